@@ -1,0 +1,14 @@
+import js from "@eslint/js";
+import { defineConfig, globalIgnores } from "eslint/config";
+import globals from "globals";
+import typescript from "typescript-eslint";
+
+const RUNS_IN_WORKERD = ["tests/workerd/support/in-worker/**"];
+
+export default defineConfig(
+  globalIgnores(["**/.wrangler/", "**/build/", "**/target/"]),
+  js.configs.recommended,
+  { files: ["**/*.ts"], extends: [typescript.configs.recommended] },
+  { ignores: RUNS_IN_WORKERD, languageOptions: { globals: globals.nodeBuiltin } },
+  { files: RUNS_IN_WORKERD, languageOptions: { globals: globals.serviceworker } },
+);

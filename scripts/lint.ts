@@ -1,0 +1,21 @@
+import { packageBin } from "./bootstrap/paths.js";
+import { announce, run, runScript } from "./bootstrap/shell.js";
+import { ensureWasmTarget, WASM_TARGET } from "./toolchain/rust.ts";
+
+const DENY_WARNINGS = ["--", "--deny", "warnings"];
+
+const CHECKS: [name: string, command: string, args: string[]][] = [
+  ["rustfmt", "cargo", ["fmt", "--all", "--check"]],
+  ["eslint", packageBin("eslint"), ["--max-warnings", "0"]],
+  ["tsc", packageBin("tsc"), []],
+  ["clippy", "cargo", ["clippy", "--workspace", "--all-targets", ...DENY_WARNINGS]],
+  ["clippy for wasm", "cargo", ["clippy", "--workspace", "--lib", "--target", WASM_TARGET, ...DENY_WARNINGS]],
+];
+
+await runScript(async () => {
+  ensureWasmTarget();
+  for (const [name, command, args] of CHECKS) {
+    announce(`running ${name}`);
+    run(command, args);
+  }
+});

@@ -1,0 +1,61 @@
+import { createHash } from "node:crypto";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join, relative, resolve } from "node:path";
+import { withLock } from "../bootstrap/lock.js";
+import { packageBin, ROOT } from "../bootstrap/paths.js";
+import { announce, run } from "../bootstrap/shell.js";
+import { ensureWasmBindgen, ensureWasmTarget, ensureWorkerBuild, WASM_TARGET } from "./rust.ts";
+import { findWasmCrate, type WasmCrate } from "./workspace.ts";
+
+export interface WorkerBuild {
+  /** A cdylib crate of the workspace, relative to the repository. */
+  crateDir: string;
+  /** Gets index.js and index_bg.wasm. */
+  outDir: string;
+  /** Whether to run wasm-opt, the slowest step. The default is to, unless D1Q_SKIP_WASM_OPT is set. */
+  optimize?: boolean;
+}
+
+export const STANDALONE_WORKER: WorkerBuild = { crateDir: "worker", outDir: "build" };
+
+/** Builds a crate into a Worker, installing the tools for it first. Does next to nothing if it is up to date. */
+export async function buildWorker(build: WorkerBuild): Promise<void> {
+  const { crateDir, outDir, optimize = !process.env.D1Q_SKIP_WASM_OPT } = build;
+  ensureWasmTarget();
+  const crate = findWasmCrate(crateDir);
+  await withLock(join(ROOT, "target", "worker-build.lock"), async () => {
+    compile(crate);
+    await bundle(crate, resolve(ROOT, outDir), optimize);
+  });
+}
+
+/** The same command and environment as worker-build's, so that it finds nothing left to compile. */
+function compile(crate: WasmCrate): void {
+  const env = { ...process.env, WASM_BINDGEN_USE_JS_SYS: "1" };
+  run("cargo", ["build", "--lib", "--release", "--target", WASM_TARGET], { cwd: crate.dir, env });
+}
+
+async function bundle(crate: WasmCrate, outDir: string, optimize: boolean): Promise<void> {
+  const workerBuild = await ensureWorkerBuild();
+  // worker-build downloads whichever of these it is not given.
+  const tools = {
+    WASM_BINDGEN_BIN: await ensureWasmBindgen(),
+    WASM_OPT_BIN: packageBin("wasm-opt"),
+    ESBUILD_BIN: packageBin("esbuild"),
+  };
+  const args = ["--release", "--out-dir", relative(crate.dir, outDir), ...(optimize ? [] : ["--no-opt"])];
+  const inputs = createHash("sha256")
+    .update(JSON.stringify([workerBuild, tools, args]))
+    .update(readFileSync(join(ROOT, "package-lock.json")))
+    .update(readFileSync(crate.wasm))
+    .digest("hex");
+
+  const stamp = join(outDir, ".inputs");
+  const outputs = [stamp, join(outDir, "index.js"), join(outDir, "index_bg.wasm")];
+  if (outputs.every(existsSync) && readFileSync(stamp, "utf8") === inputs) return;
+
+  announce(`bundling ${relative(ROOT, crate.dir)} into ${relative(ROOT, outDir)}`);
+  rmSync(stamp, { force: true });
+  run(workerBuild, args, { cwd: crate.dir, env: { ...process.env, ...tools } });
+  writeFileSync(stamp, inputs);
+}

@@ -1,0 +1,14 @@
+import { announce, run } from "../bootstrap/shell.js";
+import { buildWorker, STANDALONE_WORKER, type WorkerBuild } from "./build-worker.ts";
+
+const WORKERS_UNDER_TEST: WorkerBuild[] = [STANDALONE_WORKER];
+const EVERY_TEST = "tests/workerd/*.test.mjs";
+const HUNG_AFTER_MS = 300_000;
+
+/** `args` go to `node --test`: options, then the files to run if not all of them. */
+export async function runWorkerdTests(args: string[] = []): Promise<void> {
+  for (const worker of WORKERS_UNDER_TEST) await buildWorker(worker);
+  announce("running the end-to-end tests on workerd");
+  const files = args.some((arg) => arg.endsWith(".mjs")) ? [] : [EVERY_TEST];
+  run(process.execPath, ["--test", "--test-reporter=spec", `--test-timeout=${HUNG_AFTER_MS}`, ...args, ...files]);
+}
