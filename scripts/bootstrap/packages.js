@@ -10,7 +10,8 @@ export async function ensurePackages() {
   await withLock(join(ROOT, "target", "npm.lock"), () => {
     if (areCurrent()) return;
     announce("installing the npm packages (about a minute)");
-    capture("npm", ["ci", "--include=dev"]);
+    // esbuild and workerd come as ready binaries, so nothing needs an install script.
+    capture("npm", ["ci", "--include=dev", "--ignore-scripts"]);
   });
 }
 
