@@ -1,0 +1,121 @@
+use std::collections::{BTreeMap, btree_map::Entry};
+
+use futures::{FutureExt, future::LocalBoxFuture};
+use worker::{
+    D1Database, D1PreparedStatement,
+    js_sys::{Array, JSON, Promise, Uint8Array},
+    wasm_bindgen::{self, prelude::*},
+    wasm_bindgen_futures::JsFuture,
+    worker_sys::types::D1PreparedStatement as Prepared,
+};
+
+use super::js;
+use crate::db::{Database, Reply, Statement, Value};
+
+#[wasm_bindgen(wasm_bindgen = wasm_bindgen)]
+extern "C" {
+    #[derive(Clone, Debug)]
+    type Binding;
+    #[wasm_bindgen(method, catch)]
+    fn prepare(this: &Binding, sql: &str) -> Result<Prepared, JsValue>;
+    #[wasm_bindgen(method, catch)]
+    fn batch(this: &Binding, statements: &Array) -> Result<JsValue, JsValue>;
+
+    type Answer;
+    #[wasm_bindgen(method, getter, catch)]
+    fn results(this: &Answer) -> Result<JsValue, JsValue>;
+    #[wasm_bindgen(method, getter, catch)]
+    fn meta(this: &Answer) -> Result<Meta, JsValue>;
+
+    type Meta;
+    #[wasm_bindgen(method, getter, catch)]
+    fn rows_read(this: &Meta) -> Result<f64, JsValue>;
+    #[wasm_bindgen(method, getter, catch)]
+    fn rows_written(this: &Meta) -> Result<f64, JsValue>;
+}
+
+/// A D1 binding or session, as a [`Database`].
+#[derive(Clone, Debug)]
+pub struct D1(Binding);
+
+impl D1 {
+    /// Wraps anything that has D1's `prepare` and `batch`.
+    pub fn new(binding: impl Into<JsValue>) -> Self {
+        Self(binding.into().unchecked_into())
+    }
+
+    async fn send(&self, statements: &[Statement]) -> Result<Reply, JsValue> {
+        // D1 refuses an empty batch.
+        if statements.is_empty() {
+            return Ok(Reply::default());
+        }
+        let sent = self.0.batch(&self.prepare_all(statements)?)?;
+        let answers: Array = JsFuture::from(Promise::resolve(&sent)).await?.dyn_into()?;
+        let mut reply = Reply::default();
+        for (place, statement) in (0..).zip(statements) {
+            let answer: Answer = answers.get(place).unchecked_into();
+            let meta = answer.meta()?;
+            reply.rows_read = reply.rows_read.saturating_add(meta.rows_read()? as u64);
+            reply.rows_written = reply.rows_written.saturating_add(meta.rows_written()? as u64);
+            if statement.wants_rows() {
+                reply.rows.push(JSON::stringify(&answer.results()?)?.as_string().unwrap_or_default());
+            }
+        }
+        Ok(reply)
+    }
+
+    /// Each distinct text is copied out of wasm once, however many statements share it.
+    fn prepare_all(&self, statements: &[Statement]) -> Result<Array, JsValue> {
+        let mut by_text = BTreeMap::new();
+        let batch = Array::new();
+        for statement in statements {
+            let prepared = match by_text.entry(statement.sql()) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => new.insert(self.0.prepare(statement.sql())?),
+            };
+            batch.push(&bind(prepared, statement.params())?.into());
+        }
+        Ok(batch)
+    }
+}
+
+impl Database for D1 {
+    fn batch<'a>(&'a self, statements: &'a [Statement]) -> LocalBoxFuture<'a, Result<Reply, String>> {
+        self.send(statements).map(|reply| reply.map_err(js::error_text)).boxed_local()
+    }
+}
+
+impl Statement {
+    /// This statement for the caller's own `db.batch(..)`.
+    ///
+    /// # Errors
+    /// If D1 could not run it as meant, or it has [`expect_changes`](Self::expect_changes), which a plain batch
+    /// cannot enforce.
+    pub fn prepare(&self, db: &D1Database) -> worker::Result<D1PreparedStatement> {
+        if self.expected_changes().is_some() {
+            return Err("d1q: a plain batch cannot enforce expect_changes; make the statement a job's effect".into());
+        }
+        self.check().map_err(|problem| format!("d1q: {problem}"))?;
+        let binding: &Binding = db.unchecked_ref();
+        let bound = binding.prepare(self.sql()).and_then(|prepared| bind(&prepared, self.params()));
+        Ok(bound.map_err(js::error_text)?.into())
+    }
+}
+
+fn bind(prepared: &Prepared, params: &[Value]) -> Result<Prepared, JsValue> {
+    if params.is_empty() {
+        return Ok(prepared.clone());
+    }
+    prepared.bind(params.iter().map(to_js).collect::<Result<_, _>>()?)
+}
+
+fn to_js(value: &Value) -> Result<JsValue, JsValue> {
+    match value {
+        Value::Null => Ok(JsValue::NULL),
+        Value::Number(number) => Ok(JsValue::from_f64(*number)),
+        Value::Text(text) => Ok(JsValue::from_str(text)),
+        Value::Blob(bytes) => Ok(Uint8Array::from(&**bytes).buffer().into()),
+        // D1's own word for it, so that it counts as a rejection.
+        Value::Unbindable(why) => Err(format!("D1_TYPE_ERROR: {why}").into()),
+    }
+}

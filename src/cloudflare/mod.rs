@@ -1,0 +1,17 @@
+//! d1q on Workers: D1, the clock and `fetch`.
+//!
+//! Calls that can throw go through this module's own imports, because `worker`'s wrappers unwrap, and a panic ends
+//! every invocation in the isolate.
+
+mod d1;
+mod js;
+mod network;
+mod queue;
+mod runtime;
+mod scheduled;
+
+pub use d1::D1;
+pub use network::Network;
+pub use runtime::Workers;
+#[doc(hidden)]
+pub use scheduled::settle_tick;

@@ -1,0 +1,62 @@
+//! The parts of [`Queue`] and [`Job`] that speak `worker`'s types.
+
+use std::rc::Rc;
+
+use worker::{AbortController, AbortSignal, Context, Env, js_sys::Reflect};
+
+use super::{D1, Network, Workers, js};
+use crate::{Error, Job, Level, Queue, Settings};
+
+impl Queue {
+    /// A queue on the D1 binding `DB`, with the `D1Q_` variables of `env` and no handlers.
+    pub fn new(env: &Env) -> Result<Self, Error> {
+        Self::with_binding(env, "DB")
+    }
+
+    /// As [`new`](Self::new), on the D1 binding called `name`.
+    pub fn with_binding(env: &Env, name: &str) -> Result<Self, Error> {
+        let settings = Settings::read(|variable| js::binding(env, variable).as_ref().map(js::text))?;
+        let database = js::binding(env, name)
+            .filter(|binding| Reflect::get(binding, &"batch".into()).is_ok_and(|batch| batch.is_function()))
+            .ok_or_else(|| Error::Configuration(format!("{name} must be a D1 binding: see [[d1_databases]]")))?;
+        Ok(Self::on(Rc::new(D1::new(database)), Rc::new(Workers), settings))
+    }
+
+    /// Registers `http`, `sql` and `sleep`.
+    pub fn with_builtin_kinds(self, env: &Env) -> Self {
+        self.with_http_kind(env).with_sql_kind().with_sleep_kind()
+    }
+
+    /// Registers `http`, with the `D1Q_SECRET_` variables and `D1Q_SERVICE_` bindings of `env`.
+    pub fn with_http_kind(self, env: &Env) -> Self {
+        self.with_http_kind_on(Rc::new(Network::new(env)))
+    }
+
+    /// Starts a [brief run](Self::run_briefly) that outlives the response, so that new jobs need not wait for a tick.
+    /// If it fails, that is logged and the next tick takes over.
+    pub fn wake(&self, context: &Context) {
+        let queue = self.clone();
+        context.wait_until(async move {
+            if let Err(error) = queue.run_briefly().await {
+                let line = serde_json::json!({ "event": "wake_failed", "error": error.to_string() });
+                queue.runtime.log(Level::Error, &line.to_string());
+            }
+        });
+    }
+}
+
+impl<P> Job<P> {
+    /// A signal for the handler's fetches, aborted when the attempt is [stopped](Self::on_stop).
+    pub fn signal(&self) -> AbortSignal {
+        let controller = AbortController::default();
+        let signal = controller.signal();
+        self.on_stop(move || controller.abort());
+        signal
+    }
+}
+
+impl From<Error> for worker::Error {
+    fn from(error: Error) -> Self {
+        Self::RustError(error.to_string())
+    }
+}

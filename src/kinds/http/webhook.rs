@@ -1,0 +1,161 @@
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+
+use super::{FetchError, Request, SigningKey, Transport, reply};
+use crate::{Failure, Job, Outcome, Runtime};
+
+/// `%` too, so that two keys never become one.
+const UNSAFE_IN_KEY: &AsciiSet = &CONTROLS.add(b'%');
+const UNSAFE_IN_PADDED_KEY: &AsciiSet = &UNSAFE_IN_KEY.add(b' ');
+
+/// A request to send as the `http` kind does: keyed, signed, and judged by its status.
+///
+/// ```no_run
+/// use d1q::{Job, Outcome, cloudflare::Network, kinds::http::Webhook};
+///
+/// async fn deliver(job: Job<serde::de::IgnoredAny>, env: worker::Env, url: &str, secret: &str) -> Outcome {
+///     Webhook::new(url).body(job.raw_payload()).sign(secret.parse()?).send(&job, &Network::new(&env)).await
+/// }
+/// ```
+#[derive(Clone)]
+#[must_use = "a webhook does nothing until it is sent"]
+pub struct Webhook {
+    request: Request,
+    keys: Vec<SigningKey>,
+    secrets: Vec<String>,
+}
+
+/// What sending needs to know of a job's attempt.
+pub(super) struct Delivery<'a> {
+    pub key: &'a str,
+    pub at_most_once: bool,
+    pub deadline: u64,
+    pub runtime: &'a dyn Runtime,
+}
+
+impl Webhook {
+    /// A POST to `url`, with no body.
+    pub fn new(url: &str) -> Self {
+        let request = Request { url: url.trim().into(), method: "POST".into(), ..Request::default() };
+        Self { request, keys: Vec::new(), secrets: Vec::new() }
+    }
+
+    /// Uses another method.
+    pub fn method(mut self, method: &str) -> Self {
+        self.request.method = method.trim().to_ascii_uppercase();
+        self
+    }
+
+    /// Sets a header.
+    pub fn header(mut self, name: &str, value: &str) -> Self {
+        self.request.headers.insert(name.trim().to_ascii_lowercase(), value.trim().into());
+        self
+    }
+
+    /// Sets a header whose value is masked in the job's result and error, should the receiver quote it.
+    pub fn secret_header(mut self, name: &str, value: &str) -> Self {
+        // Of `Bearer abc`, a receiver may quote only `abc`.
+        let token = value.trim().split_once(' ').map(|(_, token)| token);
+        self.secrets.extend([value.trim()].into_iter().chain(token).map(String::from));
+        self.header(name, value)
+    }
+
+    /// Sends exactly this text, as `application/json` unless a header says otherwise.
+    pub fn body(mut self, body: impl Into<String>) -> Self {
+        self.request.body = Some(body.into());
+        self
+    }
+
+    /// Adds a signature. While a secret is being replaced, call it with both the old and the new.
+    pub fn sign(mut self, key: SigningKey) -> Self {
+        self.keys.push(key);
+        self
+    }
+
+    /// Sends through the service binding with this full name.
+    pub fn service(mut self, binding: &str) -> Self {
+        self.request.service = Some(binding.into());
+        self
+    }
+
+    /// Sends it once, under `job`'s idempotency key, and gives the outcome for its handler to return.
+    pub async fn send<P>(self, job: &Job<P>, transport: &dyn Transport) -> Outcome {
+        let delivery = Delivery {
+            key: job.idempotency_key(),
+            at_most_once: job.max_attempts() == 1,
+            deadline: job.attempt.deadline,
+            runtime: &*job.attempt.runtime,
+        };
+        self.deliver(&delivery, transport).await
+    }
+
+    pub(super) async fn deliver(mut self, delivery: &Delivery<'_>, transport: &dyn Transport) -> Outcome {
+        check(&self.request).map_err(Failure::Fatal)?;
+        self.stamp(delivery);
+        match transport.fetch(&self.request).await {
+            Ok(response) => reply::judge(response, delivery, &self.secrets).await,
+            Err(FetchError::Invalid(problem)) => Err(Failure::Fatal(reply::mask(problem, &self.secrets))),
+            Err(FetchError::NoService(name)) => Err(Failure::retry(format!("the service binding {name} is not set"))),
+            Err(FetchError::Network(cause)) => {
+                let error = format!("no response: {}", reply::mask(cause, &self.secrets));
+                Err(if delivery.at_most_once { Failure::Unknown(error) } else { Failure::retry(error) })
+            }
+        }
+    }
+
+    pub(super) fn is_json(&self) -> bool {
+        self.request.headers.get("content-type").is_none_or(|value| {
+            let media_type = value.split(';').next().unwrap_or_default().trim().to_ascii_lowercase();
+            media_type.ends_with("/json") || media_type.ends_with("+json")
+        })
+    }
+
+    /// Adds d1q's own headers.
+    fn stamp(&mut self, delivery: &Delivery<'_>) {
+        let Request { headers, body, .. } = &mut self.request;
+        let id = header_safe(delivery.key);
+        if body.is_some() {
+            headers.entry("content-type".into()).or_insert_with(|| "application/json".into());
+        }
+        headers.entry("idempotency-key".into()).or_insert_with(|| id.clone());
+        if !self.keys.is_empty() {
+            let timestamp = (delivery.runtime.now_ms() / 1000).to_string();
+            let body = body.as_deref().unwrap_or_default();
+            let signatures: Vec<_> = self.keys.iter().map(|key| key.sign(&id, &timestamp, body)).collect();
+            headers.insert("webhook-signature".into(), signatures.join(" "));
+            headers.insert("webhook-timestamp".into(), timestamp);
+            headers.insert("webhook-id".into(), id);
+        }
+    }
+}
+
+/// Names the part at fault, and never quotes a URL or a header's value, as the runtime's errors would.
+fn check(request: &Request) -> Result<(), String> {
+    let scheme = request.url.split_once("://").unwrap_or_default().0;
+    if !["http", "https"].iter().any(|known| scheme.eq_ignore_ascii_case(known)) {
+        return Err("url: must start with https:// or http://".into());
+    }
+    if !is_token(&request.method) {
+        return Err(format!("method: {:?} is not an HTTP method", request.method));
+    }
+    if request.body.is_some() && matches!(request.method.as_str(), "GET" | "HEAD") {
+        return Err(format!("body: a {} request cannot have one", request.method));
+    }
+    match request.headers.iter().find(|(name, value)| !is_token(name) || !is_header_value(value)) {
+        Some((name, _)) => Err(format!("headers.{name}: has a character that a header cannot hold")),
+        None => Ok(()),
+    }
+}
+
+fn is_token(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&byte))
+}
+
+pub(super) fn is_header_value(text: &str) -> bool {
+    text.bytes().all(|byte| byte == b'\t' || !byte.is_ascii_control())
+}
+
+fn header_safe(key: &str) -> String {
+    // A header loses the spaces at its ends.
+    let padded = key.starts_with(' ') || key.ends_with(' ');
+    utf8_percent_encode(key, if padded { UNSAFE_IN_PADDED_KEY } else { UNSAFE_IN_KEY }).to_string()
+}
