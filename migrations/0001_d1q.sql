@@ -1,0 +1,199 @@
+-- Anyone can INSERT here, so the invariants live in the schema, and a CHECK's name is its error message.
+-- NULL in a column that has a default means that default.
+CREATE TABLE d1q_jobs (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+
+  -- Columns to write. The payload is last, so that reading the others never walks its overflow pages.
+  kind TEXT NOT NULL COLLATE NOCASE,
+  queue TEXT NOT NULL ON CONFLICT REPLACE DEFAULT 'default' COLLATE NOCASE,
+  priority INTEGER NOT NULL ON CONFLICT REPLACE DEFAULT 0,
+  run_at ANY,
+  idempotency_key TEXT NOT NULL ON CONFLICT REPLACE DEFAULT (lower(hex(randomblob(16)))),
+  debounce_key TEXT,
+  max_attempts INTEGER NOT NULL ON CONFLICT REPLACE DEFAULT 20,
+  timeout_ms INTEGER,
+  serial_key TEXT,
+  group_key TEXT,
+  after_group TEXT,
+  despite_failures INTEGER NOT NULL ON CONFLICT REPLACE DEFAULT 0,
+
+  -- Columns to read. Times are Unix milliseconds.
+  state TEXT NOT NULL DEFAULT 'pending',
+  attempts INTEGER NOT NULL DEFAULT 0,
+  version INTEGER NOT NULL DEFAULT 1,
+  created_at INTEGER NOT NULL DEFAULT (CAST(round(unixepoch('subsec') * 1000) AS INTEGER)),
+  finished_at INTEGER,
+  slot INTEGER,
+  due_at INTEGER AS (
+    CASE
+      WHEN run_at IS NULL OR run_at_text IN ('0', '0.0', 'NOW') THEN created_at
+      WHEN run_at_text NOT GLOB '*[^0-9.]*' AND run_at_text NOT GLOB '*.*.*' THEN
+        CASE
+          WHEN run_at + 0 BETWEEN 978307200 AND 99999999999 THEN CAST(round(run_at * 1000) AS INTEGER)
+          WHEN run_at + 0 BETWEEN 978307200000 AND 253402300799999 THEN CAST(run_at AS INTEGER)
+        END
+      -- SQLite would read the 31st of February as a day in March.
+      WHEN run_at_text GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*'
+        AND date(substr(run_at_text, 1, 10), '+0 days') = substr(run_at_text, 1, 10) THEN
+        CAST(round(1000 * unixepoch(
+          CASE
+            WHEN run_at_text GLOB '*:*[+-][0-9][0-9]' THEN run_at_text || ':00'
+            WHEN run_at_text GLOB '*:*[+-][0-9][0-9][0-9][0-9]'
+              THEN substr(run_at_text, 1, length(run_at_text) - 2) || ':' || substr(run_at_text, -2)
+            ELSE run_at_text
+          END, 'subsec')) AS INTEGER)
+    END
+  ) STORED,
+
+  -- The queue's own bookkeeping.
+  run_at_text TEXT AS (
+    replace(replace(upper(trim(run_at, char(32, 9, 10, 13))), '/', '-'), 'UTC', 'Z')
+  ) VIRTUAL,
+  claim_token INTEGER NOT NULL DEFAULT 0, -- of the last claim that ended
+  steps INTEGER NOT NULL DEFAULT 0,       -- checkpoints committed
+  watched INTEGER NOT NULL DEFAULT 0,     -- a run died holding it, so it is marked before it starts
+  crashes INTEGER NOT NULL DEFAULT 0,     -- runs that died after such a mark
+  admitted_at INTEGER,                    -- when it was last found due and unblocked
+  -- Deleting the blocker, by any means, sends this job back to be looked at.
+  blocked_by INTEGER REFERENCES d1q_jobs (id) ON DELETE SET NULL,
+  links TEXT AS (
+    iif(coalesce(serial_key, group_key, after_group) IS NULL, NULL,
+      json_array(serial_key, group_key, after_group, despite_failures))
+  ) VIRTUAL,
+  -- The state and links as the queue last saw them. A difference puts the job in an index, so nothing sweeps for edits.
+  seen_state TEXT,
+  seen_links TEXT,
+  stage TEXT AS (
+    CASE
+      WHEN (state = 'pending') <> (finished_at IS NULL) THEN 'changed'
+      WHEN seen_state IS NOT NULL AND (seen_state <> state OR seen_links IS NOT links) THEN 'changed'
+      WHEN state <> 'pending' THEN NULL
+      WHEN blocked_by IS NOT NULL THEN 'blocked'
+      WHEN due_at > coalesce(admitted_at, created_at) THEN 'waiting'
+      WHEN admitted_at IS NULL AND coalesce(serial_key, after_group) IS NOT NULL THEN 'waiting'
+      ELSE 'ready'
+    END
+  ) STORED,
+
+  error TEXT,
+  history TEXT NOT NULL DEFAULT '[]',
+  checkpoint TEXT,
+  result TEXT,
+  payload TEXT NOT NULL ON CONFLICT REPLACE DEFAULT '{}',
+
+  CONSTRAINT "kind must be 1 to 200 bytes, with no space around it"
+    CHECK (octet_length(kind) BETWEEN 1 AND 200 AND kind = trim(kind, char(32, 9, 10, 13, 160))),
+  CONSTRAINT "queue must be 1 to 200 bytes, with no space around it"
+    CHECK (octet_length(queue) BETWEEN 1 AND 200 AND queue = trim(queue, char(32, 9, 10, 13, 160))),
+  CONSTRAINT "payload must be at most 1,000,000 bytes" CHECK (octet_length(payload) <= 1000000),
+  -- An export turns escaped line breaks into raw ones, and its dump must still import.
+  CONSTRAINT "payload must be a JSON object" CHECK (
+    unicode(ltrim(payload, char(32, 9, 10, 13))) IS 123 AND (json_valid(payload) OR json_valid(
+      replace(replace(replace(payload, char(13), char(10)), char(92, 10), ''), char(10), ' ')))),
+  CONSTRAINT "run_at must be Unix seconds or milliseconds from 2001 on, or an ISO 8601 date"
+    CHECK (due_at IS NOT NULL),
+  CONSTRAINT "priority must fit in 32 bits" CHECK (priority BETWEEN -2147483648 AND 2147483647),
+  CONSTRAINT "max_attempts must be from 1 to 2,147,483,647" CHECK (max_attempts BETWEEN 1 AND 2147483647),
+  CONSTRAINT "attempts must be from 0 to 2,147,483,647" CHECK (attempts BETWEEN 0 AND 2147483647),
+  CONSTRAINT "timeout_ms must be at least 1" CHECK (timeout_ms >= 1),
+  CONSTRAINT "despite_failures must be 0 or 1" CHECK (despite_failures IN (0, 1)),
+  CONSTRAINT "state must be pending, succeeded, failed, cancelled or unknown"
+    CHECK (state = 'pending' OR state = 'succeeded' OR state = 'failed' OR state = 'cancelled' OR state = 'unknown'),
+  CONSTRAINT "after_group must not be the job's own group_key" CHECK (after_group <> group_key),
+  CONSTRAINT "history must be a JSON array" CHECK (json_valid(history) AND unicode(history) IS 91),
+  CONSTRAINT "checkpoint must be at most 100,000 bytes" CHECK (octet_length(checkpoint) <= 100000),
+  -- D1 binds the number 42 as 42.0, which would be another key than '42'.
+  CONSTRAINT "queue must be bound as text, not as a number" CHECK (queue <> round(queue) || ''),
+  CONSTRAINT "idempotency_key must be 1 to 1,000 bytes, bound as text and not as a number"
+    CHECK (octet_length(idempotency_key) BETWEEN 1 AND 1000 AND idempotency_key <> round(idempotency_key) || ''),
+  CONSTRAINT "debounce_key must be 1 to 1,000 bytes, bound as text and not as a number"
+    CHECK (octet_length(debounce_key) BETWEEN 1 AND 1000 AND debounce_key <> round(debounce_key) || ''),
+  CONSTRAINT "serial_key must be 1 to 1,000 bytes, bound as text and not as a number"
+    CHECK (octet_length(serial_key) BETWEEN 1 AND 1000 AND serial_key <> round(serial_key) || ''),
+  CONSTRAINT "group_key must be 1 to 1,000 bytes, bound as text and not as a number"
+    CHECK (octet_length(group_key) BETWEEN 1 AND 1000 AND group_key <> round(group_key) || ''),
+  CONSTRAINT "after_group must be 1 to 1,000 bytes, bound as text and not as a number"
+    CHECK (octet_length(after_group) BETWEEN 1 AND 1000 AND after_group <> round(after_group) || '')
+) STRICT;
+
+-- Each entry added to an index is a billed write. A plain job enters only the first three.
+CREATE UNIQUE INDEX d1q_jobs_key ON d1q_jobs (idempotency_key);
+CREATE INDEX d1q_jobs_ready ON d1q_jobs (kind, queue, priority DESC, due_at) WHERE stage = 'ready';
+CREATE INDEX d1q_jobs_finished ON d1q_jobs (state, finished_at) WHERE state <> 'pending';
+CREATE INDEX d1q_jobs_waiting ON d1q_jobs (due_at) WHERE stage = 'waiting';
+CREATE INDEX d1q_jobs_changed ON d1q_jobs (stage) WHERE stage = 'changed';
+CREATE INDEX d1q_jobs_blocked ON d1q_jobs (blocked_by) WHERE blocked_by IS NOT NULL;
+CREATE INDEX d1q_jobs_line ON d1q_jobs (serial_key) WHERE serial_key IS NOT NULL AND state = 'pending';
+CREATE INDEX d1q_jobs_group ON d1q_jobs (group_key, state) WHERE group_key IS NOT NULL;
+CREATE UNIQUE INDEX d1q_jobs_debounce ON d1q_jobs (debounce_key) WHERE debounce_key IS NOT NULL;
+
+-- One row for each job that a run holds, or held when it died. It outlives a deleted job, whose handler may still run.
+CREATE TABLE d1q_claims (
+  job_id INTEGER PRIMARY KEY,
+  claimed_by TEXT NOT NULL, -- the operation that claimed: a run's id, a dot and a batch's number
+  claim_token INTEGER NOT NULL,
+  lease_until INTEGER NOT NULL,
+  claimed_at INTEGER NOT NULL DEFAULT 0,
+  place INTEGER NOT NULL DEFAULT 0,     -- in the order of its claim
+  limited INTEGER NOT NULL DEFAULT 0,   -- its queue has a limit
+  started INTEGER NOT NULL DEFAULT 0,   -- marked, before its handler began
+  reclaimed INTEGER NOT NULL DEFAULT 0, -- taken from a run whose lease had lapsed
+  died INTEGER NOT NULL DEFAULT 0,      -- and that run had marked it
+  queue TEXT COLLATE NOCASE,
+  serial_key TEXT,
+  -- What was handed out. The fence compares these, since an edit by hand does not move the job's version.
+  kind TEXT,
+  run_at ANY,
+  payload TEXT
+) STRICT;
+
+CREATE INDEX d1q_claims_line ON d1q_claims (serial_key) WHERE serial_key IS NOT NULL;
+
+CREATE TABLE d1q_queues (
+  name TEXT NOT NULL COLLATE NOCASE PRIMARY KEY,
+  paused INTEGER NOT NULL ON CONFLICT REPLACE DEFAULT 0,
+  max_running INTEGER,
+  rate_limit INTEGER,
+  rate_period_ms INTEGER,
+  period_started_at INTEGER NOT NULL DEFAULT 0,
+  period_used INTEGER NOT NULL DEFAULT 0,
+
+  CONSTRAINT "name must be 1 to 200 bytes, with no space around it"
+    CHECK (octet_length(name) BETWEEN 1 AND 200 AND name = trim(name, char(32, 9, 10, 13, 160))),
+  CONSTRAINT "name must be bound as text, not as a number" CHECK (name <> round(name) || ''),
+  CONSTRAINT "paused must be 0 or 1" CHECK (paused IN (0, 1)),
+  CONSTRAINT "max_running must be at least 1, or NULL for no limit" CHECK (max_running >= 1),
+  CONSTRAINT "rate_limit must be at least 1, or NULL for no limit" CHECK (rate_limit >= 1),
+  CONSTRAINT "rate_period_ms must be from 1 to 100 years" CHECK (rate_period_ms BETWEEN 1 AND 3155760000000),
+  CONSTRAINT "rate_limit needs rate_period_ms" CHECK (rate_limit IS NULL OR rate_period_ms IS NOT NULL)
+) STRICT, WITHOUT ROWID;
+
+CREATE INDEX d1q_queues_spent ON d1q_queues (period_started_at + rate_period_ms) WHERE period_used >= rate_limit;
+
+-- The ledger. Each batch of a run advances seq, so a late or repeated copy aborts. Ids sort by their start.
+CREATE TABLE d1q_runs (
+  id TEXT NOT NULL PRIMARY KEY,
+  seq INTEGER NOT NULL,
+  voided INTEGER NOT NULL DEFAULT 0, -- the last batch that was closed before it could land
+  source TEXT NOT NULL,              -- cron or wake
+  started_at INTEGER NOT NULL,
+  alive_until INTEGER NOT NULL,      -- a run that has not ended by then has died
+  ended_at INTEGER,
+  report TEXT NOT NULL DEFAULT '{}'  -- its counts so far, as in its log line
+) STRICT, WITHOUT ROWID;
+
+-- One row, for what outlives a run.
+CREATE TABLE d1q_totals (
+  id INTEGER PRIMARY KEY CHECK (id = 1),
+  day INTEGER NOT NULL,          -- days since 1970, UTC
+  rows_written INTEGER NOT NULL, -- on that day
+  last_queue TEXT,               -- the queue whose turn came last
+  last_tick_at INTEGER,
+  succeeded INTEGER NOT NULL,
+  retried INTEGER NOT NULL,
+  failed INTEGER NOT NULL,
+  unknown INTEGER NOT NULL,
+  lost_leases INTEGER NOT NULL,
+  reclaimed INTEGER NOT NULL,
+  uncertain_writes INTEGER NOT NULL
+) STRICT;

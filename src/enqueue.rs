@@ -1,0 +1,132 @@
+use std::time::Duration;
+
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+
+use crate::{Statement, db::Value, runtime::millis, store, text};
+
+/// Jobs go to the database as JSON in one parameter, which holds 2,000,000 bytes.
+const CHUNK_BYTES: usize = 1_000_000;
+
+/// A job to enqueue. Each method sets the column of the same name.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[must_use = "pass it to `enqueue` or `Done::enqueue`"]
+pub struct NewJob {
+    kind: String,
+    payload: String,
+    #[serde(skip)]
+    defect: Option<String>,
+    #[serde(flatten)]
+    columns: serde_json::Map<String, serde_json::Value>,
+}
+
+impl NewJob {
+    /// A job for the handler of `kind`. The payload must serialise to a JSON object.
+    pub fn new(kind: impl Into<String>, payload: &impl Serialize) -> Self {
+        let kind = kind.into();
+        match serde_json::to_string(payload) {
+            Ok(payload) => Self { kind, payload, ..Self::default() },
+            Err(error) => Self { kind, defect: Some(format!("payload is not JSON: {error}")), ..Self::default() },
+        }
+    }
+
+    /// The unit of pausing and limiting.
+    pub fn queue(self, name: &str) -> Self {
+        self.set("queue", name)
+    }
+
+    /// Higher starts first.
+    pub fn priority(self, priority: i32) -> Self {
+        self.set("priority", priority)
+    }
+
+    /// Not before this moment.
+    pub fn run_at(self, moment: DateTime<Utc>) -> Self {
+        self.set("run_at", moment.timestamp_millis())
+    }
+
+    /// Not before this long after the enqueue, by the database's clock. [`run_at`](Self::run_at) overrides it.
+    pub fn delay(self, delay: Duration) -> Self {
+        self.set("delay_ms", millis(delay))
+    }
+
+    /// While a job with this key is kept, enqueueing another does nothing.
+    pub fn idempotency_key(self, key: &str) -> Self {
+        self.set("idempotency_key", key)
+    }
+
+    /// Takes the place of the last job with this key.
+    pub fn debounce_key(self, key: &str) -> Self {
+        self.set("debounce_key", key)
+    }
+
+    /// How often to try. With 1, the job starts at most once.
+    pub fn max_attempts(self, attempts: u32) -> Self {
+        self.set("max_attempts", attempts)
+    }
+
+    /// How long an attempt may run, in place of its kind's timeout.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        self.set("timeout_ms", millis(timeout))
+    }
+
+    /// Jobs that share this key run one at a time, in the order of their ids.
+    pub fn serial_key(self, key: &str) -> Self {
+        self.set("serial_key", key)
+    }
+
+    /// Makes the job a member of a group.
+    pub fn group_key(self, key: &str) -> Self {
+        self.set("group_key", key)
+    }
+
+    /// Waits while a member of this group is pending, failed or unknown.
+    pub fn after_group(self, key: &str) -> Self {
+        self.set("after_group", key)
+    }
+
+    /// Makes [`after_group`](Self::after_group) wait only for pending members.
+    pub fn despite_failures(self) -> Self {
+        self.set("despite_failures", 1)
+    }
+
+    fn set(mut self, column: &str, value: impl Into<serde_json::Value>) -> Self {
+        self.columns.insert(column.into(), value.into());
+        self
+    }
+
+    pub(crate) fn or_key(self, key: impl FnOnce() -> String) -> Self {
+        if self.columns.contains_key("idempotency_key") { self } else { self.idempotency_key(&key()) }
+    }
+}
+
+/// The statement that enqueues `job`, for the same batch as the caller's own write.
+pub fn enqueue(mut job: NewJob) -> Statement {
+    // Apart from the rest, a payload is not escaped a second time, so the largest one fits.
+    let payload = std::mem::take(&mut job.payload);
+    let payload = job.defect.take().map_or_else(|| payload.into(), Value::Unbindable);
+    store::enqueue(text::json(&[job]), payload)
+}
+
+/// The statements that enqueue `jobs` in order: one for each megabyte, however many jobs that is.
+pub fn enqueue_all(jobs: impl IntoIterator<Item = NewJob>) -> Vec<Statement> {
+    let mut statements = Vec::new();
+    let mut chunk = String::new();
+    let flush = |chunk: &mut String| {
+        (!chunk.is_empty()).then(|| store::enqueue(format!("[{}]", std::mem::take(chunk)), Value::Null))
+    };
+    for job in jobs {
+        let encoded = text::json(&job);
+        let goes_alone = encoded.len() > CHUNK_BYTES || job.defect.is_some();
+        if goes_alone || chunk.len().saturating_add(encoded.len()) > CHUNK_BYTES {
+            statements.extend(flush(&mut chunk));
+        }
+        if goes_alone {
+            statements.push(enqueue(job));
+        } else {
+            chunk.extend([if chunk.is_empty() { "" } else { "," }, &encoded]);
+        }
+    }
+    statements.extend(flush(&mut chunk));
+    statements
+}

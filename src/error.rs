@@ -1,0 +1,43 @@
+use std::fmt;
+
+/// Why a tick, or another call to the queue, failed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Error {
+    /// A variable, a binding or a registered kind is wrong. The text names it.
+    Configuration(String),
+    /// The database lacks d1q's tables, or has older ones.
+    SchemaBehind(String),
+    /// D1 refused a call, or gave an answer that d1q cannot read.
+    Database(String),
+    /// A write may or may not have committed. The run's leases lapse, and a later tick goes on from either state.
+    UnknownWrite {
+        /// The write's operation id.
+        operation: String,
+        /// D1's last error.
+        cause: String,
+    },
+    /// The database was restored to an earlier moment while this run was alive.
+    Restored,
+}
+
+/// The newest file in `migrations/`.
+const LATEST_MIGRATION: &str = "0001_d1q.sql";
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Configuration(problem) => write!(f, "d1q: {problem}"),
+            Self::SchemaBehind(cause) => {
+                write!(f, "d1q: apply the migration {LATEST_MIGRATION} with `wrangler d1 migrations apply` ({cause})")
+            }
+            Self::Database(cause) => write!(f, "d1q: a call to D1 failed: {cause}"),
+            Self::UnknownWrite { operation, cause } => {
+                write!(f, "d1q: the outcome of write {operation} is unknown: {cause}")
+            }
+            Self::Restored => write!(f, "d1q: the database was restored during this run, so the run has ended"),
+        }
+    }
+}
+
+impl std::error::Error for Error {}

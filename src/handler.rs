@@ -1,0 +1,82 @@
+use std::{rc::Rc, time::Duration};
+
+use futures::{FutureExt, future::LocalBoxFuture};
+use serde::de::DeserializeOwned;
+
+use crate::{Failure, Job, Outcome, job::Attempt, runtime::millis, text};
+
+/// A kind of job: its name, and what one attempt may take. A `&str` converts to one with the defaults.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Kind {
+    pub(crate) name: String,
+    pub(crate) timeout_ms: u64,
+    pub(crate) backoff_ms: Option<u64>,
+    pub(crate) fetches: u32,
+    pub(crate) calls: u32,
+    pub(crate) database_only: bool,
+}
+
+impl Kind {
+    /// A kind with a timeout of five minutes, whose handler makes at most one fetch and one D1 call.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self { name: name.into(), timeout_ms: 300_000, backoff_ms: None, fetches: 1, calls: 1, database_only: false }
+    }
+
+    /// How long an attempt may run, where the job's row does not say.
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.timeout_ms = millis(timeout);
+        self
+    }
+
+    /// The first retry's delay, in place of `D1Q_BACKOFF_MS`.
+    pub fn backoff(mut self, first_delay: Duration) -> Self {
+        self.backoff_ms = Some(millis(first_delay));
+        self
+    }
+
+    /// How many fetches an attempt makes. A run starts no more jobs than the plan's limit allows for.
+    pub fn fetches(mut self, fetches: u32) -> Self {
+        self.fetches = fetches;
+        self
+    }
+
+    /// How many D1, KV, R2 or Durable Object calls the handler makes itself. Effects are free.
+    pub fn calls(mut self, calls: u32) -> Self {
+        self.calls = calls;
+        self
+    }
+
+    /// Declares that the handler changes nothing except through its effects. An interrupted attempt has then done
+    /// nothing, so the job never ends `unknown`.
+    pub fn database_only(mut self) -> Self {
+        self.database_only = true;
+        self.fetches(0)
+    }
+}
+
+impl From<&str> for Kind {
+    fn from(name: &str) -> Self {
+        Self::new(name)
+    }
+}
+
+/// A kind and its handler, with the payload's type erased.
+pub(crate) struct Handler {
+    pub kind: Kind,
+    pub start: Box<dyn Fn(Attempt) -> LocalBoxFuture<'static, Outcome>>,
+}
+
+impl Handler {
+    pub fn new<P, F>(kind: Kind, handler: impl Fn(Job<P>) -> F + 'static) -> Rc<Self>
+    where
+        P: DeserializeOwned,
+        F: Future<Output = Outcome> + 'static,
+    {
+        let start = move |attempt: Attempt| match text::parse(&attempt.claimed.payload) {
+            Ok(payload) => handler(Job { payload, attempt }).boxed_local(),
+            Err(problem) => std::future::ready(Err(Failure::fatal(format!("payload: {problem}")))).boxed_local(),
+        };
+        Rc::new(Self { kind, start: Box::new(start) })
+    }
+}

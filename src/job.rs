@@ -1,0 +1,99 @@
+use std::{cell::RefCell, rc::Rc, time::Duration};
+
+use serde::de::DeserializeOwned;
+
+use crate::{Failure, Runtime, store::Claimed, text};
+
+/// One attempt at a job, as its handler sees it.
+pub struct Job<P> {
+    /// The job's payload, parsed.
+    pub payload: P,
+    pub(crate) attempt: Attempt,
+}
+
+/// All of a [`Job`] but its parsed payload.
+pub(crate) struct Attempt {
+    pub claimed: Rc<Claimed>,
+    pub deadline: u64,
+    pub stop: Rc<Stop>,
+    pub runtime: Rc<dyn Runtime>,
+}
+
+impl<P> Job<P> {
+    /// The job's row id.
+    pub fn id(&self) -> i64 {
+        self.attempt.claimed.ticket.job_id
+    }
+
+    /// The queue that the job is in.
+    pub fn queue(&self) -> &str {
+        &self.attempt.claimed.queue
+    }
+
+    /// The payload exactly as it was enqueued.
+    pub fn raw_payload(&self) -> &str {
+        &self.attempt.claimed.payload
+    }
+
+    /// The same for every attempt, and across a restore. Pass it to whatever the job calls outside the database.
+    pub fn idempotency_key(&self) -> &str {
+        &self.attempt.claimed.idempotency_key
+    }
+
+    /// Grows with each claim of this job, so another system can use it as a fencing token.
+    pub fn claim_token(&self) -> i64 {
+        self.attempt.claimed.ticket.token
+    }
+
+    /// Which attempt this is, from 1.
+    pub fn attempt(&self) -> u32 {
+        self.attempt.claimed.attempts.saturating_add(1)
+    }
+
+    /// How many attempts the job may have.
+    pub fn max_attempts(&self) -> u32 {
+        self.attempt.claimed.max_attempts
+    }
+
+    /// The group that this job waited for.
+    pub fn after_group(&self) -> Option<&str> {
+        self.attempt.claimed.rare.after_group.as_deref()
+    }
+
+    /// For a job that a schedule made, its slot in Unix milliseconds.
+    pub fn slot(&self) -> Option<i64> {
+        self.attempt.claimed.rare.slot
+    }
+
+    /// The position that [`Done::continue_from`](crate::Done::continue_from) last committed.
+    pub fn checkpoint<C: DeserializeOwned>(&self) -> Result<Option<C>, Failure> {
+        let stored = self.attempt.claimed.rare.checkpoint.as_deref();
+        stored.map(text::parse).transpose().map_err(|problem| Failure::fatal(format!("checkpoint: {problem}")))
+    }
+
+    /// How long until this attempt is stopped, by its timeout or by the end of the invocation.
+    pub fn time_left(&self) -> Duration {
+        Duration::from_millis(self.attempt.deadline.saturating_sub(self.attempt.runtime.now_ms()))
+    }
+
+    /// Waits, on the run's clock.
+    pub async fn sleep(&self, duration: Duration) {
+        self.attempt.runtime.sleep(crate::runtime::millis(duration)).await;
+    }
+
+    /// Calls `callback` if the attempt is stopped: its lease was lost or its time ran out. The handler's future is
+    /// dropped at the same moment, so this is for work that lives outside it.
+    pub fn on_stop(&self, callback: impl FnOnce() + 'static) {
+        self.attempt.stop.0.borrow_mut().push(Box::new(callback));
+    }
+}
+
+/// What to call when an attempt is stopped.
+#[derive(Default)]
+pub(crate) struct Stop(RefCell<Vec<Box<dyn FnOnce()>>>);
+
+impl Stop {
+    pub fn fire(&self) {
+        self.0.take().into_iter().for_each(|callback| callback());
+    }
+}

@@ -1,0 +1,42 @@
+//! A job queue that needs only a Cloudflare Worker, a cron trigger and D1.
+//!
+//! | Module | Its job |
+//! | --- | --- |
+//! | `queue`, `handler`, `job`, `outcome`, `enqueue`, `settings` | what an application writes against |
+//! | [`db`] | statements, the seam under the SQL, and what an error says about a write |
+//! | `store` | each thing that can happen to a job: a `.sql` file and its function |
+//! | `run` | what a run does next, decided without I/O, and the loop that does it |
+//! | [`kinds`] | the built-in `http`, `sql` and `sleep` |
+//! | [`cloudflare`] | the only code that imports `worker` |
+
+#![forbid(unsafe_code)]
+#![deny(unused_must_use, missing_docs)]
+// A panic ends every invocation in the isolate.
+#![deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing, clippy::string_slice)]
+#![cfg_attr(not(test), deny(clippy::arithmetic_side_effects))]
+
+pub mod cloudflare;
+pub mod db;
+mod enqueue;
+mod error;
+mod handler;
+mod job;
+pub mod kinds;
+mod outcome;
+mod queue;
+mod run;
+mod runtime;
+mod settings;
+mod store;
+mod text;
+
+pub use db::{Statement, sql};
+pub use enqueue::{NewJob, enqueue, enqueue_all};
+pub use error::Error;
+pub use handler::Kind;
+pub use job::Job;
+pub use outcome::{Done, Failure, Outcome};
+pub use queue::Queue;
+pub use run::Report;
+pub use runtime::{Level, Runtime};
+pub use settings::{Plan, Settings};

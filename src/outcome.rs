@@ -1,0 +1,108 @@
+use std::{fmt::Display, time::Duration};
+
+use serde::Serialize;
+
+use crate::{NewJob, Statement};
+
+/// How an attempt ended. `?` turns any error into a retry.
+pub type Outcome = Result<Done, Failure>;
+
+/// Work that went well, and what to commit with it. All of it commits, exactly once, or none does.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[must_use]
+pub struct Done {
+    pub(crate) result: Option<String>,
+    pub(crate) checkpoint: Option<String>,
+    pub(crate) delay: Duration,
+    pub(crate) effects: Vec<Statement>,
+    pub(crate) children: Vec<NewJob>,
+    /// Why a value could not be written as JSON. It fails the job.
+    pub(crate) defect: Option<String>,
+}
+
+impl Done {
+    /// The job has succeeded.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The job has more to do. It runs again with this [checkpoint](crate::Job::checkpoint), and spends no attempt.
+    pub fn continue_from(checkpoint: &impl Serialize) -> Self {
+        let mut done = Self::new();
+        done.checkpoint = done.encode("checkpoint", checkpoint);
+        done
+    }
+
+    /// With [`continue_from`](Self::continue_from): waits this long before the next step.
+    pub fn after(mut self, delay: Duration) -> Self {
+        self.delay = delay;
+        self
+    }
+
+    /// Stores `result` in the job's row, as JSON.
+    pub fn result(mut self, result: &impl Serialize) -> Self {
+        self.result = self.encode("result", result);
+        self
+    }
+
+    /// Adds a write to the same database.
+    pub fn with(mut self, effect: Statement) -> Self {
+        self.effects.push(effect.without_rows());
+        self
+    }
+
+    /// Adds a child job, after the effects. Unless it has a key, it gets one made from its parent's.
+    pub fn enqueue(mut self, child: NewJob) -> Self {
+        self.children.push(child);
+        self
+    }
+
+    fn encode(&mut self, what: &str, value: &impl Serialize) -> Option<String> {
+        serde_json::to_string(value).map_err(|error| self.defect = Some(format!("{what} is not JSON: {error}"))).ok()
+    }
+}
+
+/// An attempt that did not succeed. Nothing is committed but the error.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Failure {
+    /// Try again, if attempts remain.
+    Retry {
+        /// What went wrong.
+        error: String,
+        /// How long to wait, in place of the backoff.
+        after: Option<Duration>,
+    },
+    /// Trying again cannot help. The job ends `failed`.
+    Fatal(String),
+    /// The work may have happened and must not be repeated. The job ends `unknown`, for a person to decide.
+    Unknown(String),
+}
+
+impl Failure {
+    /// Try again after the usual backoff.
+    pub fn retry(error: impl Display) -> Self {
+        Self::Retry { error: error.to_string(), after: None }
+    }
+
+    /// Try again after `delay`.
+    pub fn retry_after(delay: Duration, error: impl Display) -> Self {
+        Self::Retry { error: error.to_string(), after: Some(delay) }
+    }
+
+    /// Fail for good.
+    pub fn fatal(error: impl Display) -> Self {
+        Self::Fatal(error.to_string())
+    }
+
+    /// Admit that the outcome is not known.
+    pub fn unknown(error: impl Display) -> Self {
+        Self::Unknown(error.to_string())
+    }
+}
+
+impl<E: std::error::Error> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self::retry(error)
+    }
+}

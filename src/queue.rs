@@ -1,0 +1,52 @@
+use std::rc::Rc;
+
+use serde::de::DeserializeOwned;
+
+use crate::{
+    Error, Job, Kind, Outcome, Report, Runtime, Settings,
+    db::Database,
+    handler::Handler,
+    run::{self, Source},
+};
+
+/// A database, settings and handlers: all that a run needs. Cheap to build in each invocation, and to clone.
+#[derive(Clone)]
+#[must_use]
+pub struct Queue {
+    pub(crate) db: Rc<dyn Database>,
+    pub(crate) runtime: Rc<dyn Runtime>,
+    pub(crate) settings: Settings,
+    pub(crate) handlers: Vec<Rc<Handler>>,
+}
+
+impl Queue {
+    /// A queue on any database and clock. In a Worker, use [`Queue::new`].
+    pub fn on(db: Rc<dyn Database>, runtime: Rc<dyn Runtime>, settings: Settings) -> Self {
+        Self { db, runtime, settings, handlers: Vec::new() }
+    }
+
+    /// Runs jobs of `kind` with `handler`. A payload that is not a `P` fails its job at once, naming the field.
+    pub fn handle<P, F>(mut self, kind: impl Into<Kind>, handler: impl Fn(Job<P>) -> F + 'static) -> Self
+    where
+        P: DeserializeOwned,
+        F: Future<Output = Outcome> + 'static,
+    {
+        self.handlers.push(Handler::new(kind.into(), handler));
+        self
+    }
+
+    /// Runs due jobs until there are none, or the time or the budget is spent. Call it from the cron trigger.
+    pub async fn tick(&self) -> Result<Report, Error> {
+        run::run(self, Source::Cron).await
+    }
+
+    /// As [`tick`](Self::tick), but within the 30 seconds that a Worker has after a response.
+    pub async fn run_briefly(&self) -> Result<Report, Error> {
+        run::run(self, Source::Wake).await
+    }
+
+    /// The handler of a kind. Like the `kind` column, it ignores ASCII case.
+    pub(crate) fn handler(&self, kind: &str) -> Option<&Rc<Handler>> {
+        self.handlers.iter().find(|handler| handler.kind.name.eq_ignore_ascii_case(kind))
+    }
+}

@@ -1,0 +1,90 @@
+//! One round trip: its statements in their order, and what the run must remember of them.
+
+use std::rc::Rc;
+
+use super::{
+    Report,
+    held::Held,
+    outbox::{Load, Outbox},
+};
+use crate::{
+    Statement,
+    store::{self, release, settle},
+};
+
+pub struct Batch {
+    pub statements: Vec<Statement>,
+    /// Reads that stand in for the claim's and the outlook's rows, should the reply be lost.
+    pub rereads: Vec<Statement>,
+    pub contents: Contents,
+}
+
+pub struct Contents {
+    pub labels: Labels,
+    pub sent_at: u64,
+    pub lease_ms: u64,
+    pub load: Load,
+    pub renewals: Vec<Rc<Held>>,
+    pub marks: Vec<Rc<Held>>,
+    /// How many jobs it asks for.
+    pub asked: usize,
+    pub admits: bool,
+    pub prunes: bool,
+    pub ends_run: bool,
+    /// The run's counts as they stand in the database once it is applied.
+    pub reported: Report,
+}
+
+/// The texts that a batch's guards raise.
+pub struct Labels {
+    pub operation: Rc<str>,
+}
+
+/// What a guard said when it aborted a batch.
+pub enum Raised {
+    /// The places, among the batch's items, of jobs that are no longer ours.
+    Lost(Vec<usize>),
+    Conflict {
+        item: usize,
+        statement: usize,
+        expected: usize,
+        changed: usize,
+    },
+}
+
+impl Labels {
+    pub fn behind(&self) -> String {
+        self.label("behind")
+    }
+
+    fn label(&self, name: &str) -> String {
+        format!("d1q {} {name} ", self.operation)
+    }
+
+    pub fn read(&self, error: &str) -> Option<Raised> {
+        let numbers = |name| -> Option<Vec<usize>> {
+            store::raised(error, &self.label(name))?.split(',').map(|number| number.parse().ok()).collect()
+        };
+        numbers("lost").map(Raised::Lost).or_else(|| match numbers("conflict")?.as_slice() {
+            &[item, statement, expected, changed] => Some(Raised::Conflict { item, statement, expected, changed }),
+            _ => None,
+        })
+    }
+}
+
+/// The statements that write `load`: the guard, the verdicts, the end of the claims, and then the effects.
+pub fn settling(outbox: &Outbox, load: Load, labels: &Labels) -> Vec<Statement> {
+    let tickets: Vec<_> = outbox.items(load).map(|item| item.job.ticket()).collect();
+    let mut statements = Vec::from_iter(settle::guard(&tickets, labels.label("lost")));
+    statements.extend(settle::settle(outbox.items(load).map(|item| (item.job.ticket(), item.verdict))));
+    statements.extend(release::release(&tickets, outbox.returned(load)));
+    for (item, effects) in outbox.items(load).map(|item| item.effects).enumerate() {
+        for (place, effect) in effects.iter().enumerate() {
+            statements.push(effect.clone());
+            statements.extend(effect.expected_changes().map(|rows| {
+                store::expect_changes(format!("{}{item},{place},{rows},", labels.label("conflict")), rows)
+            }));
+        }
+    }
+    statements
+}

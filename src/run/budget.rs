@@ -1,0 +1,120 @@
+use crate::{Error, Kind, Plan, Settings};
+
+/// What began a run, which decides how long it may live.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Source {
+    Cron,
+    Wake,
+}
+
+impl Source {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cron => "cron",
+            Self::Wake => "wake",
+        }
+    }
+}
+
+/// What one invocation may spend on a plan.
+pub struct Limits {
+    pub calls: u32,
+    /// Calls kept back from claiming, for heartbeats, settling and finding a bad effect.
+    pub reserve: u32,
+    pub fetches: u32,
+    /// Stands in for the limit on CPU, which a Worker cannot measure.
+    pub jobs: usize,
+    pub upkeep_rows: usize,
+    pub upkeep_slices: u32,
+    /// How long a finished job may wait for others to share its batch.
+    pub linger_ms: u64,
+}
+
+impl Limits {
+    pub fn of(plan: Plan) -> &'static Self {
+        match plan {
+            Plan::Free => &Self {
+                calls: 50,
+                reserve: 16,
+                fetches: 50,
+                jobs: 20,
+                upkeep_rows: 500,
+                upkeep_slices: 3,
+                linger_ms: 500,
+            },
+            Plan::Paid => &Self {
+                calls: 1000,
+                reserve: 60,
+                fetches: 10_000,
+                jobs: 200_000,
+                upkeep_rows: 2000,
+                upkeep_slices: 500,
+                linger_ms: 100,
+            },
+        }
+    }
+}
+
+/// The time, fetches and jobs that a run has left. The ledger counts its calls.
+pub struct Budget {
+    pub limits: &'static Limits,
+    pub began_at: u64,
+    pub claims_until: u64,
+    /// Handlers are stopped then, which leaves time to settle.
+    pub works_until: u64,
+    pub lives_until: u64,
+    jobs_left: usize,
+    fetches_left: u32,
+    /// The most fetches and calls that a job of this run has needed.
+    dearest: (u32, u32),
+}
+
+impl Budget {
+    pub fn new(settings: &Settings, source: Source, now: u64) -> Self {
+        let (claim_ms, work_ms, life_ms) = match source {
+            Source::Cron => (840_000, 870_000, 895_000),
+            Source::Wake => (15_000, 26_000, 29_500),
+        };
+        let limits = Limits::of(settings.plan);
+        Self {
+            limits,
+            began_at: now,
+            claims_until: now.saturating_add(settings.run_ms.min(claim_ms)),
+            works_until: now.saturating_add(work_ms),
+            lives_until: now.saturating_add(life_ms),
+            jobs_left: limits.jobs,
+            fetches_left: limits.fetches,
+            dearest: (0, 0),
+        }
+    }
+
+    /// Refuses a kind whose jobs could never start.
+    pub fn check(&self, kind: &Kind) -> Result<(), Error> {
+        let calls = self.limits.calls.saturating_sub(self.limits.reserve);
+        if kind.fetches <= self.limits.fetches && kind.calls <= calls {
+            return Ok(());
+        }
+        let (name, fetches) = (&kind.name, self.limits.fetches);
+        Err(Error::Configuration(format!(
+            "kind {name:?} needs more than D1Q_PLAN's {fetches} fetches or {calls} calls"
+        )))
+    }
+
+    /// How many more jobs to hold at most, given that `unstarted` ones have yet to be paid for.
+    pub fn jobs_affordable(&self, calls_left: u32, unstarted: usize) -> usize {
+        let Some(spare_calls) = calls_left.checked_sub(self.limits.reserve) else { return 0 };
+        let covers = |left: u32, each: u32| left.checked_div(each).map_or(usize::MAX, |jobs| jobs as usize);
+        let covered = covers(self.fetches_left, self.dearest.0).min(covers(spare_calls, self.dearest.1));
+        covered.min(self.jobs_left).saturating_sub(unstarted)
+    }
+
+    /// Pays for one job of `kind`, if the budget allows. The caller charges its calls to the ledger.
+    pub fn spend(&mut self, kind: &Kind, calls_left: u32) -> bool {
+        let has_calls = kind.calls == 0 || calls_left.saturating_sub(kind.calls) >= self.limits.reserve / 2;
+        let (true, Some(fetches_left)) = (has_calls, self.fetches_left.checked_sub(kind.fetches)) else { return false };
+        self.fetches_left = fetches_left;
+        self.jobs_left = self.jobs_left.saturating_sub(1);
+        self.dearest = (self.dearest.0.max(kind.fetches), self.dearest.1.max(kind.calls));
+        true
+    }
+}

@@ -1,0 +1,175 @@
+//! Sends a run's batches, and finds out what became of each.
+
+use std::{
+    cell::{Cell, RefCell},
+    rc::Rc,
+};
+
+use super::{
+    Report,
+    batch::{Batch, Contents},
+    budget::{Limits, Source},
+};
+use crate::{
+    Error, Queue, Statement,
+    db::{Fault, Reply},
+    runtime::backoff_ms,
+    store::{
+        self,
+        ledger::{Entry, Position},
+        upkeep,
+    },
+};
+
+const CLOSE_TRIES: u32 = 8;
+
+/// A batch whose fate is known.
+pub struct Sent {
+    pub contents: Contents,
+    pub fate: Fate,
+}
+
+#[must_use]
+pub enum Fate {
+    Applied(Reply),
+    /// It was applied but its reply was lost. These are the rows of its [`rereads`](Batch::rereads).
+    Recovered(Reply),
+    /// It was not applied, and now cannot be.
+    NotApplied {
+        fault: Fault,
+        error: String,
+    },
+}
+
+pub struct Ledger<'a> {
+    queue: &'a Queue,
+    pub run: Rc<str>,
+    pub source: Source,
+    pub began_at: u64,
+    position: Cell<Position>,
+    calls_left: Cell<u32>,
+    usage: RefCell<Report>,
+}
+
+impl<'a> Ledger<'a> {
+    pub fn new(queue: &'a Queue, source: Source) -> Self {
+        let began_at = queue.runtime.now_ms();
+        let run = format!("{began_at:012x}{:016x}", queue.runtime.random()).into();
+        let calls_left = Limits::of(queue.settings.plan).calls.into();
+        Self { queue, run, source, began_at, calls_left, position: Cell::default(), usage: RefCell::default() }
+    }
+
+    pub fn entry(&self, alive_ms: u64) -> Entry<'_> {
+        Entry { run: &self.run, source: self.source.name(), after: self.position.get(), alive_ms }
+    }
+
+    /// The id of the batch that is in flight, or else of the next.
+    pub fn operation(&self) -> Rc<str> {
+        format!("{}.{}", self.run, self.entry(0).seq()).into()
+    }
+
+    pub fn calls_left(&self) -> u32 {
+        self.calls_left.get()
+    }
+
+    pub fn charge(&self, calls: u32) {
+        self.calls_left.set(self.calls_left().saturating_sub(calls));
+    }
+
+    /// `report`, with the calls and rows so far.
+    pub fn with_usage(&self, report: Report) -> Report {
+        let Report { calls, rows_read, rows_written, uncertain_writes, .. } = *self.usage.borrow();
+        let rows_written = rows_written.saturating_add(report.rows_written);
+        Report { calls, rows_read, rows_written, uncertain_writes, ..report }
+    }
+
+    pub async fn send(&self, batch: Batch) -> Result<Sent, Error> {
+        let Batch { statements, rereads, contents } = batch;
+        let answer = self.call(&statements).await;
+        drop(statements);
+        let fate = match answer.map_err(|error| (Fault::of(&error), error)) {
+            Ok(reply) => {
+                self.position.set(self.if_applied());
+                Fate::Applied(reply)
+            }
+            Err((fault, error)) if fault.leaves_outcome_unknown() => {
+                match self.close(&contents, rereads, &error).await? {
+                    Some(reply) => Fate::Recovered(reply),
+                    None => Fate::NotApplied { fault, error },
+                }
+            }
+            Err((Fault::Rejected, error)) if store::raised(&error, &contents.labels.behind()).is_some() => {
+                return Err(Error::Restored);
+            }
+            Err((Fault::Rejected, error)) => Fate::NotApplied { fault: Fault::Rejected, error },
+            Err((fault, error)) => {
+                if fault == Fault::Full {
+                    self.make_room().await;
+                }
+                return Err(Error::Database(error));
+            }
+        };
+        Ok(Sent { contents, fate })
+    }
+
+    /// Settles an unknown outcome. Gives the rereads' rows if the batch was applied.
+    async fn close(&self, batch: &Contents, rereads: Vec<Statement>, error: &str) -> Result<Option<Reply>, Error> {
+        super::report::add(&mut self.usage.borrow_mut().uncertain_writes, 1);
+        let entry = self.entry(batch.lease_ms);
+        let if_voided = Position { seq: entry.seq(), voided: entry.seq() };
+        let close = [entry.close(), rereads].concat();
+        let mut error = error.to_owned();
+        for tries in 0..CLOSE_TRIES {
+            if self.calls_left() == 0 {
+                break;
+            }
+            if tries > 0 || Fault::of(&error) == Fault::Overloaded {
+                self.queue.runtime.sleep(pause_ms(self.queue, Fault::of(&error), tries)).await;
+            }
+            match self.call(&close).await {
+                Ok(mut reply) => {
+                    let position = reply.take_one()?.filter(|found| [self.if_applied(), if_voided].contains(found));
+                    self.position.set(position.ok_or(Error::Restored)?);
+                    return Ok((position != Some(if_voided)).then_some(reply));
+                }
+                Err(next) => error = next,
+            }
+            if !Fault::of(&error).leaves_outcome_unknown() {
+                break;
+            }
+        }
+        Err(Error::UnknownWrite { operation: self.operation().to_string(), cause: error })
+    }
+
+    /// A full database refuses even the ledger's row. Pruning is safe without one, since it can be repeated.
+    async fn make_room(&self) {
+        let settings = &self.queue.settings;
+        let slice =
+            upkeep::Slice { daily_writes: settings.daily_writes(), rows: Limits::of(settings.plan).upkeep_rows };
+        // The tick fails with the first error either way.
+        let _ = self.call(&upkeep::prune(slice, settings.keep_ms)).await;
+    }
+
+    fn if_applied(&self) -> Position {
+        Position { seq: self.entry(0).seq(), ..self.position.get() }
+    }
+
+    async fn call(&self, statements: &[Statement]) -> Result<Reply, String> {
+        if self.calls_left() == 0 {
+            return Err("Too many API requests: this run has spent D1Q_PLAN's calls".into());
+        }
+        self.charge(1);
+        super::report::add(&mut self.usage.borrow_mut().calls, 1);
+        let reply = self.queue.db.batch(statements).await?;
+        let mut usage = self.usage.borrow_mut();
+        usage.rows_read = usage.rows_read.saturating_add(reply.rows_read);
+        usage.rows_written = usage.rows_written.saturating_add(reply.rows_written);
+        Ok(reply)
+    }
+}
+
+/// How long to leave the database alone after `failures` earlier ones in a row.
+pub fn pause_ms(queue: &Queue, fault: Fault, failures: u32) -> u64 {
+    let first_ms = if fault == Fault::Overloaded { 250 } else { 25 };
+    backoff_ms(first_ms, failures, 4000, queue.runtime.random())
+}

@@ -1,0 +1,190 @@
+//! What a run has yet to write, and the search for the job whose effects spoil a batch.
+
+use std::rc::Rc;
+
+use super::{held::Held, settlement::Settlement};
+use crate::{
+    Statement,
+    store::{Ticket, release::Return, settle::Verdict},
+};
+
+/// Verdicts travel in one parameter, which holds 2,000,000 bytes.
+const VERDICT_BYTES: usize = 800_000;
+const EFFECT_BYTES: usize = 4_000_000;
+const EFFECT_STATEMENTS: usize = 2000;
+
+/// How many of each list a batch carries, from the front. Lists only grow while a batch is in flight.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Load {
+    pub plain: usize,
+    pub effectful: usize,
+    pub returned: usize,
+}
+
+impl Load {
+    /// The rows that writing it is billed, for a batch whose reply cannot be asked.
+    pub fn estimated_writes(self) -> usize {
+        self.plain.saturating_add(self.effectful).saturating_add(self.returned).saturating_mul(3).saturating_add(2)
+    }
+}
+
+struct Effectful {
+    settlement: Settlement,
+    /// Written in place of the settlement, once its effects are known to fail after those ahead of it.
+    blame: Option<Verdict>,
+}
+
+/// One job in a batch.
+pub struct Item<'a> {
+    pub job: &'a Rc<Held>,
+    pub verdict: &'a Verdict,
+    pub effects: &'a [Statement],
+}
+
+pub struct Outbox {
+    plain: Vec<Settlement>,
+    effectful: Vec<Effectful>,
+    returned: Vec<(Ticket, Return)>,
+    /// How many jobs' effects a batch may carry. It halves when one is rejected and doubles when one lands.
+    window: usize,
+    /// After a blame, the next batch ends with the blamed job, so it is sure to land.
+    stops_at_blame: bool,
+    /// The error that the first job's effects last drew alone, and how often in a row.
+    strikes: (String, u32),
+}
+
+impl Outbox {
+    pub fn new() -> Self {
+        let (plain, effectful, returned) = Default::default();
+        Self { plain, effectful, returned, window: usize::MAX, stops_at_blame: false, strikes: Default::default() }
+    }
+
+    pub fn push(&mut self, settlement: Settlement) {
+        if settlement.effects.is_empty() {
+            self.plain.push(settlement);
+        } else {
+            self.effectful.push(Effectful { settlement, blame: None });
+        }
+    }
+
+    pub fn give_back(&mut self, claim: (Ticket, Return)) {
+        self.returned.push(claim);
+    }
+
+    pub fn whole(&self) -> Load {
+        Load { plain: self.plain.len(), effectful: self.effectful.len(), returned: self.returned.len() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.whole() == Load::default()
+    }
+
+    /// As much as fits in one batch: at most `jobs` of each sort, and always the first.
+    pub fn next_load(&self, jobs: usize) -> Load {
+        let mut effectful = jobs.min(self.window);
+        if let (true, Some(blamed)) = (self.stops_at_blame, self.effectful.iter().rposition(|job| job.blame.is_some()))
+        {
+            effectful = blamed.saturating_add(1);
+        }
+        let settlements = || self.effectful.iter().take(effectful).map(|job| &job.settlement);
+        let effectful = fitting(settlements().map(|job| job.verdict.bytes()), VERDICT_BYTES)
+            .min(fitting(settlements().map(Settlement::effect_bytes), EFFECT_BYTES))
+            .min(fitting(settlements().map(|job| job.effects.len()), EFFECT_STATEMENTS));
+        let plain = fitting(self.plain.iter().take(jobs).map(|job| job.verdict.bytes()), VERDICT_BYTES);
+        Load { plain, effectful, returned: self.returned.len() }
+    }
+
+    /// The jobs of `load`, those with effects first.
+    pub fn items(&self, load: Load) -> impl Iterator<Item = Item<'_>> {
+        let effectful = self.effectful.iter().take(load.effectful).map(|Effectful { settlement, blame }| match blame {
+            Some(verdict) => Item { job: &settlement.job, verdict, effects: &[] },
+            None => settlement.item(),
+        });
+        effectful.chain(self.plain.iter().take(load.plain).map(Settlement::item))
+    }
+
+    /// The jobs that are not in `load`.
+    pub fn left_behind(&self, load: Load) -> impl Iterator<Item = &Rc<Held>> {
+        let effectful = self.effectful.iter().skip(load.effectful).map(|job| &job.settlement);
+        effectful.chain(self.plain.iter().skip(load.plain)).map(|settlement| &settlement.job)
+    }
+
+    pub fn returned(&self, load: Load) -> &[(Ticket, Return)] {
+        self.returned.get(..load.returned).unwrap_or_default()
+    }
+
+    pub fn landed(&mut self, load: Load) {
+        self.plain.drain(..load.plain.min(self.plain.len()));
+        self.effectful.drain(..load.effectful.min(self.effectful.len()));
+        self.returned.drain(..load.returned.min(self.returned.len()));
+        if load.effectful > 0 {
+            self.strikes = Default::default();
+            if !std::mem::take(&mut self.stops_at_blame) {
+                self.window = self.window.saturating_mul(2);
+            }
+        }
+    }
+
+    /// Fails the job at `place` among those with effects.
+    pub fn blame(&mut self, place: usize, verdict: impl FnOnce(&Held) -> Verdict) {
+        self.pardon_from(place);
+        if let Some(job) = self.effectful.get_mut(place) {
+            job.blame = Some(verdict(&job.settlement.job));
+            self.stops_at_blame = true;
+        }
+    }
+
+    /// Sends fewer effects at a time, after `load` drew `error`. If they were one job's, gives its place and how many
+    /// times in a row it has drawn this error.
+    pub fn narrow(&mut self, load: Load, error: &str) -> Option<(usize, u32)> {
+        let first = self.items(load).position(|item| !item.effects.is_empty())?;
+        let suspects = self.items(load).filter(|item| !item.effects.is_empty()).count();
+        self.pardon_from(first);
+        self.window = first.saturating_add((suspects / 2).max(1));
+        if suspects > 1 {
+            return None;
+        }
+        let strikes = if self.strikes.0 == error { self.strikes.1.saturating_add(1) } else { 1 };
+        self.strikes = (error.into(), strikes);
+        Some((first, strikes))
+    }
+
+    /// Drops the verdicts of the jobs that `unwanted` picks, and gives those jobs.
+    pub fn remove(&mut self, unwanted: impl Fn(&Held) -> bool) -> Vec<Rc<Held>> {
+        if let Some(first) = self.effectful.iter().position(|job| unwanted(&job.settlement.job)) {
+            self.pardon_from(first);
+            self.strikes = Default::default();
+        }
+        let effectful = self.effectful.extract_if(.., |job| unwanted(&job.settlement.job)).map(|job| job.settlement);
+        effectful.chain(self.plain.extract_if(.., |job| unwanted(&job.job))).map(|settlement| settlement.job).collect()
+    }
+
+    /// Drops the effects that might yet spoil a batch, for when no calls are left to find out. Gives their jobs.
+    pub fn remove_unproven(&mut self) -> Vec<Rc<Held>> {
+        let proven =
+            self.effectful.iter().rposition(|job| job.blame.is_some()).map_or(0, |last| last.saturating_add(1));
+        self.effectful.drain(proven..).map(|job| job.settlement.job).collect()
+    }
+
+    /// A conflict may have been caused by effects ahead of it that will now not commit.
+    fn pardon_from(&mut self, place: usize) {
+        self.effectful.iter_mut().skip(place).for_each(|job| job.blame = None);
+        self.stops_at_blame = false;
+    }
+}
+
+impl Settlement {
+    fn item(&self) -> Item<'_> {
+        Item { job: &self.job, verdict: &self.verdict, effects: &self.effects }
+    }
+}
+
+/// How many of `sizes` fit in `limit`. The first always does.
+fn fitting(sizes: impl Iterator<Item = usize>, limit: usize) -> usize {
+    let mut total = 0_usize;
+    let fits = |(place, size): &(usize, usize)| {
+        total = total.saturating_add(*size);
+        *place == 0 || total <= limit
+    };
+    sizes.enumerate().take_while(fits).count()
+}

@@ -1,0 +1,123 @@
+//! Decides what a run does next. Events and the time go in, work comes out, and nothing here waits.
+
+mod answers;
+mod batches;
+mod starts;
+
+use std::rc::Rc;
+
+use super::{
+    Report,
+    budget::{Budget, Source},
+    held::{Held, Phase},
+    ledger::Ledger,
+    outbox::Outbox,
+    pace::Pace,
+    report,
+    slots::Slots,
+};
+use crate::{Error, Queue, handler::Handler, store::upkeep::Outlook};
+
+pub struct Planner<'a> {
+    queue: &'a Queue,
+    source: Source,
+    budget: Budget,
+    pace: Pace,
+    slots: Slots,
+    outbox: Outbox,
+    /// The kinds that this run can still afford to start.
+    kinds: Vec<Rc<Handler>>,
+    /// From the last batch that was applied, if one has been.
+    outlook: Option<Outlook>,
+    /// When to ask for jobs, short of asking in a batch that is sent anyway. `None` once there seem to be no more.
+    look_at: Option<u64>,
+    /// When the outbox must go, even with no other reason for a batch.
+    settle_at: Option<u64>,
+    /// The end of the pause after a batch that failed, and how many have in a row.
+    resume_at: u64,
+    failures: u32,
+    upkeep_slices: u32,
+    last_queue: Option<String>,
+    counts: Report,
+    reported: Report,
+    ended: bool,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(queue: &'a Queue, source: Source) -> Result<Self, Error> {
+        let budget = Budget::new(&queue.settings, source, queue.runtime.now_ms());
+        for handler in &queue.handlers {
+            budget.check(&handler.kind)?;
+            if !queue.handler(&handler.kind.name).is_some_and(|first| Rc::ptr_eq(first, handler)) {
+                return Err(Error::Configuration(format!("kind {:?} has two handlers", handler.kind.name)));
+            }
+        }
+        Ok(Self {
+            queue,
+            source,
+            upkeep_slices: budget.limits.upkeep_slices,
+            budget,
+            pace: Pace::new(),
+            slots: Slots::new(queue.settings.concurrency),
+            outbox: Outbox::new(),
+            kinds: queue.handlers.clone(),
+            outlook: None,
+            look_at: Some(0),
+            settle_at: None,
+            resume_at: 0,
+            failures: 0,
+            last_queue: None,
+            counts: Report::default(),
+            reported: Report::default(),
+            ended: false,
+        })
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.ended
+    }
+
+    pub fn report(&self, ledger: &Ledger) -> Report {
+        ledger.with_usage(self.counts)
+    }
+
+    /// The next moment at which time alone changes what to do.
+    pub fn next_deadline(&self, now: u64, calling: bool) -> u64 {
+        let of_jobs = self.slots.iter().map(|job| self.expiry(job));
+        let of_batches = [self.look_at, self.settle_at, self.next_renewal(), Some(self.resume_at)];
+        let of_batches = of_batches.into_iter().flatten().chain([self.budget.claims_until]).filter(|_| !calling);
+        of_jobs.chain(of_batches).filter(|moment| *moment > now).fold(self.budget.lives_until, u64::min)
+    }
+
+    fn next_renewal(&self) -> Option<u64> {
+        self.leased().map(|job| job.lease.get().part_spent_at(4)).min()
+    }
+
+    /// Every job whose lease the run must keep.
+    fn leased(&self) -> impl Iterator<Item = &Rc<Held>> {
+        self.slots.iter().chain(self.outbox.items(self.outbox.whole()).map(|item| item.job))
+    }
+
+    fn settle_by(&mut self, moment: u64) {
+        self.settle_at = Some(self.settle_at.map_or(moment, |sooner| sooner.min(moment)));
+    }
+
+    fn give_back(&mut self, jobs: impl IntoIterator<Item = Rc<Held>>) {
+        for job in jobs {
+            self.outbox.give_back(job.give_back());
+            self.settle_by(0);
+        }
+    }
+
+    /// Stops and gives back jobs that are no longer ours, wherever they have got to.
+    fn lose(&mut self, jobs: &[Rc<Held>]) {
+        let is_lost = |job: &Held| jobs.iter().any(|lost| std::ptr::eq(job, &**lost));
+        let lost = [self.slots.remove(is_lost), self.outbox.remove(is_lost)].concat();
+        report::add(&mut self.counts.lost_leases, lost.len());
+        self.give_back(lost);
+    }
+
+    fn is_running_any(&self) -> bool {
+        self.slots.in_phase(Phase::Running).next().is_some()
+    }
+}

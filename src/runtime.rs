@@ -1,0 +1,32 @@
+use futures::future::LocalBoxFuture;
+
+/// What a run needs from its host, apart from the database. Tests supply a virtual one.
+pub trait Runtime {
+    /// Unix milliseconds. Only differences matter: every stored time comes from the database's clock.
+    fn now_ms(&self) -> u64;
+    /// Resolves after `ms`. Dropping the future cancels its timer.
+    fn sleep(&self, ms: u64) -> LocalBoxFuture<'static, ()>;
+    /// Random bits, good enough to name a run.
+    fn random(&self) -> u64;
+    /// Writes one line of JSON to the log.
+    fn log(&self, level: Level, line: &str);
+}
+
+/// How much attention a log line deserves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Level {
+    /// All is well.
+    Info,
+    /// Someone should look.
+    Error,
+}
+
+/// `first_ms` doubled `doublings` times, at most `cap_ms`, and then up to a quarter less, so that retries spread out.
+pub(crate) fn backoff_ms(first_ms: u64, doublings: u32, cap_ms: u64, random: u64) -> u64 {
+    let full = first_ms.saturating_mul(2_u64.saturating_pow(doublings)).min(cap_ms);
+    full.saturating_sub(random.checked_rem(full / 4).unwrap_or(0))
+}
+
+pub(crate) fn millis(duration: std::time::Duration) -> u64 {
+    duration.as_millis().try_into().unwrap_or(u64::MAX)
+}

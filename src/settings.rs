@@ -1,0 +1,118 @@
+use std::ops::RangeInclusive;
+
+use crate::Error;
+
+const HOUR_MS: u64 = 3_600_000;
+const DAY_MS: u64 = 24 * HOUR_MS;
+
+/// The Workers plan, whose limits a run keeps to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Plan {
+    /// Workers Free.
+    Free,
+    /// Workers Paid.
+    Paid,
+}
+
+/// The `D1Q_` variables, checked.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Settings {
+    pub(crate) plan: Plan,
+    pub(crate) daily_writes: Option<u64>,
+    pub(crate) concurrency: usize,
+    pub(crate) lease_ms: u64,
+    pub(crate) backoff_ms: u64,
+    pub(crate) keep_ms: u64,
+    pub(crate) run_ms: u64,
+    pub(crate) poll_ms: u64,
+    pub(crate) paused: bool,
+}
+
+impl Settings {
+    /// Reads each variable through `variable`. Case and surrounding spaces do not matter, and empty means unset.
+    pub fn read(variable: impl Fn(&str) -> Option<String>) -> Result<Self, Error> {
+        let variables = Variables(&variable);
+        let plan = variables.word("D1Q_PLAN", &[("free", Plan::Free), ("paid", Plan::Paid)])?.unwrap_or(Plan::Free);
+        let switch = [("true", true), ("false", false), ("1", true), ("0", false), ("yes", true), ("no", false)];
+        Ok(Self {
+            plan,
+            daily_writes: variables.number("D1Q_DAILY_WRITES", 1..=1 << 50)?.or((plan == Plan::Free).then_some(50_000)),
+            concurrency: variables.number("D1Q_CONCURRENCY", 1..=1000)?.unwrap_or(5) as usize,
+            lease_ms: variables.number("D1Q_LEASE_MS", 200..=HOUR_MS)?.unwrap_or(120_000),
+            backoff_ms: variables.number("D1Q_BACKOFF_MS", 0..=6 * HOUR_MS)?.unwrap_or(15_000),
+            keep_ms: variables.number("D1Q_KEEP_MS", 0..=36_500 * DAY_MS)?.unwrap_or(7 * DAY_MS),
+            run_ms: variables.number("D1Q_RUN_MS", 1..=900_000)?.unwrap_or(55_000),
+            poll_ms: variables.number("D1Q_POLL_MS", 0..=900_000)?.unwrap_or(0),
+            paused: variables.word("D1Q_PAUSED", &switch)?.unwrap_or(false),
+        })
+    }
+
+    /// The day's allowance of writes, as a number that D1 can bind.
+    pub(crate) fn daily_writes(&self) -> u64 {
+        self.daily_writes.unwrap_or(1 << 50)
+    }
+}
+
+struct Variables<'a>(&'a dyn Fn(&str) -> Option<String>);
+
+impl Variables<'_> {
+    fn text(&self, name: &str) -> Option<String> {
+        self.0(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+    }
+
+    fn parsed<T>(&self, name: &str, expected: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>, Error> {
+        let refuse = |value| Error::Configuration(format!("{name} must be {expected}, not {value:?}"));
+        self.text(name).map(|value| parse(&value).ok_or_else(|| refuse(value))).transpose()
+    }
+
+    fn word<T: Copy>(&self, name: &str, words: &[(&str, T)]) -> Result<Option<T>, Error> {
+        let expected = words.iter().take(2).map(|(word, _)| *word).collect::<Vec<_>>().join(" or ");
+        self.parsed(name, &expected, |value| {
+            words.iter().find(|(word, _)| value.eq_ignore_ascii_case(word)).map(|(_, meaning)| *meaning)
+        })
+    }
+
+    fn number(&self, name: &str, range: RangeInclusive<u64>) -> Result<Option<u64>, Error> {
+        let expected = format!("a whole number from {} to {}", range.start(), range.end());
+        self.parsed(name, &expected, |value| whole_number(value).filter(|number| range.contains(number)))
+    }
+}
+
+/// Digits, perhaps in groups of three: `120000`, `120,000` or `120_000`.
+fn whole_number(text: &str) -> Option<u64> {
+    let groups = || text.split([',', '_', ' ']);
+    groups().skip(1).all(|group| group.len() == 3).then(|| groups().collect::<String>().parse().ok())?
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(name: &str, value: &str) -> Result<Settings, Error> {
+        Settings::read(|asked| (asked == name).then(|| value.to_owned()))
+    }
+
+    #[test]
+    fn values_are_read_as_people_type_them() {
+        assert_eq!(read("D1Q_PLAN", " Paid").unwrap().plan, Plan::Paid);
+        assert!(read("D1Q_PAUSED", "TRUE\n").unwrap().paused);
+        assert_eq!(read("D1Q_LEASE_MS", "").unwrap().lease_ms, 120_000);
+        for spelling in ["60000", " 60,000 ", "60_000", "+60000"] {
+            assert_eq!(read("D1Q_LEASE_MS", spelling).unwrap().lease_ms, 60_000, "{spelling}");
+        }
+    }
+
+    #[test]
+    fn a_bad_value_is_refused_by_name() {
+        let bad = [("D1Q_PLAN", "pro"), ("D1Q_CONCURRENCY", "0"), ("D1Q_LEASE_MS", "120"), ("D1Q_RUN_MS", "1,5")];
+        for (name, value) in bad.into_iter().chain([("D1Q_KEEP_MS", "60.000"), ("D1Q_PAUSED", "maybe")]) {
+            assert!(read(name, value).unwrap_err().to_string().contains(name), "{name} = {value}");
+        }
+    }
+
+    #[test]
+    fn only_free_has_a_daily_allowance_by_default() {
+        assert_eq!(read("D1Q_PLAN", "free").unwrap().daily_writes, Some(50_000));
+        assert_eq!(read("D1Q_PLAN", "paid").unwrap().daily_writes, None);
+    }
+}

@@ -1,0 +1,9 @@
+-- Charges what operation ?1 claimed to its queues' periods. A period begins with its first claim.
+WITH spent AS MATERIALIZED (
+  SELECT queue, count(*) AS jobs, min(claimed_at) AS claimed_at
+  FROM d1q_claims WHERE limited AND claimed_by = ?1 GROUP BY queue
+)
+UPDATE d1q_queues SET
+  period_used = jobs + iif(period_started_at + rate_period_ms > claimed_at, period_used, 0),
+  period_started_at = iif(period_started_at + rate_period_ms > claimed_at, period_started_at, claimed_at)
+FROM spent WHERE name = spent.queue AND rate_limit IS NOT NULL

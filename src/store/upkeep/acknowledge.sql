@@ -1,0 +1,12 @@
+-- Once nothing waits for a changed job, it takes the place that its new state and links give it.
+WITH {changed}
+UPDATE d1q_jobs SET
+  seen_state = state, seen_links = links, blocked_by = NULL,
+  finished_at = CASE
+    WHEN state = 'pending' THEN NULL
+    WHEN seen_state = 'pending' OR seen_state = state THEN coalesce(finished_at, {now})
+    ELSE {now}
+  END,
+  admitted_at = iif(coalesce(serial_key, after_group) IS NULL, {now}, NULL),
+  crashes = iif(state = 'pending' AND finished_at IS NOT NULL, 0, crashes)
+FROM changed WHERE d1q_jobs.id = changed.id AND NOT {awaited}

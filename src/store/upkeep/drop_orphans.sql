@@ -1,0 +1,2 @@
+WITH {orphans}
+DELETE FROM d1q_claims WHERE job_id IN (SELECT job_id FROM orphans)
