@@ -15,7 +15,7 @@ struct Payload {
 impl Queue {
     /// Registers `sleep`, which waits for its payload's `ms`.
     pub fn with_sleep_kind(self) -> Self {
-        self.handle(Kind::new("sleep").database_only().calls(0), sleep)
+        self.handle(Kind::new("sleep").fetches(0).calls(0), sleep)
     }
 }
 
