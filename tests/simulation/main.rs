@@ -1,0 +1,6 @@
+//! The deterministic simulator.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod world_tests;

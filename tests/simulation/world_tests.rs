@@ -1,0 +1,59 @@
+//! The simulator is only as good as the faults that its world really delivers.
+
+use d1q::{NewJob, db::Fault, sql};
+use serde_json::json;
+
+use crate::support::{Delivery, START_MS, World, errors};
+
+fn sleep_job(ms: u64) -> NewJob {
+    NewJob::new("sleep", &json!({ "ms": ms }))
+}
+
+#[test]
+fn a_killed_run_holds_its_job_until_the_virtual_lease_ends() {
+    let world = World::new();
+    world.set("D1Q_LEASE_MS", 1000);
+    let id = world.enqueue(sleep_job(5000));
+    let first = world.spawn_tick();
+    world.advance(100);
+    first.kill();
+    assert_eq!(world.tick().unwrap().claimed, 0);
+    world.advance(1000);
+    assert_eq!(world.tick().unwrap().reclaimed, 1);
+    assert_eq!(world.job(id)["state"], "succeeded");
+    assert_eq!(world.job(id)["created_at"], START_MS);
+}
+
+#[test]
+fn a_late_call_lands_after_its_caller_got_an_error() {
+    let world = World::new();
+    world.sql("CREATE TABLE t (n)");
+    world.script([Delivery::Late { error: errors::CONNECTION_LOST, after_ms: 50 }]);
+    let host = world.host();
+    let call =
+        world.spawn(async move { d1q::db::Database::batch(&*host, &[sql("INSERT INTO t VALUES (?)").bind(1)]).await });
+    assert_eq!(world.finish(&call).unwrap().unwrap_err(), errors::CONNECTION_LOST);
+    assert_eq!(world.value("SELECT count(*) FROM t"), 0);
+    world.advance(50);
+    assert_eq!(world.value("SELECT typeof(n) FROM t"), "real");
+}
+
+#[test]
+fn a_rejected_batch_is_undone_whole_and_reads_like_a_d1_error() {
+    let world = World::new();
+    let error = world.sqlite.batch(&[d1q::enqueue(sleep_job(0)), sql("INSERT INTO d1q_jobs (kind) VALUES ('')")]);
+    assert_eq!(Fault::of(&error.unwrap_err()), Fault::Rejected);
+    assert_eq!(world.value("SELECT count(*) FROM d1q_jobs"), 0);
+}
+
+#[test]
+fn a_restore_rewinds_rows_and_ids() {
+    let world = World::new();
+    let first = world.enqueue(sleep_job(0));
+    let (row, snapshot) = (world.job(first), world.snapshot());
+    let second = world.enqueue(sleep_job(0));
+    world.tick().unwrap();
+    world.restore(&snapshot);
+    assert_eq!(world.job(first), row);
+    assert_eq!(world.enqueue(sleep_job(0)), second);
+}
