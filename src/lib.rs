@@ -40,3 +40,7 @@ pub use queue::Queue;
 pub use run::Report;
 pub use runtime::{Level, Runtime};
 pub use settings::{Plan, Settings};
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/rust.md")]
+struct RustGuide;
