@@ -197,3 +197,23 @@ CREATE TABLE d1q_totals (
   reclaimed INTEGER NOT NULL,
   uncertain_writes INTEGER NOT NULL
 ) STRICT;
+
+-- The application's own writes that `once` has applied.
+CREATE TABLE d1q_operations (
+  id TEXT NOT NULL PRIMARY KEY,
+  fingerprint TEXT NOT NULL, -- of its statements
+  call TEXT,                 -- the call to `once` that applied it
+  created_at INTEGER NOT NULL,
+  result TEXT
+) STRICT, WITHOUT ROWID;
+
+CREATE INDEX d1q_operations_age ON d1q_operations (created_at);
+
+-- How often `once` has answered Rejected for an id. A batch names the count it saw, so an older copy cannot land.
+CREATE TABLE d1q_rejections (
+  id TEXT NOT NULL PRIMARY KEY,
+  rejections INTEGER NOT NULL,
+  created_at INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+CREATE INDEX d1q_rejections_age ON d1q_rejections (created_at);

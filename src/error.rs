@@ -24,6 +24,14 @@ pub enum Error {
 /// The newest file in `migrations/`.
 const LATEST_MIGRATION: &str = "0001_d1q.sql";
 
+impl Error {
+    /// For an error that one of d1q's own statements drew.
+    pub(crate) fn of_database(cause: String) -> Self {
+        let missing = ["no such table", "no such column", "no such index", "has no column named"];
+        if missing.iter().any(|text| cause.contains(text)) { Self::SchemaBehind(cause) } else { Self::Database(cause) }
+    }
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -2,7 +2,7 @@
 //!
 //! | Module | Its job |
 //! | --- | --- |
-//! | `queue`, `handler`, `job`, `outcome`, `enqueue`, `settings` | what an application writes against |
+//! | `queue`, `handler`, `job`, `outcome`, `enqueue`, `once`, `settings` | what an application writes against |
 //! | [`db`] | statements, the seam under the SQL, and what an error says about a write |
 //! | `store` | each thing that can happen to a job: a `.sql` file and its function |
 //! | `run` | what a run does next, decided without I/O, and the loop that does it |
@@ -22,6 +22,7 @@ mod error;
 mod handler;
 mod job;
 pub mod kinds;
+mod once;
 mod outcome;
 mod queue;
 mod run;
@@ -35,6 +36,7 @@ pub use enqueue::{NewJob, enqueue, enqueue_all};
 pub use error::Error;
 pub use handler::Kind;
 pub use job::Job;
+pub use once::{Operation, Receipt, Written};
 pub use outcome::{Done, Failure, Outcome};
 pub use queue::Queue;
 pub use run::Report;

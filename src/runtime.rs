@@ -1,5 +1,7 @@
 use futures::future::LocalBoxFuture;
 
+use crate::db::Fault;
+
 /// What a run needs from its host, apart from the database. Tests supply a virtual one.
 pub trait Runtime {
     /// Unix milliseconds. Only differences matter: every stored time comes from the database's clock.
@@ -25,6 +27,12 @@ pub enum Level {
 pub(crate) fn backoff_ms(first_ms: u64, doublings: u32, cap_ms: u64, random: u64) -> u64 {
     let full = first_ms.saturating_mul(2_u64.saturating_pow(doublings)).min(cap_ms);
     full.saturating_sub(random.checked_rem(full / 4).unwrap_or(0))
+}
+
+/// How long to leave the database alone after `failures` earlier ones in a row.
+pub(crate) fn pause_ms(runtime: &dyn Runtime, fault: Fault, failures: u32) -> u64 {
+    let first_ms = if fault == Fault::Overloaded { 250 } else { 25 };
+    backoff_ms(first_ms, failures, 4000, runtime.random())
 }
 
 pub(crate) fn millis(duration: std::time::Duration) -> u64 {

@@ -20,6 +20,10 @@ extern "C" {
     fn prepare(this: &Binding, sql: &str) -> Result<Prepared, JsValue>;
     #[wasm_bindgen(method, catch)]
     fn batch(this: &Binding, statements: &Array) -> Result<JsValue, JsValue>;
+    #[wasm_bindgen(method, catch, js_name = withSession)]
+    fn with_session(this: &Binding, start: &str) -> Result<Binding, JsValue>;
+    #[wasm_bindgen(method, catch, js_name = getBookmark)]
+    fn bookmark(this: &Binding) -> Result<JsValue, JsValue>;
 
     type Answer;
     #[wasm_bindgen(method, getter, catch)]
@@ -64,6 +68,12 @@ impl D1 {
         Ok(reply)
     }
 
+    async fn send_in_session(&self, statements: &[Statement], start: &str) -> Result<Reply, JsValue> {
+        let session = Self(self.0.with_session(start)?);
+        let reply = session.send(statements).await?;
+        Ok(Reply { bookmark: session.0.bookmark()?.as_string(), ..reply })
+    }
+
     /// Each distinct text is copied out of wasm once, however many statements share it.
     fn prepare_all(&self, statements: &[Statement]) -> Result<Array, JsValue> {
         let mut by_text = BTreeMap::new();
@@ -83,6 +93,14 @@ impl Database for D1 {
     fn batch<'a>(&'a self, statements: &'a [Statement]) -> LocalBoxFuture<'a, Result<Reply, String>> {
         self.send(statements).map(|reply| reply.map_err(js::error_text)).boxed_local()
     }
+
+    fn batch_in_session<'a>(
+        &'a self,
+        statements: &'a [Statement],
+        start: &'a str,
+    ) -> LocalBoxFuture<'a, Result<Reply, String>> {
+        self.send_in_session(statements, start).map(|reply| reply.map_err(js::error_text)).boxed_local()
+    }
 }
 
 impl Statement {
@@ -93,7 +111,7 @@ impl Statement {
     /// cannot enforce.
     pub fn prepare(&self, db: &D1Database) -> worker::Result<D1PreparedStatement> {
         if self.expected_changes().is_some() {
-            return Err("d1q: a plain batch cannot enforce expect_changes; make the statement a job's effect".into());
+            return Err("d1q: a plain batch cannot enforce expect_changes; use `once`".into());
         }
         self.check().map_err(|problem| format!("d1q: {problem}"))?;
         let binding: &Binding = db.unchecked_ref();

@@ -10,10 +10,23 @@ use crate::Error;
 pub use fault::Fault;
 pub use statement::{Statement, Value, sql};
 
+/// Starts a session from the latest state of the database.
+pub const FIRST_PRIMARY: &str = "first-primary";
+
 /// D1, or SQLite standing in for it.
 pub trait Database {
     /// Runs the statements on the primary as one transaction. The error is D1's text: see [`Fault`].
     fn batch<'a>(&'a self, statements: &'a [Statement]) -> LocalBoxFuture<'a, Result<Reply, String>>;
+
+    /// As [`batch`](Self::batch), in a new session that starts from a bookmark or [`FIRST_PRIMARY`]. A database
+    /// without replicas needs no sessions.
+    fn batch_in_session<'a>(
+        &'a self,
+        statements: &'a [Statement],
+        _start: &'a str,
+    ) -> LocalBoxFuture<'a, Result<Reply, String>> {
+        self.batch(statements)
+    }
 }
 
 /// What a batch returned.
@@ -25,6 +38,8 @@ pub struct Reply {
     pub rows_read: u64,
     /// Rows written by the whole batch, as D1 bills them.
     pub rows_written: u64,
+    /// The session's bookmark afterwards, if the batch ran in one.
+    pub bookmark: Option<String>,
 }
 
 impl Reply {
@@ -39,5 +54,10 @@ impl Reply {
     /// As [`take`](Self::take), for a statement that gives at most one row.
     pub(crate) fn take_one<T: DeserializeOwned>(&mut self) -> Result<Option<T>, Error> {
         Ok(self.take()?.pop())
+    }
+
+    /// As [`take`](Self::take), for a statement that always gives one row.
+    pub(crate) fn take_only<T: DeserializeOwned>(&mut self) -> Result<T, Error> {
+        self.take_one()?.ok_or_else(|| Error::Database("a statement's row is missing from the reply".into()))
     }
 }

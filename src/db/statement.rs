@@ -20,7 +20,7 @@ pub fn sql(text: impl Into<Cow<'static, str>>) -> Statement {
 }
 
 /// One SQL statement and its parameters.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
 #[must_use = "a statement does nothing until it is sent"]
 pub struct Statement {
     sql: Cow<'static, str>,
@@ -77,6 +77,11 @@ impl Statement {
         self.params.iter().map(Value::bytes).fold(self.sql.len(), usize::saturating_add)
     }
 
+    pub(crate) fn check_all(statements: &[Self]) -> Result<(), String> {
+        let mut places = statements.iter().enumerate();
+        places.try_for_each(|(place, one)| one.check().map_err(|problem| format!("statements[{place}]: {problem}")))
+    }
+
     /// Says why D1 could not run this statement as meant, before it spoils a batch.
     pub(crate) fn check(&self) -> Result<(), String> {
         if self.sql.len() > MAX_SQL_BYTES {
@@ -108,7 +113,7 @@ impl Statement {
 }
 
 /// A parameter, as D1 binds it: every number is a REAL.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
 pub enum Value {
     /// NULL.
     Null,

@@ -46,9 +46,7 @@ pub enum Raised {
     Lost(Vec<usize>),
     Conflict {
         item: usize,
-        statement: usize,
-        expected: usize,
-        changed: usize,
+        error: String,
     },
 }
 
@@ -62,13 +60,11 @@ impl Labels {
     }
 
     pub fn read(&self, error: &str) -> Option<Raised> {
-        let numbers = |name| -> Option<Vec<usize>> {
-            store::raised(error, &self.label(name))?.split(',').map(|number| number.parse().ok()).collect()
-        };
-        numbers("lost").map(Raised::Lost).or_else(|| match numbers("conflict")?.as_slice() {
-            &[item, statement, expected, changed] => Some(Raised::Conflict { item, statement, expected, changed }),
-            _ => None,
-        })
+        if let Some(places) = store::raised(error, &self.label("lost")) {
+            return places.split(',').map(|place| place.parse().ok()).collect::<Option<_>>().map(Raised::Lost);
+        }
+        let (item, conflict) = store::raised(error, &self.label("conflict"))?.split_once(',')?;
+        Some(Raised::Conflict { item: item.parse().ok()?, error: store::conflict(conflict)? })
     }
 }
 
@@ -78,13 +74,8 @@ pub fn settling(outbox: &Outbox, load: Load, labels: &Labels) -> Vec<Statement> 
     let mut statements = Vec::from_iter(settle::guard(&tickets, labels.label("lost")));
     statements.extend(settle::settle(outbox.items(load).map(|item| (item.job.ticket(), item.verdict))));
     statements.extend(release::release(&tickets, outbox.returned(load)));
-    for (item, effects) in outbox.items(load).map(|item| item.effects).enumerate() {
-        for (place, effect) in effects.iter().enumerate() {
-            statements.push(effect.clone());
-            statements.extend(effect.expected_changes().map(|rows| {
-                store::expect_changes(format!("{}{item},{place},{rows},", labels.label("conflict")), rows)
-            }));
-        }
+    for (item, effects) in outbox.items(load).map(|item| item.effects).enumerate().take(load.effectful) {
+        statements.extend(store::guarded(effects, &format!("{}{item},", labels.label("conflict"))));
     }
     statements
 }

@@ -13,7 +13,7 @@ use super::{
 use crate::{
     Error, Queue, Statement,
     db::{Fault, Reply},
-    runtime::backoff_ms,
+    runtime::pause_ms,
     store::{
         self,
         ledger::{Entry, Position},
@@ -124,7 +124,7 @@ impl<'a> Ledger<'a> {
                 break;
             }
             if tries > 0 || Fault::of(&error) == Fault::Overloaded {
-                self.queue.runtime.sleep(pause_ms(self.queue, Fault::of(&error), tries)).await;
+                self.queue.runtime.sleep(pause_ms(&*self.queue.runtime, Fault::of(&error), tries)).await;
             }
             match self.call(&close).await {
                 Ok(mut reply) => {
@@ -166,10 +166,4 @@ impl<'a> Ledger<'a> {
         usage.rows_written = usage.rows_written.saturating_add(reply.rows_written);
         Ok(reply)
     }
-}
-
-/// How long to leave the database alone after `failures` earlier ones in a row.
-pub fn pause_ms(queue: &Queue, fault: Fault, failures: u32) -> u64 {
-    let first_ms = if fault == Fault::Overloaded { 250 } else { 25 };
-    backoff_ms(first_ms, failures, 4000, queue.runtime.random())
 }

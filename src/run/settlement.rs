@@ -89,9 +89,7 @@ fn commit(job: &Held, done: Done) -> Result<(Verdict, Vec<Statement>), String> {
     let key = |place| text::digest(&format!("{step}:{place}:{parent}"));
     effects.extend(enqueue_all(children.into_iter().enumerate().map(|(place, child)| child.or_key(|| key(place)))));
 
-    for (place, effect) in effects.iter().enumerate() {
-        effect.check().map_err(|problem| format!("statements[{place}]: {problem}"))?;
-    }
+    Statement::check_all(&effects)?;
     if bytes_of(&effects) > MAX_EFFECT_BYTES {
         return Err(format!("its effects are over {MAX_EFFECT_BYTES} bytes: commit them in steps, with checkpoints"));
     }

@@ -1,8 +1,10 @@
 //! Everything that can happen to a job. Each function gives the statement of the `.sql` file with its name.
 
 pub mod claim;
+mod guard;
 pub mod lease;
 pub mod ledger;
+pub mod operation;
 pub mod release;
 pub mod settle;
 mod template;
@@ -14,6 +16,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::{Statement, db::Value, text};
 pub use claim::Claimed;
+pub use guard::{conflict, expect_changes, guarded, raised};
 pub(crate) use template::{expand, query};
 
 /// Proof of one claim on one job.
@@ -37,16 +40,6 @@ fn on_tickets(statement: impl FnOnce() -> Statement, tickets: &[impl Serialize])
 
 pub fn enqueue(jobs: String, payload: Value) -> Statement {
     query!("enqueue.sql").bind(jobs).bind(payload)
-}
-
-/// Raises `label`, followed by a count and `;`, unless the statement before it changed `rows` rows.
-pub fn expect_changes(label: String, rows: u32) -> Statement {
-    query!("expect_changes.sql").bind(label).bind(rows)
-}
-
-/// What a guard raised after `label`. Labels hold an operation id, so no user's SQL can forge one.
-pub fn raised<'a>(error: &'a str, label: &str) -> Option<&'a str> {
-    Some(error.split_once(label)?.1.split_once(';')?.0)
 }
 
 /// SQLite has no booleans.

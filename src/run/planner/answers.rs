@@ -9,10 +9,11 @@ use crate::{
     run::{
         batch::{Contents, Raised},
         held::{Held, Lease, Phase},
-        ledger::{Fate, Sent, pause_ms},
+        ledger::{Fate, Sent},
         report,
         settlement::{Settlement, verdict_on},
     },
+    runtime::pause_ms,
     store::{claim, lease::Kept, release::Return, upkeep::Outlook},
 };
 
@@ -80,7 +81,7 @@ impl Planner<'_> {
         let now = lease.confirmed_at;
         let claims =
             if batch.asked > 0 { claim::claims(&mut reply, &batch.labels.operation)? } else { Default::default() };
-        let outlook: Outlook = reply.take_one()?.ok_or_else(|| Error::Database("the outlook has no row".into()))?;
+        let outlook: Outlook = reply.take_only()?;
         self.outlook = Some(outlook);
 
         if batch.asked > 0 && claims.jobs.len() < batch.asked {
@@ -129,15 +130,8 @@ impl Planner<'_> {
                     items.filter(|(place, _)| places.contains(place)).map(|(_, item)| item.job.clone()).collect();
                 self.lose(&lost);
             }
-            Some(Raised::Conflict { item, statement, expected, changed }) => {
-                let error = format!("conflict: statements[{statement}] changed {changed} rows, not {expected}");
-                self.blame(item, Failure::Fatal(error));
-            }
-            None if !self.has_effects(batch) => {
-                let is_behind = ["no such table", "no such column", "no such index", "has no column named"];
-                let is_behind = is_behind.iter().any(|text| error.contains(text));
-                return Err(if is_behind { Error::SchemaBehind(error) } else { Error::Database(error) });
-            }
+            Some(Raised::Conflict { item, error }) => self.blame(item, Failure::Fatal(error)),
+            None if !self.has_effects(batch) => return Err(Error::of_database(error)),
             // Should the fault be d1q's own, the batch that carries this blame is rejected too, and the tick fails.
             None => {
                 if let Some((item, _)) = self.outbox.narrow(batch.load, &error) {
@@ -154,7 +148,7 @@ impl Planner<'_> {
         if self.failures >= MAX_FAILURES {
             return Err(Error::Database(error));
         }
-        self.resume_at = now.saturating_add(pause_ms(self.queue, fault, self.failures));
+        self.resume_at = now.saturating_add(pause_ms(&*self.queue.runtime, fault, self.failures));
         self.failures = self.failures.saturating_add(1);
         if matches!(fault, Fault::Overloaded | Fault::TooLarge) {
             self.pace.send_less_than(batch.asked.max(batch.load.plain).max(batch.load.effectful));

@@ -1,0 +1,38 @@
+use serde::Deserialize;
+
+use super::{expect_changes, query};
+use crate::{Statement, sql};
+
+/// Begins an operation's batch. It raises `label` if the operation has been rejected more than `rejections` times.
+pub fn record(id: &str, fingerprint: &str, call: &str, rejections: u32, label: String) -> [Statement; 2] {
+    [query!("record.sql").bind(id).bind(fingerprint).bind(call).bind(rejections), expect_changes(label, 1)]
+}
+
+pub fn store_value(id: &str, json: &str) -> Statement {
+    query!("store_value.sql").bind(id).bind(json)
+}
+
+pub fn store_selected(id: &str, select: &Statement) -> Statement {
+    // The line break ends a trailing comment.
+    let text = format!("{}\n", select.sql().trim_end().trim_end_matches(';'));
+    let store = sql(query!("store_selected.sql").sql().replace("{select}", &text));
+    select.params().iter().cloned().fold(store, Statement::bind).bind(id)
+}
+
+pub fn reject(id: &str) -> Statement {
+    query!("reject.sql").bind(id)
+}
+
+/// What the database knows of an operation id. All but `rejections` is `None` unless it was applied.
+#[derive(Deserialize)]
+pub struct Known {
+    pub fingerprint: Option<String>,
+    pub call: Option<String>,
+    pub result: Option<String>,
+    pub created_at: Option<i64>,
+    pub rejections: u32,
+}
+
+pub fn look_up(id: &str) -> Statement {
+    query!("look_up.sql").bind(id).with_rows()
+}
