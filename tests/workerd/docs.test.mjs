@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { APPLICATION_TABLES, PAGES, sqlBlocks } from "./support/docs.mjs";
@@ -20,4 +20,13 @@ test("every link between the docs leads to a file", () => {
       assert.ok(existsSync(join(ROOT, dirname(page), target)), `${page} links to ${target}`);
     }
   }
+});
+
+test("every test that the guarantees name exists", () => {
+  const files = readdirSync(join(ROOT, "tests"), { recursive: true }).filter((name) => /\.(rs|test\.mjs)$/.test(name));
+  const tests = files.map((name) => readFileSync(join(ROOT, "tests", name), "utf8")).join("\n");
+  const named = [...readFileSync(join(ROOT, "docs/guarantees.md"), "utf8").matchAll(/\| `([^`]+)` \|$/gm)];
+
+  assert.ok(named.length > 0);
+  for (const [, name] of named) assert.ok(tests.includes(name), name);
 });
