@@ -106,3 +106,16 @@ fn one_statement_brings_back_a_job_given_up_through_no_fault_of_its_own() {
 
     assert_eq!(effects(&world), [id]);
 }
+
+#[test]
+fn a_suspect_waits_for_its_run_to_empty_and_then_has_it_alone() {
+    let (world, starts) = world();
+    let ids = [2000, 2000, 1].map(|ms| world.enqueue(NewJob::new("work", &json!({ "ms": ms }))));
+    world.sql(&format!("UPDATE d1q_jobs SET watched = 1, crashes = 1 WHERE id = {}", ids[1]));
+    let _run = world.spawn_tick();
+
+    for started in 1..=3 {
+        world.advance(if started == 1 { 1500 } else { 2000 });
+        assert_eq!(*starts.borrow(), ids[..started]);
+    }
+}
