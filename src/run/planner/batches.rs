@@ -64,6 +64,8 @@ impl Planner<'_> {
         if !must_go {
             return None;
         }
+        // Nobody would be left to run what the last batch claimed.
+        let room = if ends_run { Room::default() } else { room };
         let contents = Contents {
             labels: Labels { operation: ledger.operation() },
             sent_at: now,
