@@ -81,11 +81,7 @@ impl Sqlite {
                 match if call.is_empty() { "now".into() } else { call.get_raw(0) } {
                     ValueRef::Text(b"subsec") => Ok(Stored::Real(ms as f64 / 1000.0)),
                     ValueRef::Text(b"now") => Ok(Stored::Integer(ms as i64 / 1000)),
-                    other => Connection::open_in_memory()?.query_row(
-                        "SELECT unixepoch(?)",
-                        [other],
-                        |row| row.get(0),
-                    ),
+                    other => Connection::open_in_memory()?.query_row("SELECT unixepoch(?)", [other], |row| row.get(0)),
                 }
             })?;
         }

@@ -1,0 +1,85 @@
+//! Promise 5: a bad job fails alone.
+
+use std::collections::BTreeMap;
+
+use super::Verdict;
+use crate::{
+    record::{Attempt, Ending, Event, Record, Writes},
+    state::JobRow,
+    workloads::handler::OUTSIDE,
+};
+
+const DEATHS_BEFORE_GIVING_UP: usize = 6;
+
+/// Whatever is written to a job follows from its own attempt.
+pub fn verdicts_are_earned(event: &Event, record: &Record) -> Verdict {
+    let Event::Landed { run, before, .. } = event else { return Ok(()) };
+    for (id, old, new) in record.state.settled_since(before) {
+        let attempt = record.attempt_under_claim(before, id, *run);
+        let is_earned = match attempt {
+            Some(attempt) => new.progress.attempts == old.progress.attempts + 1 && follows(new, attempt, record),
+            None => follows_a_death(old, new),
+        };
+        require!(is_earned, "job {id} became {:?} after {attempt:?}", new.progress);
+    }
+    Ok(())
+}
+
+fn follows(job: &JobRow, attempt: &Attempt, record: &Record) -> bool {
+    let is_retried = job.is(if job.progress.attempts < job.max_attempts { "pending" } else { "failed" });
+    let trouble = &record.runs[&attempt.run].trouble;
+    match attempt.ending {
+        Ending::Done(_) if job.is("succeeded") => true,
+        Ending::Done(Writes { counter: Some(expected), .. }) if job.error_has("conflict") => {
+            job.is("failed") && (record.state.counter != expected || trouble.was_restored)
+        }
+        Ending::Done(Writes { effects, .. }) => is_retried && effects > 0 && trouble.suspicious_errors > 0,
+        Ending::Spoiled => job.is("failed") || is_retried,
+        Ending::Retry => is_retried,
+        Ending::Fatal => job.is("failed"),
+        Ending::Unknown => job.is("unknown"),
+        Ending::Stopped { timed_out } => {
+            timed_out && if attempt.is_unrepeatable { job.is("unknown") } else { is_retried }
+        }
+        Ending::Running | Ending::KilledItsRun => false,
+    }
+}
+
+/// The run did not start the job, so it can only be passing on that an earlier one did.
+fn follows_a_death(old: &JobRow, new: &JobRow) -> bool {
+    if new.max_attempts == 1 && new.kind == OUTSIDE {
+        return new.is("unknown");
+    }
+    new.progress.attempts == old.progress.attempts && (new.is("pending") || new.error_has("given up"))
+}
+
+pub fn suspects_run_alone(event: &Event, record: &Record) -> Verdict {
+    let Event::Started(Attempt { run, .. }) = event else { return Ok(()) };
+    let is_suspect = |attempt: &&Attempt| {
+        let claim = record.state.claims.get(&attempt.job).filter(|claim| claim.token == attempt.token);
+        claim.and_then(|claim| claim.holder.as_ref()).is_some_and(|holder| holder.run == *run && holder.job.crashes > 0)
+    };
+    let suspect = record.running_in(*run).find(is_suspect).map(|attempt| attempt.job);
+    require!(
+        suspect.is_none() || record.running_in(*run).count() == 1,
+        "job {suspect:?} is a suspect, and has company"
+    );
+    Ok(())
+}
+
+/// A job is given up only if it killed its runs, or the simulator did. A neighbour can cost it one death.
+pub fn only_killers_are_given_up() -> impl FnMut(&Event, &Record) -> Verdict {
+    let mut holders = BTreeMap::<i64, Vec<usize>>::new();
+    move |event, record| {
+        let Event::Landed { run, before, .. } = event else { return Ok(()) };
+        record.state.claimed_since(before).for_each(|(id, _)| holders.entry(id).or_default().push(*run));
+        let settled = record.state.settled_since(before);
+        for (id, _, job) in settled.filter(|(_, _, job)| job.is("failed") && job.error_has("given up")) {
+            let kills = record.attempts.iter().filter(|it| it.key == job.key && it.ending == Ending::KilledItsRun);
+            let troubled = holders[&id].iter().filter(|run| !record.runs[run].is_untroubled());
+            let deaths = 1 + kills.count() + troubled.count() + record.restores;
+            require!(deaths >= DEATHS_BEFORE_GIVING_UP, "job {id} was given up after at most {deaths} deaths");
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,51 @@
+//! One file for each promise. A checker compares the rows with what the simulator saw, and trusts no run's word.
+
+/// Fails the checker with a message unless the condition holds.
+macro_rules! require {
+    ($condition:expr, $($message:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err(format!($($message)+));
+        }
+    };
+}
+
+mod exactly_once;
+mod fails_alone;
+mod fenced;
+mod honest;
+mod never_lost;
+mod within_limits;
+
+use crate::record::{Event, Record};
+
+pub type Verdict = Result<(), String>;
+pub type Checker = Box<dyn FnMut(&Event, &Record) -> Verdict>;
+
+macro_rules! named {
+    ($($module:ident::$checker:ident $(($($none:tt)*))?,)*) => {
+        vec![$((stringify!($checker), Box::new($module::$checker $(($($none)*))?) as Checker)),*]
+    };
+}
+
+/// Those that are called here keep a memory of their own for the seed.
+pub fn all() -> Vec<(&'static str, Checker)> {
+    named![
+        never_lost::runs_keep_jobs_as_they_were_enqueued,
+        never_lost::every_runnable_job_finishes,
+        fenced::only_the_holder_settles,
+        fenced::claims_are_exclusive,
+        fenced::heartbeats_keep_the_lease,
+        fenced::only_wanted_jobs_start,
+        exactly_once::effects_commit_with_their_result,
+        exactly_once::children_commit_with_their_parent(),
+        exactly_once::one_attempt_starts_once,
+        honest::writes_land_in_order(),
+        honest::reports_match_what_landed(),
+        honest::errors_have_a_cause,
+        fails_alone::verdicts_are_earned,
+        fails_alone::suspects_run_alone,
+        fails_alone::only_killers_are_given_up(),
+        within_limits::runs_keep_to_their_plan,
+    ]
+}

@@ -1,0 +1,146 @@
+//! What really happened, as the simulator saw it. No restore rewinds this.
+
+use std::collections::BTreeMap;
+
+use d1q::{Error, Plan, Report};
+
+use crate::state::State;
+
+pub type Tally = BTreeMap<&'static str, u64>;
+
+/// The moments at which the checkers run.
+pub enum Event<'a> {
+    /// A call of `run` has committed. The record holds the state after it.
+    Landed { run: usize, call: usize, before: &'a State },
+    /// A handler has begun.
+    Started(&'a Attempt),
+    /// A run has come to its end by itself.
+    Returned { run: usize, result: &'a Result<Report, Error> },
+    /// The last phase is over.
+    AtRest,
+}
+
+/// What a seed fixes for all its runs.
+#[derive(Clone, Copy, Debug)]
+pub struct Setup {
+    pub lease_ms: u64,
+    pub latency_ms: u64,
+    pub backoff_ms: u64,
+    pub keep_ms: u64,
+}
+
+pub struct Record {
+    pub setup: Setup,
+    pub now: u64,
+    pub state: State,
+    pub runs: BTreeMap<usize, RunRecord>,
+    pub attempts: Vec<Attempt>,
+    pub restores: usize,
+    /// By job key.
+    pub revivals: BTreeMap<String, usize>,
+    /// By job id, when a user last changed it.
+    pub touched_at: BTreeMap<i64, u64>,
+    pub tally: Tally,
+}
+
+#[derive(Debug)]
+pub struct RunRecord {
+    pub plan: Plan,
+    pub is_wake: bool,
+    pub concurrency: usize,
+    pub began_at: u64,
+    pub is_alive: bool,
+    /// D1 calls, with those that its handlers declare.
+    pub calls: u32,
+    pub fetches: u32,
+    pub trouble: Trouble,
+    /// Its calls that it will never see a reply to.
+    pub unheard: Vec<usize>,
+}
+
+/// What was done to a run.
+#[derive(Debug, Default, PartialEq)]
+pub struct Trouble {
+    /// Errors of the sort that a replay mends.
+    pub transient_errors: u32,
+    /// Errors that look like the fault of a job's effects.
+    pub suspicious_errors: u32,
+    /// Errors that really were.
+    pub unsendable_batches: u32,
+    /// A refusal, a call that was never answered, or a kill.
+    pub was_cut_off: bool,
+    /// A stall or a slow call.
+    pub was_delayed: bool,
+    pub was_restored: bool,
+}
+
+impl RunRecord {
+    pub fn is_untroubled(&self) -> bool {
+        self.trouble == Trouble::default()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Attempt {
+    /// Its place in [`Record::attempts`]. It signs its result and effects with this.
+    pub number: usize,
+    pub run: usize,
+    pub job: i64,
+    pub key: String,
+    pub token: i64,
+    pub payload: String,
+    pub started_at: u64,
+    /// It has one attempt, and works outside the database.
+    pub is_unrepeatable: bool,
+    pub ending: Ending,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Ending {
+    Running,
+    /// It was dropped, with its time spent or not.
+    Stopped {
+        timed_out: bool,
+    },
+    KilledItsRun,
+    Done(Writes),
+    /// It was done, with effects that can never commit.
+    Spoiled,
+    Retry,
+    Fatal,
+    Unknown,
+}
+
+/// What an attempt asked to commit with its result.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Writes {
+    pub effects: usize,
+    /// It adds one to the counter, and expects to find it at this.
+    pub counter: Option<i64>,
+    pub has_child: bool,
+}
+
+impl Record {
+    pub fn new(setup: Setup) -> Self {
+        let (now, state, runs, attempts, restores, revivals, touched_at, tally) = Default::default();
+        Self { setup, now, state, runs, attempts, restores, revivals, touched_at, tally }
+    }
+
+    pub fn count(&mut self, what: &'static str) {
+        *self.tally.entry(what).or_default() += 1;
+    }
+
+    pub fn run_mut(&mut self, run: usize) -> &mut RunRecord {
+        self.runs.get_mut(&run).unwrap()
+    }
+
+    /// The attempt, if any, that `run` made at `job` under the claim which the job has in `state`.
+    pub fn attempt_under_claim(&self, state: &State, job: i64, run: usize) -> Option<&Attempt> {
+        let token = state.claims.get(&job)?.token;
+        self.attempts.iter().rfind(|attempt| (attempt.run, attempt.job, attempt.token) == (run, job, token))
+    }
+
+    pub fn running_in(&self, run: usize) -> impl Iterator<Item = &Attempt> {
+        self.attempts.iter().filter(move |attempt| attempt.run == run && attempt.ending == Ending::Running)
+    }
+}

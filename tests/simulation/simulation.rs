@@ -1,0 +1,193 @@
+//! One seed: a phase of faults, then a calm one in which all must finish.
+
+use std::rc::Rc;
+
+use d1q::{Plan, Statement};
+use fastrand::Rng;
+
+use crate::{
+    chaos::{Chaos, network},
+    record::{Event, RunRecord, Setup, Tally, Trouble},
+    state,
+    support::{Run, Snapshot, Sqlite, World},
+    witness::Witness,
+    workloads::{self, Workload},
+};
+
+/// Longer than any invocation, lease or delay of a seed.
+const LONG_WAIT_MS: u64 = 1_200_000;
+/// A job that kills its run takes about a dozen.
+const MOST_CALM_TICKS: usize = 150;
+
+/// Keeps one connection, since preparing its statements costs more than a seed does.
+pub struct Simulator {
+    sqlite: Rc<Sqlite>,
+    empty: Snapshot,
+}
+
+pub struct Ending {
+    pub violation: Option<String>,
+    pub tally: Tally,
+    pub story: Vec<String>,
+}
+
+impl Simulator {
+    pub fn new() -> Self {
+        let sqlite = Sqlite::migrated();
+        sqlite.connection.execute_batch(state::SCHEMA).unwrap();
+        Self { empty: sqlite.snapshot(), sqlite }
+    }
+
+    pub fn run(&self, seed: u64, tells_story: bool) -> Ending {
+        self.sqlite.restore(&self.empty);
+        let mut scene = Scene::new(self.sqlite.clone(), seed, tells_story);
+        scene.storm();
+        scene.calm();
+        let witness = scene.witness.clone();
+        drop(scene);
+        let story = witness.story.as_ref().map(|story| story.take()).unwrap_or_default();
+        Ending { violation: witness.violation.take(), tally: std::mem::take(&mut witness.record().tally), story }
+    }
+}
+
+/// All that a workload or a fault can act on.
+pub struct Scene {
+    pub world: World,
+    pub witness: Rc<Witness>,
+    pub random: Rng,
+    pub setup: Setup,
+    runs: Vec<(usize, Run<()>)>,
+    workloads: Vec<Rc<dyn Workload>>,
+}
+
+impl Scene {
+    fn new(sqlite: Rc<Sqlite>, seed: u64, tells_story: bool) -> Self {
+        let mut random = Rng::with_seed(seed);
+        let world = World::on(sqlite.clone(), random.u64(..));
+        let setup = Setup {
+            lease_ms: pick(&mut random, &[400, 1000, 3000, 12_000]),
+            latency_ms: pick(&mut random, &[1, 5, 30]),
+            backoff_ms: pick(&mut random, &[0, 100, 2000]),
+            keep_ms: pick(&mut random, &[500, 86_400_000, 86_400_000]),
+        };
+        world.set("D1Q_LEASE_MS", setup.lease_ms).set("D1Q_BACKOFF_MS", setup.backoff_ms);
+        world.set("D1Q_KEEP_MS", setup.keep_ms).server.latency_ms.set(setup.latency_ms);
+
+        let witness = Witness::new(sqlite, world.clock.clone(), setup, tells_story);
+        witness.tell(|| format!("{setup:?}"));
+        let observer = witness.clone();
+        world.after_batch(move |call, answer| match answer {
+            Ok(_) => observer.landed(call),
+            Err(error) => observer.tell(|| format!("run {}'s call {} is rejected: {error}", call.host, call.number)),
+        });
+        let workloads = workloads::all(&mut random);
+        Self { world, witness, random, setup, runs: Vec::new(), workloads }
+    }
+
+    fn storm(&mut self) {
+        let mut chaos = Chaos::new(self);
+        self.workloads.clone().iter().for_each(|workload| workload.begin(self));
+        chaos.bookmark(self);
+        for _ in 0..self.random.usize(6..20) {
+            match self.random.u32(..10) {
+                _ if self.live_runs().next().is_none() && self.random.bool() => self.start_any_run(),
+                0..2 => self.start_any_run(),
+                2..6 => pick(&mut self.random, &self.workloads).act(self),
+                _ => chaos.strike(self),
+            }
+            let ms = self.some_time(self.setup.lease_ms * 3 / 4);
+            self.world.advance(ms);
+        }
+    }
+
+    /// Faults stop, dead runs stay dead, and one tick follows another.
+    fn calm(&mut self) {
+        self.witness.tell(|| "faults stop".into());
+        self.world.heal();
+        network::connect(self, network::Weather::fair());
+        for _ in 0..MOST_CALM_TICKS {
+            self.world.advance(LONG_WAIT_MS);
+            if self.witness.violation.borrow().is_some() || !workloads::is_any_runnable(&self.witness.record().state) {
+                break;
+            }
+            let plan = pick(&mut self.random, &[Plan::Free, Plan::Paid]);
+            self.start_run(plan, false, 0);
+        }
+        self.witness.check(&Event::AtRest);
+    }
+
+    fn start_any_run(&mut self) {
+        let plan = pick(&mut self.random, &[Plan::Free, Plan::Paid]);
+        let (is_wake, skew_ms) = (self.random.u32(..4) == 0, pick(&mut self.random, &[0, 0, 600_000, -600_000]));
+        self.start_run(plan, is_wake, skew_ms);
+    }
+
+    fn start_run(&mut self, plan: Plan, is_wake: bool, skew_ms: i64) {
+        let concurrency = pick(&mut self.random, &[1, 2, 5, 10]);
+        let polls = self.random.u32(..10) == 0;
+        self.world.set("D1Q_PLAN", format!("{plan:?}")).set("D1Q_CONCURRENCY", concurrency);
+        self.world.set("D1Q_POLL_MS", if polls { self.setup.lease_ms / 2 } else { 0 });
+        self.world.set("D1Q_RUN_MS", if polls || self.random.u32(..5) == 0 { self.setup.lease_ms } else { 55_000 });
+
+        let host = self.world.host();
+        host.skew_ms.set(skew_ms);
+        let (id, witness, began_at) = (host.id, self.witness.clone(), self.world.now());
+        let (calls, fetches, trouble, unheard) = (0, 0, Trouble::default(), Vec::new());
+        let run = RunRecord { plan, is_wake, concurrency, began_at, is_alive: true, calls, fetches, trouble, unheard };
+        witness
+            .tell(|| format!("run {id} begins: {plan:?}, wake {is_wake}, concurrency {concurrency}, skew {skew_ms}"));
+        witness.record().runs.insert(id, run);
+        witness.record().count("runs");
+        if skew_ms != 0 {
+            witness.record().count("faults: skewed clocks");
+        }
+
+        let register = |queue, workload: &Rc<dyn Workload>| workload.register(queue, &witness, id);
+        let queue = self.workloads.iter().fold(self.world.queue_on(host), register);
+        let life = Life { witness, run: id };
+        let run = self.world.spawn(async move {
+            let result = if is_wake { queue.run_briefly().await } else { queue.tick().await };
+            life.witness.returned(life.run, &result);
+            drop(life);
+        });
+        self.runs.push((id, run));
+    }
+
+    pub fn live_runs(&self) -> impl Iterator<Item = &(usize, Run<()>)> {
+        self.runs.iter().filter(|(_, run)| !run.has_ended())
+    }
+
+    /// Up to `most_ms`, and often within a few round trips, where the races are.
+    pub fn some_time(&mut self, most_ms: u64) -> u64 {
+        let most_ms = if self.random.bool() { most_ms } else { self.setup.latency_ms * 6 };
+        self.random.u64(..=most_ms)
+    }
+
+    /// A batch of the application's own. It is counted as `what`.
+    pub fn write(&self, what: &'static str, statements: &[Statement]) {
+        self.world.sqlite.batch(statements).unwrap();
+        self.witness.reread(None, || format!("{what} {:?}", statements[0].params().last()));
+        self.witness.record().count(what);
+    }
+}
+
+/// Records the end of a run, however it comes.
+struct Life {
+    witness: Rc<Witness>,
+    run: usize,
+}
+
+impl Drop for Life {
+    fn drop(&mut self) {
+        self.witness.record().run_mut(self.run).is_alive = false;
+    }
+}
+
+pub fn pick<T: Clone>(random: &mut Rng, choices: &[T]) -> T {
+    choices[random.usize(..choices.len())].clone()
+}
+
+/// Each choice with a chance of one in `one_in`. Seeds that lack some things go deeper into the others.
+pub fn some_of<T: Clone>(random: &mut Rng, one_in: u32, choices: &[T]) -> Vec<T> {
+    choices.iter().filter(|_| random.u32(..one_in) == 0).cloned().collect()
+}

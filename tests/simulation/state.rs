@@ -1,0 +1,163 @@
+//! The database as the checkers see it.
+
+use std::collections::BTreeMap;
+
+use crate::support::Sqlite;
+
+/// The application's own tables.
+pub const SCHEMA: &str = "
+    CREATE TABLE effects (attempt INTEGER NOT NULL);
+    CREATE TABLE counter (version INTEGER NOT NULL);
+    INSERT INTO counter VALUES (0);";
+
+/// Rows, and what the simulator saw of how they came to be. A restore rewinds both.
+#[derive(Clone, Debug, Default)]
+pub struct State {
+    pub jobs: BTreeMap<i64, JobRow>,
+    pub claims: BTreeMap<i64, Claim>,
+    /// The attempt behind each row of `effects`, oldest first.
+    pub effects: Vec<usize>,
+    pub counter: i64,
+    /// By job id.
+    pub highest_token: BTreeMap<i64, i64>,
+    /// By run, the number of its last call that changed a job or a claim.
+    pub last_write: BTreeMap<usize, usize>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct JobRow {
+    pub key: String,
+    pub kind: String,
+    pub payload: String,
+    pub max_attempts: i64,
+    pub finished_at: Option<i64>,
+    pub crashes: i64,
+    pub progress: Progress,
+}
+
+/// The columns that a run may write only under the job's claim.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Progress {
+    pub state: String,
+    pub attempts: i64,
+    pub due_at: i64,
+    pub result: Option<String>,
+    pub error: Option<String>,
+    pub checkpoint: Option<String>,
+    pub version: i64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Claim {
+    pub token: i64,
+    pub lease_until: i64,
+    pub operation: String,
+    /// Taken from who sent the batch that made the claim, and not from its row. `None` once it is abandoned.
+    pub holder: Option<Holder>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Holder {
+    pub run: usize,
+    /// When the claim landed.
+    pub job: JobRow,
+}
+
+impl JobRow {
+    pub fn is(&self, state: &str) -> bool {
+        self.progress.state == state
+    }
+
+    pub fn error_has(&self, text: &str) -> bool {
+        self.progress.error.as_ref().is_some_and(|error| error.contains(text))
+    }
+
+    /// Whether both rows ask for the same work.
+    pub fn asks_same_as(&self, other: &Self) -> bool {
+        (&self.key, &self.kind, &self.payload, self.progress.due_at)
+            == (&other.key, &other.kind, &other.payload, other.progress.due_at)
+    }
+}
+
+impl Claim {
+    pub fn run(&self) -> Option<usize> {
+        self.holder.as_ref().map(|holder| holder.run)
+    }
+
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.token == other.token && self.operation == other.operation
+    }
+}
+
+impl State {
+    /// The state after a write by `run`, or else by a user.
+    pub fn next(&self, sqlite: &Sqlite, run: Option<usize>) -> Self {
+        let (jobs, mut claims) = (read_jobs(sqlite), read_claims(sqlite));
+        for (id, claim) in &mut claims {
+            claim.holder = match self.claims.get(id) {
+                Some(old) if old.is_same_as(claim) => old.holder.clone(),
+                _ if claim.operation.is_empty() => None,
+                _ => run.zip(jobs.get(id).cloned()).map(|(run, job)| Holder { run, job }),
+            };
+        }
+        let mut highest_token = self.highest_token.clone();
+        highest_token.extend(claims.iter().map(|(id, claim)| (*id, claim.token)));
+        let effects = sqlite.select("SELECT attempt FROM effects", |row| Ok(row.get::<_, i64>(0)? as usize));
+        let counter = sqlite.select("SELECT version FROM counter", |row| row.get(0))[0];
+        Self { jobs, claims, effects, counter, highest_token, last_write: self.last_write.clone() }
+    }
+
+    /// Whether anything differs that takes a claim to write.
+    pub fn has_moved_from(&self, before: &Self) -> bool {
+        self.claims != before.claims || self.effects != before.effects || self.settled_since(before).next().is_some()
+    }
+
+    /// The id, old row and new row of each job whose [`Progress`] has changed.
+    pub fn settled_since<'a>(&'a self, before: &'a Self) -> impl Iterator<Item = (i64, &'a JobRow, &'a JobRow)> {
+        let pairs = self.jobs.iter().filter_map(|(id, new)| Some((*id, before.jobs.get(id)?, new)));
+        pairs.filter(|(_, old, new)| old.progress != new.progress)
+    }
+
+    /// The claims that were made since `before`.
+    pub fn claimed_since<'a>(&'a self, before: &'a Self) -> impl Iterator<Item = (i64, &'a Claim)> {
+        let is_new = |id, claim| !before.claims.get(&id).is_some_and(|old| old.is_same_as(claim));
+        let claims = self.claims.iter().map(|(id, claim)| (*id, claim));
+        claims.filter(move |(id, claim)| !claim.operation.is_empty() && is_new(*id, claim))
+    }
+}
+
+fn read_jobs(sqlite: &Sqlite) -> BTreeMap<i64, JobRow> {
+    const JOBS: &str = "
+        SELECT id, idempotency_key, kind, payload, max_attempts, finished_at, crashes,
+          state, attempts, due_at, result, error, checkpoint, version
+        FROM d1q_jobs";
+    let rows = sqlite.select(JOBS, |row| {
+        let progress = Progress {
+            state: row.get(7)?,
+            attempts: row.get(8)?,
+            due_at: row.get(9)?,
+            result: row.get(10)?,
+            error: row.get(11)?,
+            checkpoint: row.get(12)?,
+            version: row.get(13)?,
+        };
+        let job = JobRow {
+            key: row.get(1)?,
+            kind: row.get(2)?,
+            payload: row.get(3)?,
+            max_attempts: row.get(4)?,
+            finished_at: row.get(5)?,
+            crashes: row.get(6)?,
+            progress,
+        };
+        Ok((row.get(0)?, job))
+    });
+    rows.into_iter().collect()
+}
+
+fn read_claims(sqlite: &Sqlite) -> BTreeMap<i64, Claim> {
+    let rows = sqlite.select("SELECT job_id, claim_token, lease_until, claimed_by FROM d1q_claims", |row| {
+        Ok((row.get(0)?, Claim { token: row.get(1)?, lease_until: row.get(2)?, operation: row.get(3)?, holder: None }))
+    });
+    rows.into_iter().collect()
+}

@@ -1,0 +1,26 @@
+//! Puts a change of state into words, for the replay of one seed.
+
+use crate::state::State;
+
+pub fn changes(before: &State, after: &State) -> String {
+    let mut parts = Vec::new();
+    for (id, job) in after.jobs.iter().filter(|(id, _)| !before.jobs.contains_key(id)) {
+        parts.push(format!("job {id} is new: {} {}, {} attempts", job.kind, job.payload, job.max_attempts));
+    }
+    parts.extend(before.jobs.keys().filter(|id| !after.jobs.contains_key(id)).map(|id| format!("job {id} is gone")));
+    for (id, _, job) in after.settled_since(before) {
+        let (state, attempts, error) = (&job.progress.state, job.progress.attempts, &job.progress.error);
+        parts.push(format!("job {id} is {state} after {attempts} attempts, error {error:?}"));
+    }
+    for (id, old) in &before.claims {
+        match after.claims.get(id) {
+            None => parts.push(format!("claim {id} ends")),
+            Some(new) if new.is_same_as(old) && new != old => parts.push(format!("claim {id} is renewed")),
+            Some(new) if new.operation.is_empty() && new != old => parts.push(format!("claim {id} is abandoned")),
+            Some(_) => {}
+        }
+    }
+    parts.extend(after.claimed_since(before).map(|(id, claim)| format!("claim {id} has token {}", claim.token)));
+    parts.extend((after.effects != before.effects).then(|| format!("effects are {:?}", after.effects)));
+    parts.join("; ")
+}

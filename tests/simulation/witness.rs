@@ -1,0 +1,155 @@
+//! Keeps the record, and shows each event to the checkers.
+
+use std::{
+    cell::{RefCell, RefMut},
+    rc::Rc,
+};
+
+use d1q::{Error, Job, Report};
+
+use crate::{
+    checkers::{self, Checker},
+    record::{Attempt, Ending, Event, Record, Setup},
+    state::State,
+    story,
+    support::{Call, Clock, START_MS, Sqlite},
+};
+
+pub struct Witness {
+    pub sqlite: Rc<Sqlite>,
+    clock: Rc<Clock>,
+    record: RefCell<Record>,
+    checkers: RefCell<Vec<(&'static str, Checker)>>,
+    /// The first one, since those after it may only be its echoes.
+    pub violation: RefCell<Option<String>>,
+    pub story: Option<RefCell<Vec<String>>>,
+}
+
+impl Witness {
+    pub fn new(sqlite: Rc<Sqlite>, clock: Rc<Clock>, setup: Setup, tells_story: bool) -> Rc<Self> {
+        let (record, checkers) = (Record::new(setup).into(), checkers::all().into());
+        Rc::new(Self {
+            sqlite,
+            clock,
+            record,
+            checkers,
+            violation: None.into(),
+            story: tells_story.then(RefCell::default),
+        })
+    }
+
+    pub fn record(&self) -> RefMut<'_, Record> {
+        let mut record = self.record.borrow_mut();
+        record.now = self.clock.now();
+        record
+    }
+
+    pub fn tell(&self, line: impl FnOnce() -> String) {
+        if let (Some(story), None) = (&self.story, &*self.violation.borrow()) {
+            story.borrow_mut().push(format!("{:>8}  {}", self.clock.now() - START_MS, line()));
+        }
+    }
+
+    pub fn check(&self, event: &Event) {
+        let record = self.record();
+        for (name, checker) in self.checkers.borrow_mut().iter_mut() {
+            if let Err(problem) = checker(event, &record) {
+                self.violation
+                    .borrow_mut()
+                    .get_or_insert(format!("[{name}] at {} ms, {problem}", record.now - START_MS));
+            }
+        }
+    }
+
+    /// Reads the database again after a write, and gives the state before it.
+    pub fn reread(&self, run: Option<usize>, writer: impl FnOnce() -> String) -> State {
+        let mut record = self.record();
+        let after = record.state.next(&self.sqlite, run);
+        self.tell(|| format!("{}: {}", writer(), story::changes(&record.state, &after)));
+        std::mem::replace(&mut record.state, after)
+    }
+
+    pub fn landed(&self, call: &Call) {
+        let before = self.reread(Some(call.host), || format!("run {}'s call {} lands", call.host, call.number));
+        self.check(&Event::Landed { run: call.host, call: call.number, before: &before });
+
+        let mut record = self.record();
+        if record.state.has_moved_from(&before) {
+            record.state.last_write.insert(call.host, call.number);
+        }
+        let mut counted: Vec<_> = record.state.settled_since(&before).map(|(_, _, job)| ending_name(job)).collect();
+        let reclaims = record
+            .state
+            .claimed_since(&before)
+            .filter(|(id, _)| before.claims.get(id).is_some_and(|old| old.run() != Some(call.host)));
+        counted.extend(reclaims.map(|_| "jobs reclaimed"));
+        counted.into_iter().for_each(|what| record.count(what));
+    }
+
+    pub fn returned(&self, run: usize, result: &Result<Report, Error>) {
+        self.tell(|| format!("run {run} returns {result:?}"));
+        self.check(&Event::Returned { run, result });
+        self.record().count(match result {
+            Ok(_) => "runs that ended well",
+            Err(Error::Restored) => "runs ended by a restore",
+            Err(Error::UnknownWrite { .. }) => "runs ended by an unknown write",
+            Err(_) => "runs ended by another error",
+        });
+    }
+
+    /// Every handler calls this first, and keeps the answer until it is done.
+    pub fn started<P>(self: &Rc<Self>, run: usize, job: &Job<P>, works_outside: bool) -> Started {
+        let mut record = self.record();
+        let attempt = Attempt {
+            number: record.attempts.len(),
+            run,
+            job: job.id(),
+            key: job.idempotency_key().into(),
+            token: job.claim_token(),
+            payload: job.raw_payload().into(),
+            started_at: record.now,
+            is_unrepeatable: works_outside && job.max_attempts() == 1,
+            ending: Ending::Running,
+        };
+        record.attempts.push(attempt.clone());
+        record.count("attempts started");
+        drop(record);
+        self.tell(|| format!("run {run} starts job {} as attempt {}", attempt.job, attempt.number));
+        self.check(&Event::Started(&attempt));
+        let deadline = attempt.started_at + job.time_left().as_millis() as u64;
+        Started { witness: self.clone(), number: attempt.number, deadline, ending: None }
+    }
+}
+
+fn ending_name(job: &crate::state::JobRow) -> &'static str {
+    match job.progress.state.as_str() {
+        "succeeded" => "jobs succeeded",
+        "failed" if job.error_has("given up") => "jobs given up",
+        "failed" => "jobs failed",
+        "unknown" => "jobs ended unknown",
+        _ => "jobs retried",
+    }
+}
+
+/// An attempt in progress. Dropping it records how it ended.
+pub struct Started {
+    witness: Rc<Witness>,
+    pub number: usize,
+    deadline: u64,
+    ending: Option<Ending>,
+}
+
+impl Started {
+    pub fn end(mut self, ending: Ending) {
+        self.ending = Some(ending);
+    }
+}
+
+impl Drop for Started {
+    fn drop(&mut self) {
+        let timed_out = self.witness.clock.now() >= self.deadline;
+        let ending = self.ending.take().unwrap_or(Ending::Stopped { timed_out });
+        self.witness.tell(|| format!("attempt {} ends: {ending:?}", self.number));
+        self.witness.record().attempts[self.number].ending = ending;
+    }
+}

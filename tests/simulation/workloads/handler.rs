@@ -1,0 +1,108 @@
+//! The handler that does whatever its payload says.
+
+use std::{rc::Rc, time::Duration};
+
+use d1q::{Done, Failure, Job, Kind, NewJob, Outcome, Queue, sql};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    chaos::network::UNSENDABLE,
+    record::{Ending, Writes},
+    support::die,
+    witness::Witness,
+};
+
+/// It declares one fetch and one D1 call.
+pub const OUTSIDE: &str = "outside";
+/// It is `database_only`.
+pub const INSIDE: &str = "inside";
+pub const UNHANDLED: &str = "unhandled";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Payload {
+    pub act: Act,
+    /// How long it works first.
+    pub ms: u64,
+    /// The key of the job that enqueued it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parent: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Act {
+    Succeed,
+    Write,
+    /// Reads the counter as it starts, and updates it with `expect_changes`.
+    Increment,
+    EnqueueChild,
+    BadSql,
+    BreakConstraint,
+    Unsendable,
+    RetryOnce,
+    RetryAlways,
+    Fail,
+    AdmitUnknown,
+    Hang,
+    KillRun,
+}
+
+pub fn register(queue: Queue, witness: &Rc<Witness>, run: usize) -> Queue {
+    let timeout = Duration::from_millis(witness.record().setup.lease_ms * 2);
+    let kinds = [(Kind::new(OUTSIDE), true), (Kind::new(INSIDE).database_only().calls(0), false)];
+    kinds.into_iter().fold(queue, |queue, (kind, works_outside)| {
+        let witness = witness.clone();
+        queue.handle(kind.timeout(timeout), move |job| work(witness.clone(), run, job, works_outside))
+    })
+}
+
+async fn work(witness: Rc<Witness>, run: usize, job: Job<Payload>, works_outside: bool) -> Outcome {
+    let counter = {
+        let mut record = witness.record();
+        record.run_mut(run).calls += u32::from(works_outside);
+        record.run_mut(run).fetches += u32::from(works_outside);
+        record.state.counter
+    };
+    let attempt = witness.started(run, &job, works_outside);
+    if job.payload.ms > 0 {
+        job.sleep(Duration::from_millis(job.payload.ms)).await;
+    }
+    match job.payload.act {
+        Act::Hang => std::future::pending().await,
+        Act::KillRun => {
+            witness.record().count("faults: runs killed by a job");
+            attempt.end(Ending::KilledItsRun);
+            die()
+        }
+        _ => {
+            let (ending, outcome) = conclude(&job, attempt.number, counter);
+            attempt.end(ending);
+            outcome
+        }
+    }
+}
+
+fn conclude(job: &Job<Payload>, attempt: usize, counter: i64) -> (Ending, Outcome) {
+    let effect = || sql("INSERT INTO effects VALUES (?)").bind(attempt);
+    let (plain, error) = (Done::new().result(&attempt), format!("attempt {attempt} says so"));
+    let done = plain.clone().with(effect());
+    let writes = Writes { effects: 1, ..Writes::default() };
+    match job.payload.act {
+        Act::Succeed => (Ending::Done(Writes::default()), Ok(plain)),
+        Act::Increment => {
+            let increment = sql("UPDATE counter SET version = version + 1 WHERE version = ?").bind(counter);
+            (Ending::Done(Writes { counter: Some(counter), ..writes }), Ok(done.with(increment.expect_changes(1))))
+        }
+        Act::EnqueueChild => {
+            let child = Payload { act: Act::Write, ms: 0, parent: Some(job.idempotency_key().into()) };
+            (Ending::Done(Writes { has_child: true, ..writes }), Ok(done.enqueue(NewJob::new(INSIDE, &child))))
+        }
+        Act::BadSql => (Ending::Spoiled, Ok(done.with(sql("DELETE FROM overloaded")))),
+        Act::BreakConstraint => (Ending::Spoiled, Ok(done.with(sql("INSERT INTO effects VALUES (NULL)")))),
+        Act::Unsendable => (Ending::Spoiled, Ok(done.with(sql(UNSENDABLE)))),
+        Act::RetryOnce if job.attempt() == 1 => (Ending::Retry, Err(Failure::retry_after(Duration::ZERO, error))),
+        Act::RetryAlways => (Ending::Retry, Err(Failure::retry(error))),
+        Act::Fail => (Ending::Fatal, Err(Failure::fatal(error))),
+        Act::AdmitUnknown => (Ending::Unknown, Err(Failure::unknown(error))),
+        _ => (Ending::Done(Writes { effects: 2, ..writes }), Ok(done.with(effect().expect_changes(1)))),
+    }
+}

@@ -1,0 +1,68 @@
+//! An application that enqueues jobs, good and bad.
+
+use std::{rc::Rc, time::Duration};
+
+use d1q::{NewJob, Queue, enqueue_all};
+use fastrand::Rng;
+
+use super::{
+    Workload,
+    handler::{self, Act, INSIDE, OUTSIDE, Payload, UNHANDLED},
+};
+use crate::{
+    simulation::{Scene, pick, some_of},
+    witness::Witness,
+};
+
+pub struct Jobs {
+    acts: Vec<Act>,
+}
+
+impl Jobs {
+    pub fn new(random: &mut Rng) -> Self {
+        use Act::*;
+        let common = some_of(random, 2, &[Succeed, Increment, Increment, EnqueueChild, RetryOnce]);
+        let bad = some_of(random, 5, &[BadSql, BreakConstraint, RetryAlways, Fail, AdmitUnknown, Hang]);
+        // These take dozens of calls each.
+        let costly = some_of(random, 12, &[Unsendable, KillRun]);
+        Self { acts: [vec![Write, Write], common, bad, costly].concat() }
+    }
+
+    pub fn any_job(&self, scene: &mut Scene) -> NewJob {
+        let lease_ms = scene.setup.lease_ms;
+        let random = &mut scene.random;
+        let most_ms = pick(random, &[0, 0, 20, lease_ms / 4, lease_ms * 3 / 2]);
+        let payload = Payload { act: pick(random, &self.acts), ms: random.u64(..=most_ms), parent: None };
+        let kind = if random.u32(..30) == 0 { UNHANDLED } else { pick(random, &[OUTSIDE, OUTSIDE, INSIDE]) };
+        let job = NewJob::new(kind, &payload).max_attempts(pick(random, &[1, 2, 2, 3]));
+        match random.u32(..10) {
+            0 => job.delay(Duration::from_millis(random.u64(..lease_ms))),
+            1 => job.priority(1),
+            2 => job.queue("other"),
+            _ => job,
+        }
+    }
+
+    fn enqueue(&self, scene: &mut Scene, count: usize) {
+        let jobs: Vec<_> = (0..count).map(|_| self.any_job(scene)).collect();
+        scene.write("users: enqueues", &enqueue_all(jobs));
+        (0..count).for_each(|_| scene.witness.record().count("jobs enqueued"));
+    }
+}
+
+impl Workload for Jobs {
+    fn begin(&self, scene: &mut Scene) {
+        // Now and then, more than one Free run can take.
+        let count = if scene.random.u32(..50) == 0 { 25 } else { scene.random.usize(1..=4) };
+        self.enqueue(scene, count);
+    }
+
+    fn act(&self, scene: &mut Scene) {
+        let count = scene.random.usize(1..=2);
+        self.enqueue(scene, count);
+    }
+
+    fn register(&self, queue: Queue, witness: &Rc<Witness>, run: usize) -> Queue {
+        handler::register(queue, witness, run)
+    }
+}
