@@ -30,6 +30,8 @@ CREATE TABLE d1q_jobs (
       WHEN run_at_text NOT GLOB '*[^0-9.]*' AND run_at_text NOT GLOB '*.*.*' THEN
         CASE
           WHEN run_at + 0 BETWEEN 978307200 AND 99999999999 THEN CAST(round(run_at * 1000) AS INTEGER)
+          -- A date written as 20270115080000, which as milliseconds would wait for centuries.
+          WHEN run_at + 0 BETWEEN 19700101000000 AND 21991231235959 THEN NULL
           WHEN run_at + 0 BETWEEN 978307200000 AND 253402300799999 THEN CAST(run_at AS INTEGER)
         END
       -- SQLite would read the 31st of February as a day in March.
@@ -91,7 +93,7 @@ CREATE TABLE d1q_jobs (
     unicode(ltrim(payload, char(32, 9, 10, 13))) IS 123 AND (json_valid(payload) OR json_valid(
       replace(replace(replace(payload, char(13), char(10)), char(92, 10), ''), char(10), ' ')))),
   CONSTRAINT "run_at must be Unix seconds or milliseconds from 2001 on, or an ISO 8601 date"
-    CHECK (due_at IS NOT NULL),
+    CHECK (due_at IS NOT NULL AND coalesce(octet_length(run_at), 0) <= 100),
   CONSTRAINT "priority must fit in 32 bits" CHECK (priority BETWEEN -2147483648 AND 2147483647),
   CONSTRAINT "max_attempts must be from 1 to 2,147,483,647" CHECK (max_attempts BETWEEN 1 AND 2147483647),
   CONSTRAINT "attempts must be from 0 to 2,147,483,647" CHECK (attempts BETWEEN 0 AND 2147483647),
@@ -101,7 +103,14 @@ CREATE TABLE d1q_jobs (
     CHECK (state = 'pending' OR state = 'succeeded' OR state = 'failed' OR state = 'cancelled' OR state = 'unknown'),
   CONSTRAINT "after_group must not be the job's own group_key" CHECK (after_group <> group_key),
   CONSTRAINT "history must be a JSON array" CHECK (json_valid(history) AND unicode(history) IS 91),
+  -- Whatever is written by hand, the row keeps room for its settle.
+  CONSTRAINT "history must be at most 100,000 bytes" CHECK (octet_length(history) <= 100000),
+  CONSTRAINT "result must be at most 100,000 bytes" CHECK (octet_length(result) <= 100000),
+  CONSTRAINT "error must be at most 100,000 bytes" CHECK (octet_length(error) <= 100000),
   CONSTRAINT "checkpoint must be at most 100,000 bytes" CHECK (octet_length(checkpoint) <= 100000),
+  -- D1 rounds a larger integer on its way out, and no ticket would match it.
+  CONSTRAINT "id must be below 2^53" CHECK (id BETWEEN -9007199254740991 AND 9007199254740991),
+  CONSTRAINT "claim_token must be below 2^53" CHECK (claim_token BETWEEN 0 AND 9007199254740991),
   -- D1 binds the number 42 as 42.0, which would be another key than '42'.
   CONSTRAINT "queue must be bound as text, not as a number" CHECK (queue <> round(queue) || ''),
   CONSTRAINT "idempotency_key must be 1 to 1,000 bytes, bound as text and not as a number"

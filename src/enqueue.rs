@@ -7,6 +7,8 @@ use crate::{Statement, db::Value, runtime::millis, store, text};
 
 /// Jobs go to the database as JSON in one parameter, which holds 2,000,000 bytes.
 const CHUNK_BYTES: usize = 1_000_000;
+/// The start of 2001. The column refuses a smaller number, or reads it as seconds.
+const EARLIEST_RUN_AT_MS: i64 = 978_307_200_000;
 
 /// A job to enqueue. Each method sets the column of the same name.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -42,7 +44,7 @@ impl NewJob {
 
     /// Not before this moment.
     pub fn run_at(self, moment: DateTime<Utc>) -> Self {
-        self.set("run_at", moment.timestamp_millis())
+        self.set("run_at", moment.timestamp_millis().max(EARLIEST_RUN_AT_MS))
     }
 
     /// Not before this long after the enqueue, by the database's clock. [`run_at`](Self::run_at) overrides it.

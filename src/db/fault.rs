@@ -30,6 +30,7 @@ const TEXTS: &[(Fault, &[&str])] = &[
             "D1_TYPE_ERROR",
             "Wrong number of parameter bindings",
             "To execute a transaction",
+            "only the last statement can have parameters",
             "SQL code did not contain a statement",
         ],
     ),

@@ -87,6 +87,9 @@ impl Statement {
         if self.sql.len() > MAX_SQL_BYTES {
             return Err(format!("sql is longer than D1's {MAX_SQL_BYTES} bytes"));
         }
+        if self.sql.contains('\0') {
+            return Err("sql holds a NUL, at which SQLite would stop reading".into());
+        }
         if self.params.len() > MAX_PARAMS {
             return Err(format!("params has more than D1's {MAX_PARAMS} values"));
         }

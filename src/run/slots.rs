@@ -8,13 +8,14 @@ const FETCHING_JOBS: usize = 5;
 /// The jobs that a run has yet to finish: those in its slots, and those in line for one.
 pub struct Slots {
     size: usize,
+    last_job_fetches: bool,
     pub taken: Vec<Rc<Held>>,
     pub prefetched: VecDeque<Rc<Held>>,
 }
 
 impl Slots {
     pub fn new(size: usize) -> Self {
-        Self { size, taken: Vec::new(), prefetched: VecDeque::new() }
+        Self { size, last_job_fetches: false, taken: Vec::new(), prefetched: VecDeque::new() }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Rc<Held>> {
@@ -39,6 +40,11 @@ impl Slots {
         self.taken.iter().filter(|job| job.fetches() && job.slotted_at.get() < moment).count() >= FETCHING_JOBS
     }
 
+    /// The most slots worth claiming for. Jobs that fetch have only the connections, and the rest would go back unrun.
+    pub fn usable_since(&self, moment: u64) -> usize {
+        if self.last_job_fetches && !self.connections_stuck_since(moment) { FETCHING_JOBS } else { self.size }
+    }
+
     pub fn in_phase(&self, phase: Phase) -> impl Iterator<Item = &Rc<Held>> {
         self.taken.iter().filter(move |job| job.phase.get() == phase)
     }
@@ -51,6 +57,7 @@ impl Slots {
         let may_fetch = self.taken.iter().filter(|job| job.fetches()).count() < FETCHING_JOBS;
         let place = self.prefetched.iter().position(|job| may_fetch || !job.fetches())?;
         let must_wait = self.prefetched.get(place)?.is_suspect() && !(settled && self.taken.is_empty());
+        self.last_job_fetches = self.prefetched.get(place)?.fetches();
         if must_wait { None } else { self.prefetched.remove(place) }
     }
 

@@ -153,16 +153,19 @@ impl Planner<'_> {
         if matches!(fault, Fault::Overloaded | Fault::TooLarge) {
             self.pace.send_less_than(batch.asked.max(batch.load.plain).max(batch.load.effectful));
         }
-        if fault == Fault::Transient || !self.has_effects(batch) {
+        // A deferred foreign key or `OR ROLLBACK` draws an internal error every time, under a new reference.
+        let may_be_sql = fault != Fault::Transient || error.contains("internal error") && self.failures > 1;
+        if !may_be_sql || !self.has_effects(batch) {
             return Ok(());
         }
+        let error = error.split_once("; reference").map_or(&*error, |(text, _)| text);
         // Some mistakes in SQL carry no code, and some SQL is too slow for D1. An outage looks the same at first.
         let strikes_needed = match fault {
             Fault::TooLarge => 1,
-            Fault::Overloaded => 5,
+            Fault::Overloaded | Fault::Transient => 5,
             _ => 3,
         };
-        match self.outbox.narrow(batch.load, &error) {
+        match self.outbox.narrow(batch.load, error) {
             Some((item, strikes)) if strikes >= strikes_needed => {
                 self.blame(item, Failure::retry(format!("its effects were not applied: {error}")));
             }

@@ -95,8 +95,10 @@ impl Planner<'_> {
         if is_backed_up || self.claimable(now).next().is_none() || self.slots.iter().any(|job| job.is_suspect()) {
             return Room::default();
         }
-        let moving = self.slots.moving_since(now.saturating_sub(self.pace.horizon_ms()));
-        let target = self.slots.free().saturating_add(self.pace.lookahead(moving)).min(self.pace.batch_jobs());
+        let lately = now.saturating_sub(self.pace.horizon_ms());
+        let usable = self.slots.usable_since(lately);
+        let (free, moving) = (self.slots.free().min(usable), self.slots.moving_since(lately).min(usable));
+        let target = free.saturating_add(self.pace.lookahead(moving)).min(self.pace.batch_jobs());
         let waiting = self.slots.prefetched.len();
         let unsent = self.outbox.whole().plain.saturating_sub(load.plain);
         let held_bytes = self.slots.iter().map(|job| job.claimed.payload.len()).fold(0, usize::saturating_add);

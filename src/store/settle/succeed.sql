@@ -1,6 +1,6 @@
 -- A job that others wait for is left looking changed, which is what wakes them.
 WITH {held}
 UPDATE d1q_jobs SET
-  state = 'succeeded', result = held.ticket ->> 3, error = NULL, attempts = attempts + 1, finished_at = {now},
-  seen_state = iif({awaited}, 'pending', 'succeeded'), seen_links = links, {settled}
+  state = 'succeeded', result = held.ticket ->> 3, error = NULL, attempts = min(attempts + 1, 2147483647),
+  finished_at = {now}, seen_state = iif({awaited}, 'pending', 'succeeded'), seen_links = links, {settled}
 FROM held WHERE id = held.job_id

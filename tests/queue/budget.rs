@@ -1,0 +1,96 @@
+//! The plans' limits.
+
+use std::{cell::Cell, future::ready, rc::Rc, time::Duration};
+
+use d1q::{Done, Job, Kind, enqueue_all};
+use serde_json::Value as Json;
+
+use crate::{
+    jobs::{count, job, sleep},
+    support::World,
+};
+
+/// `jobs` jobs that each hold a connection for `ms`. Also gives the most that have been open at once.
+fn fetching(jobs: usize, ms: u64) -> (World, Rc<Cell<u32>>) {
+    let world = World::new();
+    let (open, most) = (Rc::new(Cell::new(0)), Rc::new(Cell::new(0)));
+    let seen = most.clone();
+    world.set("D1Q_PLAN", "paid").handle(Kind::new("fetch").calls(0), move |job: Job<Json>| {
+        let open = open.clone();
+        open.set(open.get() + 1);
+        most.set(most.get().max(open.get()));
+        async move {
+            job.sleep(Duration::from_millis(ms)).await;
+            open.set(open.get() - 1);
+            Ok(Done::new())
+        }
+    });
+    world.sqlite.batch(&enqueue_all(vec![job("fetch"); jobs])).unwrap();
+    (world, seen)
+}
+
+#[test]
+fn ten_slots_open_only_five_connections_and_other_work_takes_the_rest() {
+    let (world, most) = fetching(20, 10_000);
+    world.set("D1Q_CONCURRENCY", 10);
+    let other = world.enqueue(sleep(0));
+    let run = world.spawn_tick();
+    world.advance(5000);
+    assert_eq!(world.job(other)["state"], "succeeded");
+    assert_eq!((world.finish(&run).unwrap().unwrap().succeeded, most.get()), (21, 5));
+}
+
+#[test]
+fn slots_that_have_no_connection_do_not_claim_jobs_only_to_hand_them_back() {
+    for ms in [200, 900, 3000] {
+        let (world, _) = fetching(2000, ms);
+        world.set("D1Q_CONCURRENCY", 100);
+        let report = world.tick().unwrap();
+        assert!(report.succeeded >= 5 * 40_000 / ms, "{ms} ms: {report:?}");
+        assert!(report.handed_back <= 200 + report.succeeded, "{ms} ms: {report:?}");
+    }
+}
+
+#[test]
+fn a_free_run_stretches_its_lease_to_see_a_long_job_out_within_fifty_calls() {
+    let world = World::new();
+    world.set("D1Q_LEASE_MS", 1000);
+    world.enqueue(sleep(240_000));
+    let run = world.spawn_tick();
+    for _ in 0..23 {
+        world.advance(10_000);
+        assert_eq!(world.tick().unwrap().claimed, 0);
+    }
+    let report = world.finish(&run).unwrap().unwrap();
+    assert!(report.succeeded == 1 && report.calls <= 50, "{report:?}");
+}
+
+#[test]
+fn a_free_run_starts_no_more_jobs_than_it_has_fetches_for() {
+    let world = World::new();
+    world.handle(Kind::new("it").fetches(12), |_: Job<Json>| ready(Ok(Done::new())));
+    world.sqlite.batch(&enqueue_all(vec![job("it"); 10])).unwrap();
+    assert_eq!(world.tick().unwrap().succeeded, 4);
+    assert_eq!(world.value("SELECT sum(attempts) FROM d1q_jobs"), 4);
+}
+
+#[test]
+fn a_job_that_continues_for_ever_lets_others_run_and_the_tick_end() {
+    let world = World::new();
+    world.set("D1Q_CONCURRENCY", 1).handle("it", |_: Job<Json>| ready(Ok(Done::continue_from(&0))));
+    world.enqueue(job("it"));
+    world.enqueue(sleep(0));
+    assert!(world.tick().unwrap().calls <= 50);
+    assert_eq!(count(&world, "succeeded"), 1);
+}
+
+#[test]
+fn claiming_stops_when_the_days_writes_are_spent_and_resumes_the_next_day() {
+    let world = World::new();
+    world.set("D1Q_PLAN", "paid").set("D1Q_DAILY_WRITES", 100);
+    world.sqlite.batch(&enqueue_all(vec![sleep(0); 200])).unwrap();
+    assert!(world.tick().unwrap().rows_written <= 150);
+    assert_eq!(world.tick().unwrap().claimed, 0);
+    world.advance(86_400_000);
+    assert!(world.tick().unwrap().succeeded > 0);
+}

@@ -1,0 +1,87 @@
+//! Effects commit once, with the result, or not at all.
+
+use std::future::ready;
+
+use d1q::{Done, Job, sql};
+use serde_json::{Value as Json, json};
+
+use crate::{
+    jobs::{count, job, sleep, statements, text},
+    support::{Delivery, World},
+};
+
+fn with_table() -> World {
+    let world = World::new();
+    world.sql("CREATE TABLE t (n INTEGER UNIQUE)");
+    world
+}
+
+#[test]
+fn of_two_jobs_after_the_last_seat_one_wins_and_the_other_leaves_no_trace() {
+    let world = with_table();
+    world.sql("CREATE TABLE seat AS SELECT 1 AS version");
+    let take = json!({ "sql": "UPDATE seat SET version = 2 WHERE version = 1", "expect_changes": 1 });
+    let [_, loser] =
+        [1, 2].map(|n| world.enqueue(statements(json!([{ "sql": "INSERT INTO t VALUES (?)", "params": [n] }, take]))));
+    world.tick().unwrap();
+    assert_eq!(world.value("SELECT n FROM t"), 1);
+    assert_eq!(text(&world, loser, "error"), "conflict: statements[1] changed 0 rows, not 1");
+}
+
+#[test]
+fn odd_sql_fails_its_own_job_and_the_rest_commit_once() {
+    for odd in ["SELEC 1", "COMMIT", "SELECT ?", "DELETE FROM t\0 WHERE n < 0"] {
+        let world = with_table();
+        for n in 0..9 {
+            let text = if n == 4 { odd.into() } else { format!("INSERT INTO t VALUES ({n})") };
+            world.enqueue(statements(json!([{ "sql": text }])));
+        }
+        world.tick().unwrap();
+        assert_eq!(world.job(5)["state"], "failed", "{odd}");
+        assert_eq!([count(&world, "succeeded"), world.value("SELECT count(*) FROM t")], [8, 8], "{odd}");
+    }
+}
+
+#[test]
+fn a_free_plan_gets_through_a_backlog_in_which_every_job_is_bad() {
+    let world = World::new();
+    for _ in 0..40 {
+        world.enqueue(statements(json!([{ "sql": "DELETE FROM missing" }])));
+    }
+    for _ in 0..4 {
+        assert!(world.tick().unwrap().calls <= 50);
+    }
+    assert_eq!(count(&world, "failed"), 40);
+}
+
+#[test]
+fn each_step_commits_its_effects_and_children_and_spends_no_attempt() {
+    let world = with_table();
+    world.handle("pages", |job: Job<Json>| {
+        let page = job.checkpoint().unwrap().unwrap_or(0);
+        let done = if page < 2 { Done::continue_from(&(page + 1)) } else { Done::new() };
+        ready(Ok(done.with(sql("INSERT INTO t VALUES (?)").bind(page)).enqueue(sleep(0))))
+    });
+    let id = world.enqueue(job("pages"));
+    world.tick().unwrap();
+    assert_eq!(world.value("SELECT group_concat(n) FROM t"), "0,1,2");
+    assert_eq!([count(&world, "succeeded"), world.job(id)["attempts"].take()], [4, 1]);
+}
+
+#[test]
+fn effects_that_always_draw_an_internal_error_are_found_within_a_free_runs_calls() {
+    let world = with_table();
+    world.on_call(|call| match (call.mentions("OR ROLLBACK"), call.number % 3) {
+        (false, _) => Delivery::Normal,
+        (true, 0) => Delivery::Dropped("internal error; reference = a"),
+        (true, _) => Delivery::Dropped("internal error; reference = b"),
+    });
+    for n in 0..9 {
+        let verb = if n == 3 { "INSERT OR ROLLBACK" } else { "INSERT" };
+        world.enqueue(statements(json!([{ "sql": format!("{verb} INTO t VALUES ({n})") }])));
+    }
+    assert_eq!(world.tick().unwrap().retried, 1);
+    assert_eq!(text(&world, 4, "error"), "its effects were not applied: internal error");
+    world.tick().unwrap();
+    assert_eq!(world.value("SELECT count(*) FROM t"), 8);
+}

@@ -1,0 +1,14 @@
+//! The queue's contract, on the real SQL and a virtual clock.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod budget;
+mod effects;
+mod enqueue;
+mod fence;
+mod handlers;
+mod jobs;
+mod retries;
+mod run_at;
+mod schema;
