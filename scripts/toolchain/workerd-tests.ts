@@ -1,7 +1,11 @@
 import { announce, run } from "../bootstrap/shell.js";
 import { buildWorker, STANDALONE_WORKER, type WorkerBuild } from "./build-worker.ts";
 
-const WORKERS_UNDER_TEST: WorkerBuild[] = [STANDALONE_WORKER];
+const WORKERS_UNDER_TEST: WorkerBuild[] = [
+  STANDALONE_WORKER,
+  { crateDir: "examples/booking", outDir: "examples/booking/build", optimize: false },
+  { crateDir: "tests/workerd/app", outDir: "tests/workerd/app/build", optimize: false },
+];
 const EVERY_TEST = "tests/workerd/*.test.mjs";
 const HUNG_AFTER_MS = 300_000;
 
