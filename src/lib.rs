@@ -46,3 +46,11 @@ pub use settings::{Plan, Settings};
 #[cfg(doctest)]
 #[doc = include_str!("../docs/rust.md")]
 struct RustGuide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/once.md")]
+struct OnceGuide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/kinds.md")]
+struct KindsGuide;
