@@ -36,8 +36,8 @@ pub struct Record {
     pub runs: BTreeMap<usize, RunRecord>,
     pub attempts: Vec<Attempt>,
     pub restores: usize,
-    /// By job key.
-    pub revivals: BTreeMap<String, usize>,
+    /// By job key, how often a user has asked for another start.
+    pub extra_starts: BTreeMap<String, usize>,
     /// By job id, when a user last changed it.
     pub touched_at: BTreeMap<i64, u64>,
     pub tally: Tally,
@@ -49,6 +49,8 @@ pub struct RunRecord {
     pub is_wake: bool,
     pub concurrency: usize,
     pub began_at: u64,
+    /// `D1Q_RUN_MS`.
+    pub run_ms: u64,
     pub is_alive: bool,
     /// D1 calls, with those that its handlers declare.
     pub calls: u32,
@@ -122,8 +124,8 @@ pub struct Writes {
 
 impl Record {
     pub fn new(setup: Setup) -> Self {
-        let (now, state, runs, attempts, restores, revivals, touched_at, tally) = Default::default();
-        Self { setup, now, state, runs, attempts, restores, revivals, touched_at, tally }
+        let (now, state, runs, attempts, restores, extra_starts, touched_at, tally) = Default::default();
+        Self { setup, now, state, runs, attempts, restores, extra_starts, touched_at, tally }
     }
 
     pub fn count(&mut self, what: &'static str) {

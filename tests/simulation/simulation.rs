@@ -127,13 +127,25 @@ impl Scene {
         let polls = self.random.u32(..10) == 0;
         self.world.set("D1Q_PLAN", format!("{plan:?}")).set("D1Q_CONCURRENCY", concurrency);
         self.world.set("D1Q_POLL_MS", if polls { self.setup.lease_ms / 2 } else { 0 });
-        self.world.set("D1Q_RUN_MS", if polls || self.random.u32(..5) == 0 { self.setup.lease_ms } else { 55_000 });
+        let run_ms = if polls || self.random.u32(..5) == 0 { self.setup.lease_ms } else { 55_000 };
+        self.world.set("D1Q_RUN_MS", run_ms);
 
         let host = self.world.host();
         host.skew_ms.set(skew_ms);
         let (id, witness, began_at) = (host.id, self.witness.clone(), self.world.now());
         let (calls, fetches, trouble, unheard) = (0, 0, Trouble::default(), Vec::new());
-        let run = RunRecord { plan, is_wake, concurrency, began_at, is_alive: true, calls, fetches, trouble, unheard };
+        let run = RunRecord {
+            plan,
+            is_wake,
+            concurrency,
+            began_at,
+            run_ms,
+            is_alive: true,
+            calls,
+            fetches,
+            trouble,
+            unheard,
+        };
         witness
             .tell(|| format!("run {id} begins: {plan:?}, wake {is_wake}, concurrency {concurrency}, skew {skew_ms}"));
         witness.record().runs.insert(id, run);

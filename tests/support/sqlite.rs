@@ -132,7 +132,7 @@ impl Sqlite {
         let (mut rows, mut found) = (prepared.raw_query(), Vec::new());
         while let Some(row) = rows.next().map_err(d1_text)? {
             if statement.wants_rows() {
-                let names = row.as_ref().column_names().into_iter().enumerate();
+                let names = row.as_ref().column_names().enumerate();
                 found.push(Map::from_iter(names.map(|(place, name)| (name.into(), json(row.get_ref_unwrap(place))))));
             }
         }

@@ -62,7 +62,7 @@ pub fn children_commit_with_their_parent() -> impl FnMut(&Event, &Record) -> Ver
 pub fn one_attempt_starts_once(event: &Event, record: &Record) -> Verdict {
     let Event::Started(attempt) = event else { return Ok(()) };
     let starts = record.attempts.iter().filter(|other| other.key == attempt.key && other.is_unrepeatable).count();
-    let allowed = 1 + record.restores + record.revivals.get(&attempt.key).unwrap_or(&0);
+    let allowed = 1 + record.restores + record.extra_starts.get(&attempt.key).unwrap_or(&0);
     require!(starts <= allowed, "one-attempt job {} has started {starts} times", attempt.job);
     Ok(())
 }

@@ -10,6 +10,8 @@ use crate::{
 };
 
 const DEATHS_BEFORE_GIVING_UP: usize = 6;
+/// Some SQL draws an "internal error" every time, so a long run of them looks like a job's fault.
+const TRANSIENT_ERRORS_BEFORE_BLAME: u32 = 5;
 
 /// Whatever is written to a job follows from its own attempt.
 pub fn verdicts_are_earned(event: &Event, record: &Record) -> Verdict {
@@ -28,12 +30,13 @@ pub fn verdicts_are_earned(event: &Event, record: &Record) -> Verdict {
 fn follows(job: &JobRow, attempt: &Attempt, record: &Record) -> bool {
     let is_retried = job.is(if job.progress.attempts < job.max_attempts { "pending" } else { "failed" });
     let trouble = &record.runs[&attempt.run].trouble;
+    let may_be_blamed = trouble.suspicious_errors > 0 || trouble.transient_errors >= TRANSIENT_ERRORS_BEFORE_BLAME;
     match attempt.ending {
         Ending::Done(_) if job.is("succeeded") => true,
         Ending::Done(Writes { counter: Some(expected), .. }) if job.error_has("conflict") => {
             job.is("failed") && (record.state.counter != expected || trouble.was_restored)
         }
-        Ending::Done(Writes { effects, .. }) => is_retried && effects > 0 && trouble.suspicious_errors > 0,
+        Ending::Done(Writes { effects, .. }) => is_retried && effects > 0 && may_be_blamed,
         Ending::Spoiled => job.is("failed") || is_retried,
         Ending::Retry => is_retried,
         Ending::Fatal => job.is("failed"),

@@ -32,6 +32,7 @@ macro_rules! named {
 pub fn all() -> Vec<(&'static str, Checker)> {
     named![
         never_lost::runs_keep_jobs_as_they_were_enqueued,
+        never_lost::a_run_with_time_to_spare_leaves_no_due_job(),
         never_lost::every_runnable_job_finishes,
         fenced::only_the_holder_settles,
         fenced::claims_are_exclusive,

@@ -1,5 +1,9 @@
 //! Promise 1: a job is never lost.
 
+use std::collections::BTreeMap;
+
+use d1q::Plan;
+
 use super::Verdict;
 use crate::{
     record::{Event, Record},
@@ -24,6 +28,35 @@ pub fn runs_keep_jobs_as_they_were_enqueued(event: &Event, record: &Record) -> V
         require!(record.state.jobs[&id].kind != UNHANDLED, "run {run} claimed job {id}, which it has no handler for");
     }
     Ok(())
+}
+
+/// Only for cron runs on Paid, which no small world can bring to the end of their budget.
+pub fn a_run_with_time_to_spare_leaves_no_due_job() -> impl FnMut(&Event, &Record) -> Verdict {
+    let mut awaiting = BTreeMap::<usize, Vec<i64>>::new();
+    move |event, record| {
+        match *event {
+            Event::Landed { run, before, .. } => {
+                let now = record.now as i64;
+                let is_free = |id| before.claims.get(id).is_none_or(|claim| claim.lease_until < now);
+                let due = before
+                    .jobs
+                    .iter()
+                    .filter(|(id, job)| is_runnable(job) && job.progress.due_at <= now && is_free(*id));
+                awaiting.entry(run).or_insert_with(|| due.map(|(id, _)| *id).collect());
+                let is_untouched = |id: &i64| record.state.claims.get(id) == before.claims.get(id);
+                awaiting.values_mut().for_each(|jobs| jobs.retain(is_untouched));
+            }
+            Event::Returned { run: id, result: Ok(_) } => {
+                let run = &record.runs[&id];
+                let had_room = run.plan == Plan::Paid && !run.is_wake && record.now < run.began_at + run.run_ms;
+                let is_unedited = |job: &&i64| record.touched_at.get(job).is_none_or(|at| *at < run.began_at);
+                let left = awaiting.get(&id).into_iter().flatten().find(is_unedited);
+                require!(!had_room || run.trouble.was_restored || left.is_none(), "run {id} passed over job {left:?}");
+            }
+            _ => {}
+        }
+        Ok(())
+    }
 }
 
 pub fn every_runnable_job_finishes(event: &Event, record: &Record) -> Verdict {

@@ -7,6 +7,8 @@ use super::Workload;
 use crate::simulation::{Scene, some_of};
 
 const REVIVE: (&str, &str) = ("users: revivals", "UPDATE d1q_jobs SET state = 'pending' WHERE id = ?");
+const CHANGE_KIND: (&str, &str) =
+    ("users: edits", "UPDATE d1q_jobs SET kind = iif(kind = 'inside', 'outside', 'inside') WHERE id = ?");
 
 /// What each is counted as, and its SQL.
 const EDITS: &[(&str, &str)] = &[
@@ -14,7 +16,7 @@ const EDITS: &[(&str, &str)] = &[
     ("users: deletes", "DELETE FROM d1q_jobs WHERE id = ?"),
     ("users: edits", "UPDATE d1q_jobs SET payload = json_set(payload, '$.edit', hex(randomblob(4))) WHERE id = ?"),
     ("users: edits", "UPDATE d1q_jobs SET run_at = max(due_at, unixepoch('subsec') * 1000) + 200 WHERE id = ?"),
-    ("users: edits", "UPDATE d1q_jobs SET kind = iif(kind = 'inside', 'outside', 'inside') WHERE id = ?"),
+    CHANGE_KIND,
     REVIVE,
     REVIVE,
 ];
@@ -44,7 +46,8 @@ impl Workload for Users {
                 .collect();
         let Some((id, key)) = scene.random.choice(targets) else { return };
         record.touched_at.insert(id, scene.world.now());
-        *record.revivals.entry(key).or_default() += usize::from(revives);
+        // As a `database_only` kind, an interrupted job may start again, whatever kind it is by then.
+        *record.extra_starts.entry(key).or_default() += usize::from(revives || (what, edit) == CHANGE_KIND);
         drop(record);
         scene.write(what, &[sql(edit).bind(id)]);
     }
