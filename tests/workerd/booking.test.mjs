@@ -27,6 +27,7 @@ async function start(t) {
       plan: { faults },
     });
   return {
+    worker,
     db,
     receiver,
     send,
@@ -182,6 +183,20 @@ test("the write starts from the client's bookmark, and the reconciling read from
   assert.deepEqual([second.status, second.sessions], [201, [bookmark, "first-primary"]]);
   assert.ok(second.headers["x-d1-bookmark"] > bookmark, "the new bookmark covers the write whose reply was lost");
   assert.deepEqual((await lookUp("b", { headers })).sessions, ["first-primary"]);
+});
+
+test("a tick forgets operations and rejections older than D1Q_KEEP_MS, and keeps the rest", async (t) => {
+  const { worker, db, reserve, lookUp } = await start(t);
+  await reserve("old", ADA);
+  await reserve("old-loser", BOB);
+  await db.batch(["d1q_operations", "d1q_rejections"].map((table) => [`UPDATE ${table} SET created_at = 1`]));
+  await reserve("new", { ...ADA, seat: 8 });
+  await reserve("new-loser", BOB);
+
+  assert.equal((await worker.tick()).error, undefined);
+
+  assert.deepEqual([(await lookUp("old")).status, (await lookUp("new")).status], [404, 200]);
+  assert.deepEqual(await db.sql("SELECT id FROM d1q_rejections"), [{ id: "reserve:new-loser" }]);
 });
 
 test("a request with no key or a bad body is refused before any call to D1", async (t) => {

@@ -28,7 +28,10 @@ pub fn drop_orphans() -> [Statement; 2] {
 
 /// Only deletes, so that it lands in a full database too.
 pub fn prune(slice: Slice, keep_ms: u64) -> Vec<Statement> {
-    vec![slice.bound(query!("prune_jobs.sql")).bind(keep_ms), query!("prune_runs.sql").bind(slice.rows)]
+    let expired = [query!("prune_jobs.sql"), query!("prune_operations.sql"), query!("prune_rejections.sql")];
+    let mut statements = Vec::from(expired.map(|statement| slice.bound(statement).bind(keep_ms)));
+    statements.push(query!("prune_runs.sql").bind(slice.rows));
+    statements
 }
 
 /// What is left to do after a batch.

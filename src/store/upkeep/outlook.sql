@@ -7,7 +7,10 @@ SELECT
   EXISTS (
     SELECT 1 FROM d1q_jobs INDEXED BY d1q_jobs_finished
     WHERE state <> 'pending' AND state IN ('succeeded', 'cancelled') AND finished_at < {now} - ?2
-  ) AS expired,
+  )
+    OR EXISTS (SELECT 1 FROM d1q_operations INDEXED BY d1q_operations_age WHERE created_at < {now} - ?2)
+    OR EXISTS (SELECT 1 FROM d1q_rejections INDEXED BY d1q_rejections_age WHERE created_at < {now} - ?2)
+    AS expired,
   (
     SELECT period_started_at + rate_period_ms - {now} FROM d1q_queues INDEXED BY d1q_queues_spent
     WHERE period_used >= rate_limit AND period_started_at + rate_period_ms BETWEEN {now} AND {now} + ?4 AND NOT paused
