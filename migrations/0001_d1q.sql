@@ -76,6 +76,10 @@ CREATE TABLE d1q_jobs (
       ELSE 'ready'
     END
   ) STORED,
+  finished_promptly_at INTEGER, -- a copy of finished_at, if pruning's cursor will find this job in time
+  kept_at INTEGER,              -- pruning counts from here instead, while a job follows this one's group
+  listed_as TEXT AS (iif(state = 'pending' OR state = 'succeeded' AND finished_promptly_at = finished_at, NULL, state)) VIRTUAL,
+  listed_at INTEGER AS (iif(kept_at > finished_at, kept_at, finished_at)) VIRTUAL,
 
   error TEXT,
   history TEXT NOT NULL DEFAULT '[]',
@@ -125,15 +129,16 @@ CREATE TABLE d1q_jobs (
     CHECK (octet_length(after_group) BETWEEN 1 AND 1000 AND after_group <> round(after_group) || '')
 ) STRICT;
 
--- Each entry added to an index is a billed write. A plain job enters only the first three.
+-- Each entry added to an index is a billed write. A plain job enters only the first two.
 CREATE UNIQUE INDEX d1q_jobs_key ON d1q_jobs (idempotency_key);
 CREATE INDEX d1q_jobs_ready ON d1q_jobs (kind, queue, priority DESC, due_at) WHERE stage = 'ready';
-CREATE INDEX d1q_jobs_finished ON d1q_jobs (state, finished_at) WHERE state <> 'pending';
+CREATE INDEX d1q_jobs_ended ON d1q_jobs (listed_as, listed_at) WHERE listed_as IS NOT NULL;
 CREATE INDEX d1q_jobs_waiting ON d1q_jobs (due_at) WHERE stage = 'waiting';
 CREATE INDEX d1q_jobs_changed ON d1q_jobs (stage) WHERE stage = 'changed';
 CREATE INDEX d1q_jobs_blocked ON d1q_jobs (blocked_by) WHERE blocked_by IS NOT NULL;
 CREATE INDEX d1q_jobs_line ON d1q_jobs (serial_key) WHERE serial_key IS NOT NULL AND state = 'pending';
 CREATE INDEX d1q_jobs_group ON d1q_jobs (group_key, state) WHERE group_key IS NOT NULL;
+CREATE INDEX d1q_jobs_followers ON d1q_jobs (after_group) WHERE after_group IS NOT NULL AND state = 'pending';
 CREATE UNIQUE INDEX d1q_jobs_debounce ON d1q_jobs (debounce_key) WHERE debounce_key IS NOT NULL;
 
 -- One row for each job that a run holds, or held when it died. It outlives a deleted job, whose handler may still run.
@@ -198,6 +203,7 @@ CREATE TABLE d1q_totals (
   rows_written INTEGER NOT NULL, -- on that day
   last_queue TEXT,               -- the queue whose turn came last
   last_tick_at INTEGER,
+  pruned_to INTEGER NOT NULL DEFAULT 0, -- the id up to which pruning's cursor has looked
   succeeded INTEGER NOT NULL,
   retried INTEGER NOT NULL,
   failed INTEGER NOT NULL,

@@ -60,6 +60,8 @@ pub struct Budget {
     pub limits: &'static Limits,
     pub began_at: u64,
     pub claims_until: u64,
+    /// No sooner than claiming stops, and late enough that a very short `D1Q_RUN_MS` still prunes.
+    pub tidies_until: u64,
     /// Handlers are stopped then, which leaves time to settle.
     pub works_until: u64,
     pub lives_until: u64,
@@ -80,6 +82,7 @@ impl Budget {
             limits,
             began_at: now,
             claims_until: now.saturating_add(settings.run_ms.min(claim_ms)),
+            tidies_until: now.saturating_add(settings.run_ms.clamp(5000, claim_ms)),
             works_until: now.saturating_add(work_ms),
             lives_until: now.saturating_add(life_ms),
             jobs_left: limits.jobs,

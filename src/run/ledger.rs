@@ -17,7 +17,7 @@ use crate::{
     store::{
         self,
         ledger::{Entry, Position},
-        upkeep,
+        prune,
     },
 };
 
@@ -143,11 +143,12 @@ impl<'a> Ledger<'a> {
 
     /// A full database refuses even the ledger's row. Pruning is safe without one, since it can be repeated.
     async fn make_room(&self) {
-        let settings = &self.queue.settings;
-        let slice =
-            upkeep::Slice { daily_writes: settings.daily_writes(), rows: Limits::of(settings.plan).upkeep_rows };
+        let (rows, keep_ms) = (Limits::of(self.queue.settings.plan).upkeep_rows, self.queue.settings.keep_ms);
+        let deletes = [&prune::delete_expired(rows, keep_ms)[..], &[prune::old_runs(rows)]].concat();
         // The tick fails with the first error either way.
-        let _ = self.call(&upkeep::prune(slice, settings.keep_ms)).await;
+        if self.call(&deletes).await.is_ok() {
+            let _ = self.call(&prune::pass_the_rest(rows, keep_ms)).await;
+        }
     }
 
     fn if_applied(&self) -> Position {

@@ -22,6 +22,14 @@ pub struct Load {
 }
 
 impl Load {
+    pub fn without(self, part: Self) -> Self {
+        Self {
+            plain: self.plain.saturating_sub(part.plain),
+            effectful: self.effectful.saturating_sub(part.effectful),
+            returned: self.returned.saturating_sub(part.returned),
+        }
+    }
+
     /// The rows that writing it is billed, for a batch whose reply cannot be asked.
     pub fn estimated_writes(self) -> usize {
         self.plain.saturating_add(self.effectful).saturating_add(self.returned).saturating_mul(3).saturating_add(2)

@@ -5,6 +5,7 @@ mod guard;
 pub mod lease;
 pub mod ledger;
 pub mod operation;
+pub mod prune;
 pub mod release;
 pub mod settle;
 mod template;

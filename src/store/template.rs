@@ -6,6 +6,10 @@ macro_rules! fragments {
 
 /// A fragment may use those after it.
 const FRAGMENTS: &[(&str, &str)] = fragments![
+    "expired",
+    "reach",
+    "young",
+    "pruned_to",
     "held",
     "owned",
     "due",

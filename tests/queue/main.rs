@@ -9,6 +9,7 @@ mod enqueue;
 mod fence;
 mod handlers;
 mod jobs;
+mod retention;
 mod retries;
 mod run_at;
 mod schema;

@@ -87,7 +87,9 @@ impl Planner<'_> {
         if batch.asked > 0 && claims.jobs.len() < batch.asked {
             let poll_ms = Some(self.queue.settings.poll_ms).filter(|ms| *ms > 0);
             let wait_ms = [poll_ms, outlook.next_period_in_ms].into_iter().flatten().min();
-            self.look_at = wait_ms.map(|ms| now.saturating_add(ms));
+            let wait_ms = wait_ms.filter(|ms| now.saturating_add(*ms) < self.budget.claims_until);
+            // A run that is silent for a whole lease is taken for dead.
+            self.look_at = wait_ms.map(|ms| now.saturating_add(ms.min(lease.ms / 2)));
         } else if batch.asked > 0 || batch.admits || batch.load != Default::default() {
             self.look_at = Some(now);
         }

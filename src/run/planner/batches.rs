@@ -2,10 +2,9 @@
 
 use std::rc::Rc;
 
-use super::{Planner, starts::LAST_CALLS};
+use super::{Planner, room::Room, starts::LAST_CALLS};
 use crate::{
     Statement,
-    handler::Handler,
     run::{
         Report, Source,
         batch::{self, Batch, Contents, Labels},
@@ -14,22 +13,9 @@ use crate::{
         outbox::Load,
         report,
     },
-    store::{Ticket, claim, lease, ledger::add_totals, release::Return, settle::Verdict, upkeep},
+    store::{Ticket, claim, lease, ledger::add_totals, prune, release::Return, upkeep},
     text,
 };
-
-/// The most payload that a run holds, give or take one job.
-const HELD_BYTES: usize = 4_000_000;
-
-/// How much more a run can take on.
-#[derive(Default)]
-struct Room {
-    jobs: usize,
-    bytes: usize,
-    limited_jobs: usize,
-    /// Whether the slots will run short if the claim waits for another reason to send.
-    is_urgent: bool,
-}
 
 impl Planner<'_> {
     pub fn next_batch(&mut self, now: u64, ledger: &Ledger) -> Option<Batch> {
@@ -42,10 +28,9 @@ impl Planner<'_> {
         }
         let is_due = |moment: Option<u64>| moment.is_some_and(|moment| now >= moment);
         let load = self.outbox.next_load(self.pace.batch_jobs());
-        let is_open = self.is_open(now, ledger);
-        let room = if is_open { self.room(now, load, ledger) } else { Room::default() };
-        let may_tidy = is_open && self.upkeep_slices > 0;
-        let (unadmitted, expired) = self.outlook.map_or((true, true), |outlook| (outlook.unadmitted, outlook.expired));
+        let room = self.room(now, load, ledger);
+        let may_tidy = self.upkeep_slices > 0 && now < self.budget.tidies_until && self.may_spend(ledger);
+        let (unadmitted, expired) = self.outlook.map_or((true, false), |outlook| (outlook.unadmitted, outlook.expired));
         let prunes = may_tidy && expired && self.source == Source::Cron;
         let marks: Vec<_> = self.slots.in_phase(Phase::Marking).cloned().collect();
 
@@ -84,74 +69,15 @@ impl Planner<'_> {
         Some(self.compose(contents, &room, ledger))
     }
 
-    /// Whether the run may still take on work of any sort.
-    fn is_open(&self, now: u64, ledger: &Ledger) -> bool {
-        let has_time_and_writes = |outlook: upkeep::Outlook| now < self.budget.claims_until && outlook.writes_left > 0;
-        ledger.calls_left() > self.budget.limits.reserve && self.outlook.is_none_or(has_time_and_writes)
-    }
-
-    fn room(&self, now: u64, load: Load, ledger: &Ledger) -> Room {
-        let is_backed_up = load.effectful < self.outbox.whole().effectful;
-        if is_backed_up || self.claimable(now).next().is_none() || self.slots.iter().any(|job| job.is_suspect()) {
-            return Room::default();
-        }
-        let lately = now.saturating_sub(self.pace.horizon_ms());
-        let usable = self.slots.usable_since(lately);
-        let (free, moving) = (self.slots.free().min(usable), self.slots.moving_since(lately).min(usable));
-        let target = free.saturating_add(self.pace.lookahead(moving)).min(self.pace.batch_jobs());
-        let waiting = self.slots.prefetched.len();
-        let unsent = self.outbox.whole().plain.saturating_sub(load.plain);
-        let held_bytes = self.slots.iter().map(|job| job.claimed.payload.len()).fold(0, usize::saturating_add);
-        let bytes = HELD_BYTES.saturating_sub(held_bytes);
-        let jobs = target.saturating_sub(waiting).saturating_sub(unsent);
-        let jobs = if bytes == 0 { 0 } else { jobs.min(self.budget.jobs_affordable(ledger.calls_left(), waiting)) };
-        let recent = |job: &Held| {
-            job.slotted_at.get() == 0 || job.slotted_at.get().saturating_add(self.pace.horizon_ms()) >= now
-        };
-        let limited_jobs =
-            moving.saturating_sub(self.slots.iter().filter(|job| job.claimed.rare.limited && recent(job)).count());
-        Room { jobs, bytes, limited_jobs, is_urgent: jobs > 0 && waiting <= target / 2 }
-    }
-
-    fn claimable(&self, now: u64) -> impl Iterator<Item = &Rc<Handler>> {
-        let is_stuck = self.slots.connections_stuck_since(now.saturating_sub(self.pace.horizon_ms()));
-        self.kinds.iter().filter(move |handler| !is_stuck || handler.kind.fetches == 0)
-    }
-
     /// Whether writing `load` may give the claim in the same batch something to admit first.
     fn may_unblock(&self, load: Load) -> bool {
         self.outbox.returned(load).iter().any(|(_, why)| *why == Return::Blocked)
             || self.outbox.items(load).any(|item| item.job.claimed.rare.serial || item.job.claimed.rare.member)
     }
 
-    /// The leases to renew: once one is a quarter spent, all that are an eighth spent, so that they share a batch.
-    fn renewals(&self, now: u64, load: Load) -> Vec<Rc<Held>> {
-        if self.next_renewal().is_none_or(|moment| now < moment) {
-            return Vec::new();
-        }
-        let unfinished = self.slots.iter().filter(|job| job.phase.get() != Phase::Marking);
-        unfinished
-            .chain(self.outbox.left_behind(load))
-            .filter(|job| now >= job.lease.get().part_spent_at(8))
-            .cloned()
-            .collect()
-    }
-
-    /// `D1Q_LEASE_MS`, or longer if that is the only way for the remaining calls to see the running jobs out.
-    fn lease_ms(&self, now: u64, ledger: &Ledger) -> u64 {
-        let usual = self.queue.settings.lease_ms;
-        if ledger.calls_left() > self.budget.limits.reserve {
-            return usual;
-        }
-        let last_deadline = self.slots.in_phase(Phase::Running).map(|job| job.deadline.get()).max().unwrap_or(now);
-        let heartbeats = u64::from(ledger.calls_left().saturating_sub(LAST_CALLS) / 2);
-        let remaining_ms = last_deadline.saturating_sub(now);
-        usual.max(remaining_ms.checked_div(heartbeats).unwrap_or(remaining_ms).saturating_mul(4))
-    }
-
     fn counts_after(&self, load: Load, ends_run: bool, ledger: &Ledger) -> Report {
         let mut counts = ledger.with_usage(self.counts);
-        self.outbox.items(load).map(|item| item.verdict).for_each(|verdict: &Verdict| counts.count(verdict));
+        self.outbox.items(load).for_each(|item| counts.count(item.verdict));
         report::add(&mut counts.handed_back, load.returned);
         if ends_run {
             // No later batch will report this one's writes.
@@ -166,9 +92,8 @@ impl Planner<'_> {
         let is_first = self.outlook.is_none();
         let slice = upkeep::Slice { daily_writes: settings.daily_writes(), rows: self.budget.limits.upkeep_rows };
         let kinds = text::json(&self.claimable(*now).map(|handler| &handler.kind.name).collect::<Vec<_>>());
-        let alive_ms = lease_ms.saturating_add(settings.poll_ms).saturating_add(self.idle_ms(*now));
 
-        let mut statements = ledger.entry(alive_ms).advance(contents.ends_run, &contents.reported, labels.behind());
+        let mut statements = ledger.entry(*lease_ms).advance(contents.ends_run, &contents.reported, labels.behind());
         let mut rereads = Vec::new();
         statements.extend(batch::settling(&self.outbox, contents.load, labels));
         statements.extend(lease::renew(&tickets(&contents.renewals), *lease_ms));
@@ -177,12 +102,16 @@ impl Planner<'_> {
             statements.push(self.totals(&contents));
         } else if self.source == Source::Cron {
             statements.extend(upkeep::drop_orphans());
+            statements.push(prune::old_runs(slice.rows));
         }
         if contents.admits {
             statements.extend(upkeep::admit(slice));
         }
         if contents.prunes {
-            statements.extend(upkeep::prune(slice, settings.keep_ms));
+            let writes_left = self.outlook.and_then(|outlook| outlook.writes_left.try_into().ok());
+            let rows = slice.rows.min(writes_left.unwrap_or(usize::MAX));
+            statements.extend(prune::delete_expired(rows, settings.keep_ms));
+            statements.extend(prune::pass_the_rest(rows, settings.keep_ms));
         }
         if contents.asked > 0 {
             statements.extend(claim::claim(&claim::Ask {
@@ -205,11 +134,6 @@ impl Planner<'_> {
             rereads.push(outlook);
         }
         Batch { statements, rereads, contents }
-    }
-
-    /// How long the run may wait for a rate limit's next period, holding nothing and so sending no heartbeat.
-    fn idle_ms(&self, now: u64) -> u64 {
-        self.budget.claims_until.saturating_sub(now)
     }
 
     fn totals(&self, contents: &Contents) -> Statement {

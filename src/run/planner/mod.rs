@@ -2,6 +2,8 @@
 
 mod answers;
 mod batches;
+mod leases;
+mod room;
 mod starts;
 
 use std::rc::Rc;
@@ -87,15 +89,6 @@ impl<'a> Planner<'a> {
         let of_batches = [self.look_at, self.settle_at, self.next_renewal(), Some(self.resume_at)];
         let of_batches = of_batches.into_iter().flatten().chain([self.budget.claims_until]).filter(|_| !calling);
         of_jobs.chain(of_batches).filter(|moment| *moment > now).fold(self.budget.lives_until, u64::min)
-    }
-
-    fn next_renewal(&self) -> Option<u64> {
-        self.leased().map(|job| job.lease.get().part_spent_at(4)).min()
-    }
-
-    /// Every job whose lease the run must keep.
-    fn leased(&self) -> impl Iterator<Item = &Rc<Held>> {
-        self.slots.iter().chain(self.outbox.items(self.outbox.whole()).map(|item| item.job))
     }
 
     fn settle_by(&mut self, moment: u64) {

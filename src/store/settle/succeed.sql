@@ -2,5 +2,7 @@
 WITH {held}
 UPDATE d1q_jobs SET
   state = 'succeeded', result = held.ticket ->> 3, error = NULL, attempts = min(attempts + 1, 2147483647),
-  finished_at = {now}, seen_state = iif({awaited}, 'pending', 'succeeded'), seen_links = links, {settled}
+  finished_at = {now}, seen_state = iif({awaited}, 'pending', 'succeeded'), seen_links = links,
+  finished_promptly_at = iif(id > {pruned_to} AND group_key IS NULL AND {now} - created_at < 3600000, {now}, NULL),
+  {settled}
 FROM held WHERE id = held.job_id

@@ -26,14 +26,6 @@ pub fn drop_orphans() -> [Statement; 2] {
     [query!("keep_orphan_tokens.sql"), query!("drop_orphans.sql")]
 }
 
-/// Only deletes, so that it lands in a full database too.
-pub fn prune(slice: Slice, keep_ms: u64) -> Vec<Statement> {
-    let expired = [query!("prune_jobs.sql"), query!("prune_operations.sql"), query!("prune_rejections.sql")];
-    let mut statements = Vec::from(expired.map(|statement| slice.bound(statement).bind(keep_ms)));
-    statements.push(query!("prune_runs.sql").bind(slice.rows));
-    statements
-}
-
 /// What is left to do after a batch.
 #[derive(Clone, Copy, Debug, Deserialize)]
 pub struct Outlook {

@@ -4,10 +4,11 @@ SELECT
   EXISTS (SELECT 1 FROM d1q_jobs INDEXED BY d1q_jobs_changed WHERE stage = 'changed')
     OR EXISTS (SELECT 1 FROM d1q_jobs INDEXED BY d1q_jobs_waiting WHERE stage = 'waiting' AND due_at <= {now})
     AS unadmitted,
-  EXISTS (
-    SELECT 1 FROM d1q_jobs INDEXED BY d1q_jobs_finished
-    WHERE state <> 'pending' AND state IN ('succeeded', 'cancelled') AND finished_at < {now} - ?2
-  )
+  coalesce((SELECT NOT {young} FROM d1q_jobs WHERE id > {pruned_to} ORDER BY id LIMIT 1), 0)
+    OR EXISTS (
+      SELECT 1 FROM d1q_jobs INDEXED BY d1q_jobs_ended
+      WHERE listed_as IN ('succeeded', 'cancelled') AND listed_at < {now} - ?2
+    )
     OR EXISTS (SELECT 1 FROM d1q_operations INDEXED BY d1q_operations_age WHERE created_at < {now} - ?2)
     OR EXISTS (SELECT 1 FROM d1q_rejections INDEXED BY d1q_rejections_age WHERE created_at < {now} - ?2)
     AS expired,

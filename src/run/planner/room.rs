@@ -1,0 +1,75 @@
+//! How much to claim.
+
+use std::rc::Rc;
+
+use super::Planner;
+use crate::{
+    handler::Handler,
+    run::{
+        held::{Held, Phase},
+        ledger::Ledger,
+        outbox::Load,
+    },
+};
+
+/// The most payload that a run holds, give or take one job.
+const HELD_BYTES: usize = 4_000_000;
+
+/// How much more a run can take on.
+#[derive(Default)]
+pub struct Room {
+    pub jobs: usize,
+    pub bytes: usize,
+    pub limited_jobs: usize,
+    /// Whether the slots will run short if the claim waits for another reason to send.
+    pub is_urgent: bool,
+}
+
+impl Planner<'_> {
+    /// The room for a claim in the batch that carries `load`.
+    pub(super) fn room(&self, now: u64, load: Load, ledger: &Ledger) -> Room {
+        let unsent = self.outbox.whole().without(load);
+        let held_bytes = self.slots.iter().map(|job| job.claimed.payload.len()).fold(0, usize::saturating_add);
+        let is_in_time = now < self.budget.claims_until || self.outlook.is_none();
+        if !(is_in_time && self.may_spend(ledger))
+            || unsent.effectful > 0
+            || held_bytes >= HELD_BYTES
+            || self.claimable(now).next().is_none()
+            || self.slots.iter().any(|job| job.is_suspect())
+        {
+            return Room::default();
+        }
+        let lately = self.lately(now);
+        let usable = self.slots.usable_since(lately);
+        let (free, moving) = (self.slots.free().min(usable), self.slots.moving_since(lately).min(usable));
+        let target = free.saturating_add(self.pace.lookahead(moving)).min(self.pace.batch_jobs());
+        let waiting = self.slots.prefetched.len();
+        let wanted = target.saturating_sub(waiting).saturating_sub(unsent.plain);
+        let jobs = wanted.min(self.budget.jobs_affordable(ledger.calls_left(), waiting));
+
+        // A limited queue's allowance is spent by the claim, so its jobs are claimed only for slots that they will get.
+        let is_moving = |job: &Held| job.phase.get() == Phase::Prefetched || job.slotted_at.get() >= lately;
+        let limited = self.slots.iter().filter(|job| job.claimed.rare.limited && is_moving(job)).count();
+        Room {
+            jobs,
+            bytes: HELD_BYTES.saturating_sub(held_bytes),
+            limited_jobs: moving.saturating_sub(limited),
+            is_urgent: jobs > 0 && waiting <= target / 2,
+        }
+    }
+
+    pub(super) fn claimable(&self, now: u64) -> impl Iterator<Item = &Rc<Handler>> {
+        let is_stuck = self.slots.connections_stuck_since(self.lately(now));
+        self.kinds.iter().filter(move |handler| !is_stuck || handler.kind.fetches == 0)
+    }
+
+    /// Whether calls and the day's writes allow for new work of any sort.
+    pub(super) fn may_spend(&self, ledger: &Ledger) -> bool {
+        ledger.calls_left() > self.budget.limits.reserve && self.outlook.is_none_or(|outlook| outlook.writes_left > 0)
+    }
+
+    /// A job that took its slot before this moment is not expected to leave it soon.
+    fn lately(&self, now: u64) -> u64 {
+        now.saturating_sub(self.pace.horizon_ms())
+    }
+}

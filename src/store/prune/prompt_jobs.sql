@@ -1,0 +1,4 @@
+-- Jobs that succeeded soon after they were made expire in nearly the order of their ids, so a cursor finds them
+-- without an index, and each costs one write less.
+DELETE FROM d1q_jobs
+WHERE id > {pruned_to} AND id <= {reach} AND state = 'succeeded' AND listed_as IS NULL AND stage IS NULL
