@@ -5,6 +5,7 @@ mod support;
 
 mod chaos;
 mod checkers;
+mod flow;
 mod record;
 mod simulation;
 mod state;

@@ -4,7 +4,12 @@ use std::collections::BTreeMap;
 
 use d1q::{Error, Plan, Report};
 
-use crate::state::State;
+use crate::{
+    state::{Holder, State},
+    workloads::once::Answer,
+};
+
+pub const DAY_MS: u64 = 86_400_000;
 
 pub type Tally = BTreeMap<&'static str, u64>;
 
@@ -16,6 +21,8 @@ pub enum Event<'a> {
     Started(&'a Attempt),
     /// A run has come to its end by itself.
     Returned { run: usize, result: &'a Result<Report, Error> },
+    /// A call to `once` has returned.
+    Answered(&'a Answer),
     /// The last phase is over.
     AtRest,
 }
@@ -27,6 +34,9 @@ pub struct Setup {
     pub latency_ms: u64,
     pub backoff_ms: u64,
     pub keep_ms: u64,
+    pub daily_writes: Option<u64>,
+    /// Whether half of its runs poll.
+    pub polls: bool,
 }
 
 pub struct Record {
@@ -40,6 +50,10 @@ pub struct Record {
     pub extra_starts: BTreeMap<String, usize>,
     /// By job id, when a user last changed it.
     pub touched_at: BTreeMap<i64, u64>,
+    /// By queue, when it was last paused or resumed.
+    pub pause_toggled_at: BTreeMap<String, u64>,
+    /// By the last call that landed.
+    pub rows_just_written: u64,
     pub tally: Tally,
 }
 
@@ -51,6 +65,7 @@ pub struct RunRecord {
     pub began_at: u64,
     /// `D1Q_RUN_MS`.
     pub run_ms: u64,
+    pub poll_ms: u64,
     pub is_alive: bool,
     /// D1 calls, with those that its handlers declare.
     pub calls: u32,
@@ -77,6 +92,13 @@ pub struct Trouble {
 }
 
 impl RunRecord {
+    /// A cron run on Free that has yet to do anything.
+    pub fn new(began_at: u64) -> Self {
+        let (is_wake, concurrency, run_ms, poll_ms, calls, fetches, trouble, unheard) = Default::default();
+        let (plan, is_alive) = (Plan::Free, true);
+        Self { plan, is_wake, concurrency, began_at, run_ms, poll_ms, is_alive, calls, fetches, trouble, unheard }
+    }
+
     pub fn is_untroubled(&self) -> bool {
         self.trouble == Trouble::default()
     }
@@ -91,6 +113,12 @@ pub struct Attempt {
     pub key: String,
     pub token: i64,
     pub payload: String,
+    pub queue: String,
+    /// How many pages its checkpoint says are done.
+    pub pages_done: u32,
+    /// `None` if its run had lost the claim by then.
+    pub claim: Option<Holder>,
+    pub restores_before: usize,
     pub started_at: u64,
     /// It has one attempt, and works outside the database.
     pub is_unrepeatable: bool,
@@ -119,13 +147,29 @@ pub struct Writes {
     pub effects: usize,
     /// It adds one to the counter, and expects to find it at this.
     pub counter: Option<i64>,
-    pub has_child: bool,
+    /// The name of each child, which is in its payload.
+    pub children: Vec<String>,
+    /// It continues, after this page.
+    pub page: Option<u32>,
 }
 
 impl Record {
     pub fn new(setup: Setup) -> Self {
         let (now, state, runs, attempts, restores, extra_starts, touched_at, tally) = Default::default();
-        Self { setup, now, state, runs, attempts, restores, extra_starts, touched_at, tally }
+        let (pause_toggled_at, rows_just_written) = Default::default();
+        Self {
+            setup,
+            now,
+            state,
+            runs,
+            attempts,
+            restores,
+            extra_starts,
+            touched_at,
+            pause_toggled_at,
+            rows_just_written,
+            tally,
+        }
     }
 
     pub fn count(&mut self, what: &'static str) {
@@ -140,6 +184,28 @@ impl Record {
     pub fn attempt_under_claim(&self, state: &State, job: i64, run: usize) -> Option<&Attempt> {
         let token = state.claims.get(&job)?.token;
         self.attempts.iter().rfind(|attempt| (attempt.run, attempt.job, attempt.token) == (run, job, token))
+    }
+
+    /// Whether a run has had timely news, and so can be held to what it starts and when it stops.
+    pub fn is_punctual(&self, run: usize) -> bool {
+        let trouble = &self.runs[&run].trouble;
+        !trouble.was_delayed && !trouble.was_restored
+    }
+
+    /// The attempts that punctual runs have going.
+    pub fn surely_running(&self) -> impl Iterator<Item = &Attempt> {
+        self.attempts.iter().filter(|attempt| attempt.ending == Ending::Running && self.is_punctual(attempt.run))
+    }
+
+    pub fn has_expired(&self, state: &State, id: i64) -> bool {
+        let job = &state.jobs[&id];
+        (job.is("succeeded") || job.is("cancelled")) && state.ended_at[&id] + self.setup.keep_ms <= self.now
+    }
+
+    /// A job that the calm phase must prune. It does not sit out a long `D1Q_KEEP_MS`.
+    pub fn overdue_job(&self) -> Option<i64> {
+        let is_overdue = |id: &i64| self.has_expired(&self.state, *id) && !self.state.is_followed(*id);
+        self.state.jobs.keys().copied().find(is_overdue).filter(|_| self.setup.keep_ms < DAY_MS)
     }
 
     pub fn running_in(&self, run: usize) -> impl Iterator<Item = &Attempt> {

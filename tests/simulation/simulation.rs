@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
-use d1q::{Plan, Statement};
+use d1q::{NewJob, Plan, Queue, Statement};
 use fastrand::Rng;
 
 use crate::{
     chaos::{Chaos, network},
-    record::{Event, RunRecord, Setup, Tally, Trouble},
+    record::{DAY_MS, Event, RunRecord, Setup, Tally},
     state,
     support::{Run, Snapshot, Sqlite, World},
     witness::Witness,
@@ -68,16 +68,24 @@ impl Scene {
             lease_ms: pick(&mut random, &[400, 1000, 3000, 12_000]),
             latency_ms: pick(&mut random, &[1, 5, 30]),
             backoff_ms: pick(&mut random, &[0, 100, 2000]),
-            keep_ms: pick(&mut random, &[500, 86_400_000, 86_400_000]),
+            keep_ms: pick(&mut random, &[500, DAY_MS, DAY_MS]),
+            daily_writes: (random.u32(..12) == 0).then(|| random.u64(12..60)),
+            polls: random.u32(..8) == 0,
         };
         world.set("D1Q_LEASE_MS", setup.lease_ms).set("D1Q_BACKOFF_MS", setup.backoff_ms);
         world.set("D1Q_KEEP_MS", setup.keep_ms).server.latency_ms.set(setup.latency_ms);
+        if let Some(rows) = setup.daily_writes {
+            world.set("D1Q_DAILY_WRITES", rows);
+        }
 
         let witness = Witness::new(sqlite, world.clock.clone(), setup, tells_story);
         witness.tell(|| format!("{setup:?}"));
         let observer = witness.clone();
         world.after_batch(move |call, answer| match answer {
-            Ok(_) => observer.landed(call),
+            Ok(reply) => {
+                observer.record().rows_just_written = reply.rows_written;
+                observer.landed(call);
+            }
             Err(error) => observer.tell(|| format!("run {}'s call {} is rejected: {error}", call.host, call.number)),
         });
         let workloads = workloads::all(&mut random);
@@ -106,8 +114,8 @@ impl Scene {
         self.world.heal();
         network::connect(self, network::Weather::fair());
         for _ in 0..MOST_CALM_TICKS {
-            self.world.advance(LONG_WAIT_MS);
-            if self.witness.violation.borrow().is_some() || !workloads::is_any_runnable(&self.witness.record().state) {
+            self.world.advance(if self.setup.daily_writes.is_some() { DAY_MS } else { LONG_WAIT_MS });
+            if self.witness.violation.borrow().is_some() || !workloads::is_work_left(&self.witness.record()) {
                 break;
             }
             let plan = pick(&mut self.random, &[Plan::Free, Plan::Paid]);
@@ -124,28 +132,17 @@ impl Scene {
 
     fn start_run(&mut self, plan: Plan, is_wake: bool, skew_ms: i64) {
         let concurrency = pick(&mut self.random, &[1, 2, 5, 10]);
-        let polls = self.random.u32(..10) == 0;
+        let polls = self.setup.polls && self.random.bool();
+        let poll_ms = if polls { self.setup.lease_ms / 6 } else { 0 };
         self.world.set("D1Q_PLAN", format!("{plan:?}")).set("D1Q_CONCURRENCY", concurrency);
-        self.world.set("D1Q_POLL_MS", if polls { self.setup.lease_ms / 2 } else { 0 });
+        self.world.set("D1Q_POLL_MS", poll_ms);
         let run_ms = if polls || self.random.u32(..5) == 0 { self.setup.lease_ms } else { 55_000 };
         self.world.set("D1Q_RUN_MS", run_ms);
 
         let host = self.world.host();
         host.skew_ms.set(skew_ms);
         let (id, witness, began_at) = (host.id, self.witness.clone(), self.world.now());
-        let (calls, fetches, trouble, unheard) = (0, 0, Trouble::default(), Vec::new());
-        let run = RunRecord {
-            plan,
-            is_wake,
-            concurrency,
-            began_at,
-            run_ms,
-            is_alive: true,
-            calls,
-            fetches,
-            trouble,
-            unheard,
-        };
+        let run = RunRecord { plan, is_wake, concurrency, run_ms, poll_ms, ..RunRecord::new(began_at) };
         witness
             .tell(|| format!("run {id} begins: {plan:?}, wake {is_wake}, concurrency {concurrency}, skew {skew_ms}"));
         witness.record().runs.insert(id, run);
@@ -163,6 +160,24 @@ impl Scene {
             drop(life);
         });
         self.runs.push((id, run));
+    }
+
+    /// An invocation that serves a request. It is recorded as a run, so that it meets the same faults.
+    pub fn start_request<F: Future<Output = ()> + 'static>(&mut self, serve: impl FnOnce(Queue, usize) -> F) {
+        let host = self.world.host();
+        let (id, witness) = (host.id, self.witness.clone());
+        witness.record().runs.insert(id, RunRecord::new(self.world.now()));
+        let (work, life) = (serve(self.world.queue_on(host), id), Life { witness, run: id });
+        let run = self.world.spawn(async move {
+            work.await;
+            drop(life);
+        });
+        self.runs.push((id, run));
+    }
+
+    /// Gives a job the columns of this seed's features.
+    pub fn adorn(&mut self, job: NewJob) -> NewJob {
+        self.workloads.iter().fold(job, |job, workload| workload.adorn(job, &mut self.random))
     }
 
     pub fn live_runs(&self) -> impl Iterator<Item = &(usize, Run<()>)> {

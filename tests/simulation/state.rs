@@ -2,11 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use crate::support::Sqlite;
+use crate::{
+    flow::{self, Blocker, Limits, Links},
+    support::Sqlite,
+    workloads::once::{Deposit, read_deposits},
+};
 
 /// The application's own tables.
 pub const SCHEMA: &str = "
     CREATE TABLE effects (attempt INTEGER NOT NULL);
+    CREATE TABLE pages (job TEXT NOT NULL, page INTEGER NOT NULL);
+    CREATE TABLE deposits (id TEXT NOT NULL, amount INTEGER NOT NULL);
+    CREATE TABLE till (is_open INTEGER NOT NULL);
+    INSERT INTO till VALUES (1);
     CREATE TABLE counter (version INTEGER NOT NULL);
     INSERT INTO counter VALUES (0);";
 
@@ -18,6 +26,16 @@ pub struct State {
     /// The attempt behind each row of `effects`, oldest first.
     pub effects: Vec<usize>,
     pub counter: i64,
+    /// The key of a job and a page of its work, oldest first.
+    pub pages: Vec<(String, u32)>,
+    pub deposits: Vec<Deposit>,
+    pub queues: BTreeMap<String, Limits>,
+    /// The claimed jobs that have had a blocker ever since their claim.
+    pub held_up: BTreeMap<i64, Blocker>,
+    /// By job id, when it first left `pending` after its last claim.
+    pub ended_at: BTreeMap<i64, u64>,
+    /// The idempotency key of the last job that was enqueued with a `debounce_key`.
+    pub last_debounced: Option<String>,
     /// By job id.
     pub highest_token: BTreeMap<i64, i64>,
     /// By run, the number of its last call that changed a job or a claim.
@@ -30,7 +48,8 @@ pub struct JobRow {
     pub kind: String,
     pub payload: String,
     pub max_attempts: i64,
-    pub finished_at: Option<i64>,
+    pub queue: String,
+    pub links: Links,
     pub crashes: i64,
     pub progress: Progress,
 }
@@ -61,6 +80,7 @@ pub struct Holder {
     pub run: usize,
     /// When the claim landed.
     pub job: JobRow,
+    pub limits: Limits,
 }
 
 impl JobRow {
@@ -91,20 +111,47 @@ impl Claim {
 
 impl State {
     /// The state after a write by `run`, or else by a user.
-    pub fn next(&self, sqlite: &Sqlite, run: Option<usize>) -> Self {
+    pub fn next(&self, sqlite: &Sqlite, run: Option<usize>, now: u64) -> Self {
         let (jobs, mut claims) = (read_jobs(sqlite), read_claims(sqlite));
         for (id, claim) in &mut claims {
             claim.holder = match self.claims.get(id) {
                 Some(old) if old.is_same_as(claim) => old.holder.clone(),
                 _ if claim.operation.is_empty() => None,
-                _ => run.zip(jobs.get(id).cloned()).map(|(run, job)| Holder { run, job }),
+                _ => run.zip(jobs.get(id).cloned()).map(|(run, job)| Holder { run, job, limits: Limits::default() }),
             };
         }
         let mut highest_token = self.highest_token.clone();
         highest_token.extend(claims.iter().map(|(id, claim)| (*id, claim.token)));
         let effects = sqlite.select("SELECT attempt FROM effects", |row| Ok(row.get::<_, i64>(0)? as usize));
         let counter = sqlite.select("SELECT version FROM counter", |row| row.get(0))[0];
-        Self { jobs, claims, effects, counter, highest_token, last_write: self.last_write.clone() }
+        let mut next = Self {
+            jobs,
+            claims,
+            effects,
+            counter,
+            highest_token,
+            last_write: self.last_write.clone(),
+            pages: sqlite.select("SELECT job, page FROM pages", |row| Ok((row.get(0)?, row.get(1)?))),
+            deposits: read_deposits(sqlite, &self.deposits, run, now),
+            queues: flow::read_queues(sqlite, self),
+            held_up: BTreeMap::new(),
+            ended_at: BTreeMap::new(),
+            last_debounced: self.last_debounced.clone(),
+        };
+        next.follow_claims(self, now);
+        next.ended_at = next.endings(self, now);
+        next
+    }
+
+    fn endings(&self, before: &Self, now: u64) -> BTreeMap<i64, u64> {
+        let mut ended_at = before.ended_at.clone();
+        for (id, _) in self.claimed_since(before) {
+            ended_at.remove(&id);
+        }
+        for (id, _) in self.jobs.iter().filter(|(_, job)| !job.is("pending")) {
+            ended_at.entry(*id).or_insert(now);
+        }
+        ended_at
     }
 
     /// Whether anything differs that takes a claim to write.
@@ -128,8 +175,8 @@ impl State {
 
 fn read_jobs(sqlite: &Sqlite) -> BTreeMap<i64, JobRow> {
     const JOBS: &str = "
-        SELECT id, idempotency_key, kind, payload, max_attempts, finished_at, crashes,
-          state, attempts, due_at, result, error, checkpoint, version
+        SELECT id, idempotency_key, kind, payload, max_attempts, queue, crashes,
+          state, attempts, due_at, result, error, checkpoint, version, serial_key, group_key, after_group, despite_failures
         FROM d1q_jobs";
     let rows = sqlite.select(JOBS, |row| {
         let progress = Progress {
@@ -146,7 +193,13 @@ fn read_jobs(sqlite: &Sqlite) -> BTreeMap<i64, JobRow> {
             kind: row.get(2)?,
             payload: row.get(3)?,
             max_attempts: row.get(4)?,
-            finished_at: row.get(5)?,
+            queue: row.get(5)?,
+            links: Links {
+                serial_key: row.get(14)?,
+                group_key: row.get(15)?,
+                after_group: row.get(16)?,
+                despite_failures: row.get(17)?,
+            },
             crashes: row.get(6)?,
             progress,
         };

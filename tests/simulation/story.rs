@@ -7,6 +7,13 @@ pub fn changes(before: &State, after: &State) -> String {
     for (id, job) in after.jobs.iter().filter(|(id, _)| !before.jobs.contains_key(id)) {
         parts.push(format!("job {id} is new: {} {}, {} attempts", job.kind, job.payload, job.max_attempts));
     }
+    for (id, job) in &after.jobs {
+        let (old, new) = (before.jobs.get(id).map(|old| (&old.queue, &old.links)), (&job.queue, &job.links));
+        parts.extend((old != Some(new)).then(|| format!("job {id} is in {new:?}")));
+    }
+    parts.extend((after.queues != before.queues).then(|| format!("queues are {:?}", after.queues)));
+    parts.extend(after.pages.iter().skip(before.pages.len()).map(|page| format!("page {page:?}")));
+    parts.extend(after.deposits.iter().skip(before.deposits.len()).map(|deposit| format!("{deposit:?}")));
     parts.extend(before.jobs.keys().filter(|id| !after.jobs.contains_key(id)).map(|id| format!("job {id} is gone")));
     for (id, _, job) in after.settled_since(before) {
         let (state, attempts, error) = (&job.progress.state, job.progress.attempts, &job.progress.error);

@@ -10,7 +10,7 @@ use d1q::{Error, Job, Report};
 use crate::{
     checkers::{self, Checker},
     record::{Attempt, Ending, Event, Record, Setup},
-    state::State,
+    state::{JobRow, State},
     story,
     support::{Call, Clock, START_MS, Sqlite},
 };
@@ -64,7 +64,7 @@ impl Witness {
     /// Reads the database again after a write, and gives the state before it.
     pub fn reread(&self, run: Option<usize>, writer: impl FnOnce() -> String) -> State {
         let mut record = self.record();
-        let after = record.state.next(&self.sqlite, run);
+        let after = record.state.next(&self.sqlite, run, record.now);
         self.tell(|| format!("{}: {}", writer(), story::changes(&record.state, &after)));
         std::mem::replace(&mut record.state, after)
     }
@@ -77,7 +77,8 @@ impl Witness {
         if record.state.has_moved_from(&before) {
             record.state.last_write.insert(call.host, call.number);
         }
-        let mut counted: Vec<_> = record.state.settled_since(&before).map(|(_, _, job)| ending_name(job)).collect();
+        let mut counted: Vec<_> =
+            record.state.settled_since(&before).map(|(_, old, job)| ending_name(old, job)).collect();
         let reclaims = record
             .state
             .claimed_since(&before)
@@ -100,6 +101,7 @@ impl Witness {
     /// Every handler calls this first, and keeps the answer until it is done.
     pub fn started<P>(self: &Rc<Self>, run: usize, job: &Job<P>, works_outside: bool) -> Started {
         let mut record = self.record();
+        let claim = record.state.claims.get(&job.id()).filter(|claim| claim.token == job.claim_token());
         let attempt = Attempt {
             number: record.attempts.len(),
             run,
@@ -107,6 +109,10 @@ impl Witness {
             key: job.idempotency_key().into(),
             token: job.claim_token(),
             payload: job.raw_payload().into(),
+            queue: job.queue().into(),
+            pages_done: job.checkpoint().unwrap().unwrap_or(0),
+            claim: claim.and_then(|claim| claim.holder.clone()).filter(|holder| holder.run == run),
+            restores_before: record.restores,
             started_at: record.now,
             is_unrepeatable: works_outside && job.max_attempts() == 1,
             ending: Ending::Running,
@@ -121,12 +127,13 @@ impl Witness {
     }
 }
 
-fn ending_name(job: &crate::state::JobRow) -> &'static str {
+fn ending_name(old: &JobRow, job: &JobRow) -> &'static str {
     match job.progress.state.as_str() {
         "succeeded" => "jobs succeeded",
         "failed" if job.error_has("given up") => "jobs given up",
         "failed" => "jobs failed",
         "unknown" => "jobs ended unknown",
+        _ if job.progress.checkpoint != old.progress.checkpoint => "checkpoints committed",
         _ => "jobs retried",
     }
 }

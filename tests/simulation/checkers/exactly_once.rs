@@ -6,21 +6,31 @@ use super::Verdict;
 use crate::{
     record::{Attempt, Ending, Event, Record, Writes},
     state::{JobRow, State},
-    workloads::handler::Payload,
+    workloads::handler::{Act, PAGES, Payload},
 };
 
-/// The attempts whose jobs have succeeded since `before`.
+/// The attempts whose jobs have succeeded, or moved their checkpoints, since `before`.
 fn successes<'a>(record: &'a Record, before: &State, run: usize) -> Result<Vec<(&'a Attempt, &'a Writes)>, String> {
-    let succeeded = record.state.settled_since(before).filter(|(_, _, new)| new.is("succeeded"));
+    let succeeded = record
+        .state
+        .settled_since(before)
+        .filter(|(_, old, new)| new.is("succeeded") || new.progress.checkpoint != old.progress.checkpoint);
     let explain = |(id, _, new): (i64, &JobRow, &JobRow)| match record.attempt_under_claim(before, id, run) {
         Some(attempt @ Attempt { ending: Ending::Done(writes), .. })
-            if new.progress.result == Some(attempt.number.to_string()) && new.payload == attempt.payload =>
+            if bears_its_mark(new, attempt, writes) && new.payload == attempt.payload =>
         {
             Ok((attempt, writes))
         }
         attempt => Err(format!("job {id} succeeded as {new:?}, but the attempt under its claim is {attempt:?}")),
     };
     succeeded.map(explain).collect()
+}
+
+fn bears_its_mark(job: &JobRow, attempt: &Attempt, writes: &Writes) -> bool {
+    match writes.page {
+        Some(page) => job.progress.checkpoint == Some((page + 1).to_string()),
+        None => job.progress.result == Some(attempt.number.to_string()),
+    }
 }
 
 pub fn effects_commit_with_their_result(event: &Event, record: &Record) -> Verdict {
@@ -43,8 +53,7 @@ pub fn children_commit_with_their_parent() -> impl FnMut(&Event, &Record) -> Ver
     move |event, record| {
         let Event::Landed { run, before, .. } = event else { return Ok(()) };
         let successes = successes(record, before, *run)?;
-        let parents: Vec<_> =
-            successes.iter().filter(|(_, writes)| writes.has_child).map(|(job, _)| &job.key).collect();
+        let parents: Vec<_> = successes.iter().flat_map(|(_, writes)| &writes.children).collect();
         for (id, child) in record.state.jobs.iter().filter(|(id, _)| !before.jobs.contains_key(id)) {
             let parent = serde_json::from_str::<Payload>(&child.payload).unwrap().parent.unwrap_or_default();
             require!(parents.contains(&&parent), "job {id} was enqueued by a parent that did not succeed");
@@ -59,9 +68,26 @@ pub fn children_commit_with_their_parent() -> impl FnMut(&Event, &Record) -> Ver
     }
 }
 
+/// A job's pages are those before its checkpoint, and it succeeds only with all of them.
+pub fn pages_commit_once_and_in_order(event: &Event, record: &Record) -> Verdict {
+    let Event::Landed { before, .. } = event else { return Ok(()) };
+    for (id, _, job) in record.state.settled_since(before) {
+        let pages: Vec<_> =
+            record.state.pages.iter().filter(|(key, _)| *key == job.key).map(|(_, page)| *page).collect();
+        let done = job.progress.checkpoint.as_ref().map_or(0, |position| position.parse().unwrap());
+        require!(pages.iter().copied().eq(0..done), "job {id} has pages {pages:?} at checkpoint {done}");
+        let is_paged =
+            matches!(serde_json::from_str(&job.payload), Ok(Payload { act: Act::Page | Act::PageWithChild, .. }));
+        require!(!(is_paged && job.is("succeeded")) || done == PAGES, "job {id} succeeded with pages {pages:?}");
+    }
+    Ok(())
+}
+
+/// A checkpoint spends no attempt, so each page has a start of its own.
 pub fn one_attempt_starts_once(event: &Event, record: &Record) -> Verdict {
     let Event::Started(attempt) = event else { return Ok(()) };
-    let starts = record.attempts.iter().filter(|other| other.key == attempt.key && other.is_unrepeatable).count();
+    let is_same_work = |other: &&Attempt| (&other.key, other.pages_done) == (&attempt.key, attempt.pages_done);
+    let starts = record.attempts.iter().filter(is_same_work).filter(|other| other.is_unrepeatable).count();
     let allowed = 1 + record.restores + record.extra_starts.get(&attempt.key).unwrap_or(&0);
     require!(starts <= allowed, "one-attempt job {} has started {starts} times", attempt.job);
     Ok(())

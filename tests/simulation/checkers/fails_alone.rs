@@ -19,6 +19,11 @@ pub fn verdicts_are_earned(event: &Event, record: &Record) -> Verdict {
     for (id, old, new) in record.state.settled_since(before) {
         let attempt = record.attempt_under_claim(before, id, *run);
         let is_earned = match attempt {
+            Some(Attempt { ending: Ending::Done(Writes { page: Some(_), .. }), .. })
+                if new.progress.checkpoint != old.progress.checkpoint =>
+            {
+                new.is("pending") && new.progress.attempts == old.progress.attempts
+            }
             Some(attempt) => new.progress.attempts == old.progress.attempts + 1 && follows(new, attempt, record),
             None => follows_a_death(old, new),
         };
@@ -32,7 +37,7 @@ fn follows(job: &JobRow, attempt: &Attempt, record: &Record) -> bool {
     let trouble = &record.runs[&attempt.run].trouble;
     let may_be_blamed = trouble.suspicious_errors > 0 || trouble.transient_errors >= TRANSIENT_ERRORS_BEFORE_BLAME;
     match attempt.ending {
-        Ending::Done(_) if job.is("succeeded") => true,
+        Ending::Done(Writes { page: None, .. }) if job.is("succeeded") => true,
         Ending::Done(Writes { counter: Some(expected), .. }) if job.error_has("conflict") => {
             job.is("failed") && (record.state.counter != expected || trouble.was_restored)
         }

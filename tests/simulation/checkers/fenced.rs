@@ -4,7 +4,7 @@ use super::Verdict;
 use crate::record::{Event, Record};
 
 /// A job starts within this long of the reply that last confirmed it.
-const FRESH_MS: u64 = 1000;
+pub const FRESH_MS: u64 = 1000;
 
 pub fn only_the_holder_settles(event: &Event, record: &Record) -> Verdict {
     let Event::Landed { run, before, .. } = event else { return Ok(()) };

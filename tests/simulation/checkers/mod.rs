@@ -14,7 +14,12 @@ mod exactly_once;
 mod fails_alone;
 mod fenced;
 mod honest;
+mod links;
 mod never_lost;
+mod once;
+mod queues;
+mod retention;
+mod settings;
 mod within_limits;
 
 use crate::record::{Event, Record};
@@ -40,6 +45,7 @@ pub fn all() -> Vec<(&'static str, Checker)> {
         fenced::only_wanted_jobs_start,
         exactly_once::effects_commit_with_their_result,
         exactly_once::children_commit_with_their_parent(),
+        exactly_once::pages_commit_once_and_in_order,
         exactly_once::one_attempt_starts_once,
         honest::writes_land_in_order(),
         honest::reports_match_what_landed(),
@@ -48,5 +54,19 @@ pub fn all() -> Vec<(&'static str, Checker)> {
         fails_alone::suspects_run_alone,
         fails_alone::only_killers_are_given_up(),
         within_limits::runs_keep_to_their_plan,
+        queues::paused_queues_start_nothing,
+        queues::no_more_run_than_max_running,
+        queues::no_period_starts_more_than_its_rate,
+        links::lines_start_in_id_order,
+        links::lines_run_one_job_at_a_time,
+        links::followers_wait_for_their_group,
+        links::only_the_last_debounced_job_is_kept,
+        retention::only_expired_jobs_are_pruned,
+        retention::every_expired_job_is_pruned,
+        settings::claiming_stops_at_the_daily_allowance(),
+        settings::an_idle_run_keeps_looking(),
+        once::operations_apply_once,
+        once::answers_are_true,
+        once::rejections_are_final(),
     ]
 }

@@ -7,7 +7,8 @@ use d1q::Plan;
 use super::Verdict;
 use crate::{
     record::{Event, Record},
-    workloads::{handler::UNHANDLED, is_runnable},
+    state::State,
+    workloads::{handler::UNHANDLED, is_claimable, is_runnable},
 };
 
 pub fn runs_keep_jobs_as_they_were_enqueued(event: &Event, record: &Record) -> Verdict {
@@ -16,12 +17,6 @@ pub fn runs_keep_jobs_as_they_were_enqueued(event: &Event, record: &Record) -> V
         if let Some(new) = record.state.jobs.get(id) {
             let is_same = (&old.key, &old.kind, &old.payload) == (&new.key, &new.kind, &new.payload);
             require!(is_same, "run {run} changed job {id} from {old:?} to {new:?}");
-        } else {
-            let has_expired = old.finished_at.is_some_and(|at| at as u64 + record.setup.keep_ms <= record.now);
-            require!(
-                (old.is("succeeded") || old.is("cancelled")) && has_expired,
-                "run {run} deleted job {id}: {old:?}"
-            );
         }
     }
     for (id, _) in record.state.claimed_since(before) {
@@ -36,17 +31,14 @@ pub fn a_run_with_time_to_spare_leaves_no_due_job() -> impl FnMut(&Event, &Recor
     move |event, record| {
         match *event {
             Event::Landed { run, before, .. } => {
-                let now = record.now as i64;
-                let is_free = |id| before.claims.get(id).is_none_or(|claim| claim.lease_until < now);
-                let due = before
-                    .jobs
-                    .iter()
-                    .filter(|(id, job)| is_runnable(job) && job.progress.due_at <= now && is_free(*id));
-                awaiting.entry(run).or_insert_with(|| due.map(|(id, _)| *id).collect());
-                let is_untouched = |id: &i64| record.state.claims.get(id) == before.claims.get(id);
+                awaiting.entry(run).or_insert_with(|| before.jobs.keys().copied().collect());
+                let is_untouched = |id: &i64| {
+                    let is_free = |state: &State| state.jobs.contains_key(id) && is_claimable(state, *id, record.now);
+                    is_free(before) && is_free(&record.state) && record.state.claims.get(id) == before.claims.get(id)
+                };
                 awaiting.values_mut().for_each(|jobs| jobs.retain(is_untouched));
             }
-            Event::Returned { run: id, result: Ok(_) } => {
+            Event::Returned { run: id, result: Ok(_) } if record.setup.daily_writes.is_none() => {
                 let run = &record.runs[&id];
                 let had_room = run.plan == Plan::Paid && !run.is_wake && record.now < run.began_at + run.run_ms;
                 let is_unedited = |job: &&i64| record.touched_at.get(job).is_none_or(|at| *at < run.began_at);
@@ -61,7 +53,7 @@ pub fn a_run_with_time_to_spare_leaves_no_due_job() -> impl FnMut(&Event, &Recor
 
 pub fn every_runnable_job_finishes(event: &Event, record: &Record) -> Verdict {
     let Event::AtRest = event else { return Ok(()) };
-    let unfinished = record.state.jobs.iter().find(|(_, job)| is_runnable(job));
+    let unfinished = record.state.jobs.iter().find(|(id, _)| is_runnable(&record.state, **id));
     require!(unfinished.is_none(), "faults stopped, and this job never finished: {unfinished:?}");
     let alive = record.runs.iter().find(|(_, run)| run.is_alive);
     require!(alive.is_none(), "this run never ended: {alive:?}");

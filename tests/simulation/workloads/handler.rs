@@ -17,13 +17,14 @@ pub const OUTSIDE: &str = "outside";
 /// It is `database_only`.
 pub const INSIDE: &str = "inside";
 pub const UNHANDLED: &str = "unhandled";
+pub const PAGES: u32 = 2;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Payload {
     pub act: Act,
     /// How long it works first.
     pub ms: u64,
-    /// The key of the job that enqueued it.
+    /// For a child: the key of the job that enqueued it, and at which page and place.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub parent: Option<String>,
 }
@@ -35,6 +36,9 @@ pub enum Act {
     /// Reads the counter as it starts, and updates it with `expect_changes`.
     Increment,
     EnqueueChild,
+    /// Commits [`PAGES`] pages, each with a checkpoint, and then does as `Write`.
+    Page,
+    PageWithChild,
     BadSql,
     BreakConstraint,
     Unsendable,
@@ -86,15 +90,25 @@ fn conclude(job: &Job<Payload>, attempt: usize, counter: i64) -> (Ending, Outcom
     let (plain, error) = (Done::new().result(&attempt), format!("attempt {attempt} says so"));
     let done = plain.clone().with(effect());
     let writes = Writes { effects: 1, ..Writes::default() };
+    let page = job.checkpoint().unwrap().unwrap_or(0);
+    let with_children = |count: usize, done: Done, writes: Writes| {
+        let children: Vec<_> = (0..count).map(|place| format!("{} {page} {place}", job.idempotency_key())).collect();
+        let child =
+            |name: &String| NewJob::new(INSIDE, &Payload { act: Act::Write, ms: 0, parent: Some(name.clone()) });
+        let done = children.iter().map(child).fold(done, Done::enqueue);
+        (Ending::Done(Writes { children, ..writes }), Ok(done))
+    };
     match job.payload.act {
         Act::Succeed => (Ending::Done(Writes::default()), Ok(plain)),
         Act::Increment => {
             let increment = sql("UPDATE counter SET version = version + 1 WHERE version = ?").bind(counter);
             (Ending::Done(Writes { counter: Some(counter), ..writes }), Ok(done.with(increment.expect_changes(1))))
         }
-        Act::EnqueueChild => {
-            let child = Payload { act: Act::Write, ms: 0, parent: Some(job.idempotency_key().into()) };
-            (Ending::Done(Writes { has_child: true, ..writes }), Ok(done.enqueue(NewJob::new(INSIDE, &child))))
+        Act::EnqueueChild => with_children(1 + usize::from(job.payload.ms % 2 == 1), done, writes),
+        act @ (Act::Page | Act::PageWithChild) if page < PAGES => {
+            let write = sql("INSERT INTO pages VALUES (?, ?)").bind(job.idempotency_key()).bind(page);
+            let done = Done::continue_from(&(page + 1)).with(effect()).with(write);
+            with_children((act == Act::PageWithChild).into(), done, Writes { page: Some(page), ..writes })
         }
         Act::BadSql => (Ending::Spoiled, Ok(done.with(sql("DELETE FROM overloaded")))),
         Act::BreakConstraint => (Ending::Spoiled, Ok(done.with(sql("INSERT INTO effects VALUES (NULL)")))),

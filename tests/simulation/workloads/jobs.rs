@@ -25,7 +25,8 @@ impl Jobs {
         let bad = some_of(random, 5, &[BadSql, BreakConstraint, RetryAlways, Fail, AdmitUnknown, Hang]);
         // These take dozens of calls each.
         let costly = some_of(random, 12, &[Unsendable, KillRun]);
-        Self { acts: [vec![Write, Write], common, bad, costly].concat() }
+        let paged = some_of(random, 8, &[Page, PageWithChild]);
+        Self { acts: [vec![Write, Write], common, bad, costly, paged].concat() }
     }
 
     pub fn any_job(&self, scene: &mut Scene) -> NewJob {
@@ -35,12 +36,13 @@ impl Jobs {
         let payload = Payload { act: pick(random, &self.acts), ms: random.u64(..=most_ms), parent: None };
         let kind = if random.u32(..30) == 0 { UNHANDLED } else { pick(random, &[OUTSIDE, OUTSIDE, INSIDE]) };
         let job = NewJob::new(kind, &payload).max_attempts(pick(random, &[1, 2, 2, 3]));
-        match random.u32(..10) {
+        let job = match random.u32(..10) {
             0 => job.delay(Duration::from_millis(random.u64(..lease_ms))),
             1 => job.priority(1),
             2 => job.queue("other"),
             _ => job,
-        }
+        };
+        scene.adorn(job)
     }
 
     fn enqueue(&self, scene: &mut Scene, count: usize) {

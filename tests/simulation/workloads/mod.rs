@@ -1,19 +1,19 @@
 //! What the application and its users do. A feature of the queue joins the simulator here and in `checkers`.
 
+pub mod debounce;
 pub mod handler;
 mod jobs;
+mod links;
+pub mod once;
+mod queues;
 mod users;
 
 use std::rc::Rc;
 
-use d1q::Queue;
+use d1q::{NewJob, Queue};
 use fastrand::Rng;
 
-use crate::{
-    simulation::Scene,
-    state::{JobRow, State},
-    witness::Witness,
-};
+use crate::{record::Record, simulation::Scene, state::State, witness::Witness};
 
 pub trait Workload {
     /// Before the first run.
@@ -22,6 +22,11 @@ pub trait Workload {
     /// One step, at some moment of the storm.
     fn act(&self, scene: &mut Scene);
 
+    /// Sets columns of a job that any workload is about to enqueue.
+    fn adorn(&self, job: NewJob, _random: &mut Rng) -> NewJob {
+        job
+    }
+
     /// Adds handlers to the queue of `run`.
     fn register(&self, queue: Queue, _witness: &Rc<Witness>, _run: usize) -> Queue {
         queue
@@ -29,14 +34,33 @@ pub trait Workload {
 }
 
 pub fn all(random: &mut Rng) -> Vec<Rc<dyn Workload>> {
-    vec![Rc::new(jobs::Jobs::new(random)), Rc::new(users::Users::new(random))]
+    let jobs = Rc::new(jobs::Jobs::new(random));
+    let mut all: Vec<Rc<dyn Workload>> = vec![jobs.clone(), Rc::new(users::Users::new(random))];
+    let features: [(u32, Rc<dyn Workload>); _] = [
+        (3, Rc::new(queues::Queues::new(random))),
+        (4, Rc::new(links::Lines::new(random))),
+        (4, Rc::new(links::Groups::new(random))),
+        (8, Rc::new(debounce::Debounce::new(jobs))),
+        (6, Rc::new(once::Once)),
+    ];
+    all.extend(features.into_iter().filter(|(one_in, _)| random.u32(..*one_in) == 0).map(|(_, feature)| feature));
+    all
 }
 
 /// Whether the calm phase must finish this job.
-pub fn is_runnable(job: &JobRow) -> bool {
-    job.is("pending") && job.kind != handler::UNHANDLED
+pub fn is_runnable(state: &State, id: i64) -> bool {
+    let job = &state.jobs[&id];
+    job.is("pending")
+        && job.kind != handler::UNHANDLED
+        && !state.limits(&job.queue).paused
+        && state.blocker(id).is_none()
 }
 
-pub fn is_any_runnable(state: &State) -> bool {
-    state.jobs.values().any(is_runnable)
+/// Whether a run with room has no reason to leave this job.
+pub fn is_claimable(state: &State, id: i64, now: u64) -> bool {
+    is_runnable(state, id) && state.jobs[&id].progress.due_at <= now as i64 && !state.may_be_taken_up(id, now)
+}
+
+pub fn is_work_left(record: &Record) -> bool {
+    record.state.jobs.keys().any(|id| is_runnable(&record.state, *id)) || record.overdue_job().is_some()
 }

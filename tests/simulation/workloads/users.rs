@@ -16,6 +16,7 @@ const EDITS: &[(&str, &str)] = &[
     ("users: deletes", "DELETE FROM d1q_jobs WHERE id = ?"),
     ("users: edits", "UPDATE d1q_jobs SET payload = json_set(payload, '$.edit', hex(randomblob(4))) WHERE id = ?"),
     ("users: edits", "UPDATE d1q_jobs SET run_at = max(due_at, unixepoch('subsec') * 1000) + 200 WHERE id = ?"),
+    ("users: edits", "UPDATE d1q_jobs SET queue = iif(queue = 'other', 'default', 'other') WHERE id = ?"),
     CHANGE_KIND,
     REVIVE,
     REVIVE,
@@ -27,7 +28,11 @@ pub struct Users {
 
 impl Users {
     pub fn new(random: &mut Rng) -> Self {
-        Self { edits: some_of(random, 2, EDITS) }
+        Self::with_some_of(random, EDITS)
+    }
+
+    pub fn with_some_of(random: &mut Rng, edits: &[(&'static str, &'static str)]) -> Self {
+        Self { edits: some_of(random, 2, edits) }
     }
 }
 

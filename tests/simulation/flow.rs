@@ -1,0 +1,88 @@
+//! What holds a job back, worked out from the columns that users write and from no bookkeeping of d1q's.
+
+use std::collections::BTreeMap;
+
+use crate::{state::State, support::Sqlite};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Links {
+    pub serial_key: Option<String>,
+    pub group_key: Option<String>,
+    pub after_group: Option<String>,
+    pub despite_failures: bool,
+}
+
+/// A row of `d1q_queues`. A queue without one has the default.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Limits {
+    pub paused: bool,
+    pub max_running: Option<u32>,
+    /// So many starts in so many milliseconds.
+    pub rate: Option<(u32, u32)>,
+    /// When the simulator saw the first claim of the latest period.
+    pub period_began_at: u64,
+}
+
+/// The job that another waits for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Blocker {
+    AheadInLine(i64),
+    Member(i64),
+}
+
+impl State {
+    pub fn limits(&self, queue: &str) -> Limits {
+        self.queues.get(queue).copied().unwrap_or_default()
+    }
+
+    pub fn blocker(&self, id: i64) -> Option<Blocker> {
+        let Links { serial_key, after_group, despite_failures, .. } = &self.jobs.get(&id)?.links;
+        let ahead = (self.jobs.range(..id))
+            .find(|(_, job)| serial_key.is_some() && job.links.serial_key == *serial_key && job.is("pending"));
+        let member = (self.jobs.iter())
+            .filter(|(_, job)| after_group.is_some() && job.links.group_key == *after_group)
+            .find(|(_, job)| job.is("pending") || !despite_failures && (job.is("failed") || job.is("unknown")));
+        ahead.map(|(id, _)| Blocker::AheadInLine(*id)).or(member.map(|(id, _)| Blocker::Member(*id)))
+    }
+
+    /// Whether a pending job follows the group of this one.
+    pub fn is_followed(&self, id: i64) -> bool {
+        let group = &self.jobs[&id].links.group_key;
+        group.is_some() && self.jobs.values().any(|job| job.is("pending") && job.links.after_group == *group)
+    }
+
+    /// Whether a limit, or a live claim on it or its line, may keep a run from a job for now.
+    pub fn may_be_taken_up(&self, id: i64, now: u64) -> bool {
+        let (job, mut live) = (&self.jobs[&id], self.claims.iter().filter(|(_, it)| it.lease_until >= now as i64));
+        let (limits, line) = (self.limits(&job.queue), &job.links.serial_key);
+        limits.max_running.is_some()
+            || limits.rate.is_some()
+            || live.any(|(claimed, claim)| {
+                let held_line = claim.holder.as_ref().map(|holder| &holder.job.links.serial_key);
+                *claimed == id || line.is_some() && held_line == Some(line)
+            })
+    }
+
+    /// Brings up to date what no single state shows: periods, and claims that have been blocked all their life.
+    pub fn follow_claims(&mut self, before: &Self, now: u64) {
+        let claimed: Vec<_> = self.claimed_since(before).map(|(id, _)| id).collect();
+        for id in &claimed {
+            let Some(limits) = self.queues.get_mut(&self.jobs[id].queue) else { continue };
+            if limits.rate.is_some_and(|(_, ms)| limits.period_began_at + u64::from(ms) <= now) {
+                limits.period_began_at = now;
+            }
+            self.claims.get_mut(id).and_then(|claim| claim.holder.as_mut()).unwrap().limits = *limits;
+        }
+        let unproven = self.claims.keys().filter(|id| claimed.contains(id) || before.held_up.contains_key(id));
+        self.held_up = unproven.filter_map(|id| Some((*id, self.blocker(*id)?))).collect();
+    }
+}
+
+pub fn read_queues(sqlite: &Sqlite, before: &State) -> BTreeMap<String, Limits> {
+    let rows = sqlite.select("SELECT name, paused, max_running, rate_limit, rate_period_ms FROM d1q_queues", |row| {
+        let (name, rate): (String, _) = (row.get(0)?, Option::zip(row.get(3)?, row.get(4)?));
+        let limits = Limits { paused: row.get(1)?, max_running: row.get(2)?, rate, ..before.limits(&name) };
+        Ok((name, limits))
+    });
+    rows.into_iter().collect()
+}
