@@ -55,6 +55,10 @@ impl Labels {
         self.label("behind")
     }
 
+    pub fn scans(&self) -> String {
+        self.label("scans")
+    }
+
     fn label(&self, name: &str) -> String {
         format!("d1q {} {name} ", self.operation)
     }

@@ -17,7 +17,7 @@ use crate::{
     store::{
         self,
         ledger::{Entry, Position},
-        prune,
+        prune, statistics,
     },
 };
 
@@ -49,6 +49,7 @@ pub struct Ledger<'a> {
     position: Cell<Position>,
     calls_left: Cell<u32>,
     usage: RefCell<Report>,
+    has_probed_enough: Cell<bool>,
 }
 
 impl<'a> Ledger<'a> {
@@ -56,7 +57,8 @@ impl<'a> Ledger<'a> {
         let began_at = queue.runtime.now_ms();
         let run = format!("{began_at:012x}{:016x}", queue.runtime.random()).into();
         let calls_left = Limits::of(queue.settings.plan).calls.into();
-        Self { queue, run, source, began_at, calls_left, position: Cell::default(), usage: RefCell::default() }
+        let (position, usage, has_probed_enough) = Default::default();
+        Self { queue, run, source, began_at, calls_left, position, usage, has_probed_enough }
     }
 
     pub fn entry(&self, alive_ms: u64) -> Entry<'_> {
@@ -85,8 +87,7 @@ impl<'a> Ledger<'a> {
 
     pub async fn send(&self, batch: Batch) -> Result<Sent, Error> {
         let Batch { statements, rereads, contents } = batch;
-        let answer = self.call(&statements).await;
-        drop(statements);
+        let answer = self.call_without_scans(statements, &contents.labels.scans()).await;
         let fate = match answer.map_err(|error| (Fault::of(&error), error)) {
             Ok(reply) => {
                 self.position.set(self.if_applied());
@@ -110,6 +111,23 @@ impl<'a> Ledger<'a> {
             }
         };
         Ok(Sent { contents, fate })
+    }
+
+    /// Sends the batch behind a probe. If that aborts it, the statistics at fault go and the batch is sent again.
+    async fn call_without_scans(&self, mut statements: Vec<Statement>, label: &str) -> Result<Reply, String> {
+        if self.has_probed_enough.get() || self.calls_left() <= Limits::of(self.queue.settings.plan).reserve {
+            return self.call(&statements).await;
+        }
+        statements.insert(0, statistics::probe(label.into()));
+        match self.call(&statements).await {
+            Err(error) if store::raised(&error, label).is_some() => {
+                self.has_probed_enough.set(true);
+                // A slow batch is better than none.
+                let _ = self.call(&statistics::forget()).await;
+                self.call(statements.get(1..).unwrap_or_default()).await
+            }
+            answer => answer,
+        }
     }
 
     /// Settles an unknown outcome. Gives the rereads' rows if the batch was applied.

@@ -5,9 +5,12 @@ mod guard;
 pub mod lease;
 pub mod ledger;
 pub mod operation;
+#[cfg(test)]
+mod plans;
 pub mod prune;
 pub mod release;
 pub mod settle;
+pub mod statistics;
 mod template;
 pub mod upkeep;
 

@@ -6,4 +6,4 @@ WITH spent AS MATERIALIZED (
 UPDATE d1q_queues SET
   period_used = jobs + iif(period_started_at + rate_period_ms > claimed_at, period_used, 0),
   period_started_at = iif(period_started_at + rate_period_ms > claimed_at, period_started_at, claimed_at)
-FROM spent WHERE name = spent.queue AND rate_limit IS NOT NULL
+FROM spent WHERE name IN (SELECT queue FROM spent) AND +name = spent.queue AND rate_limit IS NOT NULL

@@ -1,0 +1,102 @@
+//! The query plan of every shipped statement: on D1, a scan is a bill.
+
+use std::{fs, path::Path};
+
+use rusqlite::Connection;
+
+use super::statistics;
+
+/// Scans that do not grow with the jobs that are kept: no table, one row, and the claim's recursive table by an alias.
+const BOUNDED: &[&str] = &["SCAN CONSTANT ROW", "SCAN d1q_totals", "SCAN last"];
+
+/// These read, once, the claims that runs hold at this moment.
+const SCAN_CLAIMS: &[&str] = &["claim", "claimed_by", "spend_rate", "keep_orphan_tokens", "drop_orphans"];
+
+const ONE_OF_EACH: &str = "
+    INSERT INTO d1q_jobs (kind) VALUES ('a');
+    INSERT INTO d1q_claims (claimed_by, claim_token, lease_until) VALUES ('run.1', 1, 0);
+    INSERT INTO d1q_queues (name) VALUES ('q' || hex(randomblob(8)));
+    INSERT INTO d1q_runs (id, seq, source, started_at, alive_until) VALUES (hex(randomblob(8)), 1, 'cron', 0, 0);
+    INSERT INTO d1q_operations (id, fingerprint, created_at) VALUES (hex(randomblob(8)), '', 0);
+    INSERT INTO d1q_rejections VALUES (hex(randomblob(8)), 1, 0);";
+
+/// Every index has entries, and all of its entries are alike, so that it looks useless.
+const A_FEW_ALIKE: &str = "
+    INSERT INTO d1q_jobs (kind, serial_key, group_key, after_group, blocked_by, state, finished_at, run_at)
+    SELECT 'a', 'line', 'group', 'other', iif(sort.key = 0, 1, NULL), iif(sort.key < 2, 'pending', 'succeeded'),
+      iif(sort.key = 2, 1, NULL), '2040-01-01'
+    FROM json_each('[0,0,0,0]') AS sort, json_each('[0,0,0]');";
+
+fn statements(folder: &Path) -> Vec<(String, String)> {
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let in_path = |path: std::path::PathBuf| match path.extension() {
+        None if !path.ends_with("fragments") && !path.ends_with("statistics") => statements(&path),
+        Some(extension) if extension == "sql" => {
+            let sql = super::expand(&fs::read_to_string(&path).unwrap()).replace("{select}", "SELECT 1");
+            vec![(path.file_stem().unwrap().display().to_string(), sql)]
+        }
+        _ => vec![],
+    };
+    paths.flat_map(in_path).collect()
+}
+
+fn scans(db: &Connection, sql: &str) -> Vec<String> {
+    let mut explain = db.prepare(&format!("EXPLAIN QUERY PLAN {sql}")).unwrap();
+    let steps: Vec<String> = explain.raw_query().mapped(|row| row.get("detail")).map(Result::unwrap).collect();
+    let is_temporary =
+        |name: &str| ["MATERIALIZE", "CO-ROUTINE"].iter().any(|how| steps.contains(&format!("{how} {name}")));
+    let is_costly = |step: &&String| {
+        let reads_all = step.starts_with("SCAN ") || step.contains("AUTOMATIC") || step.contains("ANY(");
+        reads_all
+            && !step.contains("VIRTUAL TABLE")
+            && !is_temporary(step.split(' ').nth(1).unwrap())
+            && !BOUNDED.iter().any(|bounded| step.starts_with(bounded))
+    };
+    steps.iter().filter(is_costly).cloned().collect()
+}
+
+fn assert_no_scans(db: &Connection, when: &str) {
+    let statements = statements(Path::new("src"));
+    assert!(statements.len() > 30);
+    let mut found = Vec::new();
+    for (name, sql) in &statements {
+        let mut scans = scans(db, sql);
+        if let Some(place) = scans.iter().position(|scan| scan == "SCAN d1q_claims" && SCAN_CLAIMS.contains(&&**name)) {
+            scans.remove(place);
+        }
+        found.extend(scans.into_iter().map(|scan| format!("{when}: {name}.sql: {scan}")));
+    }
+    assert!(found.is_empty(), "{}", found.join("\n"));
+}
+
+fn migrated() -> Connection {
+    let db = Connection::open_in_memory().unwrap();
+    db.execute_batch("PRAGMA foreign_keys = ON").unwrap();
+    db.execute_batch(include_str!("../../migrations/0001_d1q.sql")).unwrap();
+    db
+}
+
+#[test]
+fn no_statement_scans_a_table_that_grows() {
+    assert_no_scans(&migrated(), "without statistics");
+}
+
+#[test]
+fn statistics_from_small_tables_either_cause_no_scan_or_are_noticed_and_forgotten() {
+    for (rows, alike) in
+        [0, 1, 2, 3, 5, 8, 12, 20, 30, 45, 70, 100, 300].into_iter().flat_map(|n| [(n, ""), (n, A_FEW_ALIKE)])
+    {
+        let db = migrated();
+        let alike = if rows == 0 { "" } else { alike };
+        db.execute_batch(&format!("{} {alike} ANALYZE; {ONE_OF_EACH}", ONE_OF_EACH.repeat(rows))).unwrap();
+
+        let probe = statistics::probe("scans".into());
+        let is_noticed = db.prepare(probe.sql()).unwrap().exists(["scans"]).is_err();
+        if is_noticed {
+            statistics::forget().iter().for_each(|statement| db.execute_batch(statement.sql()).unwrap());
+        }
+
+        assert!(rows < 300 || !is_noticed, "sound statistics were dropped");
+        assert_no_scans(&db, &format!("analysed at {rows} rows"));
+    }
+}

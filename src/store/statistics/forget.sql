@@ -1,0 +1,1 @@
+DELETE FROM sqlite_stat1 WHERE tbl IN ('d1q_jobs', 'd1q_claims')

@@ -1,0 +1,2 @@
+-- Makes the planner read the statistics again, without taking any.
+ANALYZE sqlite_schema
