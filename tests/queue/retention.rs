@@ -96,6 +96,19 @@ fn members_are_kept_for_as_long_as_a_job_follows_their_group() {
 }
 
 #[test]
+fn a_success_that_is_put_in_a_group_by_hand_is_kept_while_a_job_follows_it() {
+    let world = after_successes(1);
+    world.sql("UPDATE d1q_jobs SET group_key = 'import'");
+    let follower = world.enqueue(sleep(0).after_group("import").delay(Duration::from_millis(10 * DAY_MS)));
+
+    for (days, kept) in [(8, vec![1, follower]), (3, vec![1, follower]), (8, vec![])] {
+        world.advance(days * DAY_MS);
+        world.tick().unwrap();
+        assert_eq!(ids(&world), kept);
+    }
+}
+
+#[test]
 fn operations_go_after_a_week_and_the_ledger_after_a_day() {
     let world = after_successes(0);
     let _ = world.block_on(async |queue| queue.once(&Operation::new("id")).await);
