@@ -232,3 +232,88 @@ CREATE TABLE d1q_rejections (
 ) STRICT, WITHOUT ROWID;
 
 CREATE INDEX d1q_rejections_age ON d1q_rejections (created_at);
+
+-- Columns are ANY, so that a bad row is kept and told why in `error`. A declared one must not abort its tick.
+CREATE TABLE d1q_schedules (
+  name TEXT NOT NULL PRIMARY KEY,
+  cron ANY,
+  timezone ANY NOT NULL ON CONFLICT REPLACE DEFAULT 'UTC',
+  kind ANY,
+  queue ANY NOT NULL ON CONFLICT REPLACE DEFAULT 'default',
+  skip_if_pending ANY NOT NULL ON CONFLICT REPLACE DEFAULT 0,
+  next_at ANY,
+
+  -- Columns to read. Times are Unix milliseconds.
+  error TEXT,
+  last_slot INTEGER,
+  created_at INTEGER NOT NULL DEFAULT (CAST(round(unixepoch('subsec') * 1000) AS INTEGER)),
+  declared_by TEXT, -- for a row made by code: its owner's name as a JSON string, or else the kinds declared with it
+
+  -- The queue's own bookkeeping.
+  declared_defect TEXT,
+  due_at INTEGER AS (
+    CASE
+      WHEN next_at NOT GLOB '*[^0-9.]*' AND next_at GLOB '[0-9]*' AND next_at NOT GLOB '*.*.*' THEN
+        CASE
+          WHEN next_at + 0 BETWEEN 19700101 AND 21991231 THEN NULL -- a date written as 20270115
+          WHEN next_at + 0 < 100000000000 THEN CAST(round(next_at * 1000) AS INTEGER)
+          WHEN next_at + 0 BETWEEN 978307200000 AND 9999999999999 THEN CAST(next_at AS INTEGER)
+        END
+      WHEN next_at GLOB '[0-9][0-9][0-9][0-9]-*' AND date(substr(next_at, 1, 10), '+0 days') = substr(next_at, 1, 10)
+        THEN CAST(round(unixepoch(next_at, 'subsec') * 1000) AS INTEGER)
+    END
+  ) STORED,
+  -- It covers all that d1q_jobs would refuse, since one refused job would abort the batch for every schedule.
+  defect TEXT AS (
+    CASE
+      WHEN declared_defect IS NOT NULL THEN substr(declared_defect, 1, 1000)
+      WHEN octet_length(name) NOT BETWEEN 1 AND 200 THEN 'name must be 1 to 200 bytes'
+      WHEN typeof(cron) <> 'text' OR octet_length(cron) > 500 THEN 'cron must be text of at most 500 bytes'
+      WHEN typeof(timezone) <> 'text' OR octet_length(timezone) > 100 THEN 'timezone must be text of at most 100 bytes'
+      WHEN typeof(kind) <> 'text' OR octet_length(kind) NOT BETWEEN 1 AND 200
+        OR kind <> trim(kind, char(32, 9, 10, 13, 160))
+        THEN 'kind must be text of 1 to 200 bytes, with no space around it'
+      WHEN typeof(queue) <> 'text' OR queue = round(queue) || '' THEN 'queue must be bound as text, not as a number'
+      WHEN octet_length(queue) NOT BETWEEN 1 AND 200 OR queue <> trim(queue, char(32, 9, 10, 13, 160))
+        THEN 'queue must be 1 to 200 bytes, with no space around it'
+      WHEN skip_if_pending NOT IN (0, 1, '0', '1') THEN 'skip_if_pending must be 0 or 1'
+      WHEN next_at IS NOT NULL AND due_at IS NULL
+        THEN 'next_at must be Unix seconds or milliseconds, or an ISO 8601 date'
+      WHEN octet_length(payload) > 1000000 THEN 'payload must be at most 1,000,000 bytes'
+      WHEN typeof(payload) <> 'text' OR unicode(ltrim(payload, char(32, 9, 10, 13))) IS NOT 123
+        OR NOT (json_valid(payload) OR json_valid(
+          replace(replace(replace(payload, char(13), char(10)), char(92, 10), ''), char(10), ' ')))
+        THEN 'payload must be a JSON object'
+    END
+  ) STORED,
+  -- In hex, so that any bytes come back from a run as they went.
+  timing TEXT AS (
+    hex(substr(CAST(cron AS BLOB), 1, 500)) || ' ' || hex(substr(CAST(timezone AS BLOB), 1, 100))
+  ) VIRTUAL,
+  -- What a run's write compares with its read. The job's own columns are taken as they are at the write.
+  fence TEXT AS (timing || ' ' || hex(defect) || ' ' || quote(due_at) || ' ' || created_at) VIRTUAL,
+  planned_at INTEGER, -- the next_at that a run last wrote
+  planned_for TEXT,   -- and the timing that it was for
+  seen TEXT,          -- timing, defect and error, as a run left them
+  -- 0 for a new or edited row, so nothing sweeps for edits. NULL for a bad one.
+  wakes_at INTEGER AS (
+    CASE
+      WHEN seen IS NOT timing || quote(defect) || quote(error) THEN 0
+      WHEN error IS NOT NULL THEN NULL
+      WHEN next_at = planned_at THEN planned_at
+      ELSE 0
+    END
+  ) STORED,
+
+  payload ANY NOT NULL ON CONFLICT REPLACE DEFAULT '{}',
+
+  CONSTRAINT "declared_by must be JSON" CHECK (declared_by IS NULL OR json_valid(declared_by)),
+  -- The row keeps room for its error.
+  CONSTRAINT "payload and the other columns must be at most 1,900,000 bytes in all" CHECK (
+    octet_length(name) + coalesce(octet_length(cron), 0) + octet_length(timezone) + coalesce(octet_length(kind), 0)
+      + octet_length(queue) + octet_length(skip_if_pending) + coalesce(octet_length(next_at), 0)
+      + octet_length(payload) <= 1900000)
+) STRICT;
+
+CREATE INDEX d1q_schedules_waking ON d1q_schedules (wakes_at) WHERE wakes_at IS NOT NULL;
+CREATE INDEX d1q_schedules_declared ON d1q_schedules (name, declared_by) WHERE declared_by IS NOT NULL;

@@ -2,7 +2,7 @@
 //!
 //! | Module | Its job |
 //! | --- | --- |
-//! | `queue`, `handler`, `job`, `outcome`, `enqueue`, `once`, `settings` | what an application writes against |
+//! | `queue`, `handler`, `job`, `outcome`, `enqueue`, `once`, `schedule`, `settings` | what an application writes against |
 //! | [`db`] | statements, the seam under the SQL, and what an error says about a write |
 //! | `store` | each thing that can happen to a job: a `.sql` file and its function |
 //! | `run` | what a run does next, decided without I/O, and the loop that does it |
@@ -27,6 +27,7 @@ mod outcome;
 mod queue;
 mod run;
 mod runtime;
+mod schedule;
 mod settings;
 mod store;
 mod text;
@@ -41,6 +42,7 @@ pub use outcome::{Done, Failure, Outcome};
 pub use queue::Queue;
 pub use run::Report;
 pub use runtime::{Level, Runtime};
+pub use schedule::Schedule;
 pub use settings::{Plan, Settings};
 
 #[cfg(doctest)]
@@ -52,5 +54,13 @@ struct RustGuide;
 struct OnceGuide;
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/schedules.md")]
+struct SchedulesGuide;
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/kinds.md")]
 struct KindsGuide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/flow.md")]
+struct FlowGuide;

@@ -3,7 +3,7 @@ use std::rc::Rc;
 use serde::de::DeserializeOwned;
 
 use crate::{
-    Error, Job, Kind, Outcome, Report, Runtime, Settings,
+    Error, Job, Kind, Outcome, Report, Runtime, Schedule, Settings,
     db::Database,
     handler::Handler,
     run::{self, Source},
@@ -17,12 +17,14 @@ pub struct Queue {
     pub(crate) runtime: Rc<dyn Runtime>,
     pub(crate) settings: Settings,
     pub(crate) handlers: Vec<Rc<Handler>>,
+    pub(crate) schedules: Vec<Rc<Schedule>>,
+    pub(crate) schedule_owner: Option<String>,
 }
 
 impl Queue {
     /// A queue on any database and clock. In a Worker, use [`Queue::new`].
     pub fn on(db: Rc<dyn Database>, runtime: Rc<dyn Runtime>, settings: Settings) -> Self {
-        Self { db, runtime, settings, handlers: Vec::new() }
+        Self { db, runtime, settings, handlers: Vec::new(), schedules: Vec::new(), schedule_owner: None }
     }
 
     /// Runs jobs of `kind` with `handler`. A payload that is not a `P` fails its job at once, naming the field.

@@ -6,6 +6,7 @@ use super::{
     Report,
     held::Held,
     outbox::{Load, Outbox},
+    schedules::Turn,
 };
 use crate::{
     Statement,
@@ -30,6 +31,7 @@ pub struct Contents {
     pub asked: usize,
     pub admits: bool,
     pub prunes: bool,
+    pub schedules: Turn,
     pub ends_run: bool,
     /// The run's counts as they stand in the database once it is applied.
     pub reported: Report,

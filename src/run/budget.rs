@@ -26,6 +26,9 @@ pub struct Limits {
     pub jobs: usize,
     pub upkeep_rows: usize,
     pub upkeep_slices: u32,
+    /// Schedules in a slice: this many that are due, and as many that are new or edited.
+    pub schedule_rows: usize,
+    pub schedule_slices: u32,
     /// How long a finished job may wait for others to share its batch.
     pub linger_ms: u64,
 }
@@ -40,6 +43,8 @@ impl Limits {
                 jobs: 20,
                 upkeep_rows: 500,
                 upkeep_slices: 3,
+                schedule_rows: 10,
+                schedule_slices: 3,
                 linger_ms: 500,
             },
             Plan::Paid => &Self {
@@ -49,6 +54,8 @@ impl Limits {
                 jobs: 200_000,
                 upkeep_rows: 2000,
                 upkeep_slices: 500,
+                schedule_rows: 500,
+                schedule_slices: 100,
                 linger_ms: 100,
             },
         }

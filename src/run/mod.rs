@@ -9,6 +9,7 @@ mod outbox;
 mod pace;
 mod planner;
 mod report;
+mod schedules;
 mod settlement;
 mod slots;
 

@@ -9,6 +9,7 @@ pub mod operation;
 mod plans;
 pub mod prune;
 pub mod release;
+pub mod schedule;
 pub mod settle;
 pub mod statistics;
 mod template;

@@ -9,6 +9,9 @@ use super::statistics;
 /// Scans that do not grow with the jobs that are kept: no table, one row, and the claim's recursive table by an alias.
 const BOUNDED: &[&str] = &["SCAN CONSTANT ROW", "SCAN d1q_totals", "SCAN last"];
 
+/// Only the schedules that are declared in code.
+const DECLARED: &str = "INDEX d1q_schedules_declared";
+
 /// These read, once, the claims that runs hold at this moment.
 const SCAN_CLAIMS: &[&str] = &["claim", "claimed_by", "spend_rate", "keep_orphan_tokens", "drop_orphans"];
 
@@ -16,6 +19,7 @@ const ONE_OF_EACH: &str = "
     INSERT INTO d1q_jobs (kind) VALUES ('a');
     INSERT INTO d1q_claims (claimed_by, claim_token, lease_until) VALUES ('run.1', 1, 0);
     INSERT INTO d1q_queues (name) VALUES ('q' || hex(randomblob(8)));
+    INSERT INTO d1q_schedules (name, declared_by) VALUES (hex(randomblob(8)), '[]');
     INSERT INTO d1q_runs (id, seq, source, started_at, alive_until) VALUES (hex(randomblob(8)), 1, 'cron', 0, 0);
     INSERT INTO d1q_operations (id, fingerprint, created_at) VALUES (hex(randomblob(8)), '', 0);
     INSERT INTO d1q_rejections VALUES (hex(randomblob(8)), 1, 0);";
@@ -49,6 +53,7 @@ fn scans(db: &Connection, sql: &str) -> Vec<String> {
         let reads_all = step.starts_with("SCAN ") || step.contains("AUTOMATIC") || step.contains("ANY(");
         reads_all
             && !step.contains("VIRTUAL TABLE")
+            && !step.ends_with(DECLARED)
             && !is_temporary(step.split(' ').nth(1).unwrap())
             && !BOUNDED.iter().any(|bounded| step.starts_with(bounded))
     };

@@ -23,6 +23,8 @@ const FRAGMENTS: &[(&str, &str)] = fragments![
     "free",
     "blocker",
     "ours",
+    "our_schedule",
+    "as_read",
     "unchanged",
     "writes_left",
     "now"

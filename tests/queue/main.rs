@@ -4,12 +4,15 @@
 mod support;
 
 mod budget;
+mod checkpoints;
 mod effects;
 mod enqueue;
 mod fence;
+mod flow;
 mod handlers;
 mod jobs;
 mod retention;
 mod retries;
 mod run_at;
+mod schedules;
 mod schema;

@@ -113,6 +113,7 @@ impl Scene {
         self.witness.tell(|| "faults stop".into());
         self.world.heal();
         network::connect(self, network::Weather::fair());
+        self.workloads.clone().iter().for_each(|workload| workload.end(self));
         for _ in 0..MOST_CALM_TICKS {
             self.world.advance(if self.setup.daily_writes.is_some() { DAY_MS } else { LONG_WAIT_MS });
             if self.witness.violation.borrow().is_some() || !workloads::is_work_left(&self.witness.record()) {

@@ -5,7 +5,10 @@ use std::collections::BTreeMap;
 use crate::{
     flow::{self, Blocker, Limits, Links},
     support::Sqlite,
-    workloads::once::{Deposit, read_deposits},
+    workloads::{
+        once::{Deposit, read_deposits},
+        schedules::{ScheduleRow, read_schedules},
+    },
 };
 
 /// The application's own tables.
@@ -29,6 +32,7 @@ pub struct State {
     /// The key of a job and a page of its work, oldest first.
     pub pages: Vec<(String, u32)>,
     pub deposits: Vec<Deposit>,
+    pub schedules: Vec<ScheduleRow>,
     pub queues: BTreeMap<String, Limits>,
     /// The claimed jobs that have had a blocker ever since their claim.
     pub held_up: BTreeMap<i64, Blocker>,
@@ -133,6 +137,7 @@ impl State {
             last_write: self.last_write.clone(),
             pages: sqlite.select("SELECT job, page FROM pages", |row| Ok((row.get(0)?, row.get(1)?))),
             deposits: read_deposits(sqlite, &self.deposits, run, now),
+            schedules: read_schedules(sqlite),
             queues: flow::read_queues(sqlite, self),
             held_up: BTreeMap::new(),
             ended_at: BTreeMap::new(),

@@ -33,6 +33,7 @@ impl Planner<'_> {
             // Renewals and marks are safe to repeat, so they are simply still due.
             Fate::Recovered(reply) => {
                 report::add(&mut self.counts.rows_written, contents.load.estimated_writes());
+                report::add(&mut self.counts.rows_written, self.schedules.estimated_writes());
                 self.landed(&contents);
                 self.claimed(&contents, reply, lease)
             }
@@ -79,6 +80,7 @@ impl Planner<'_> {
             return Ok(());
         }
         let now = lease.confirmed_at;
+        self.schedules.landed(batch.schedules, &mut reply)?;
         let claims =
             if batch.asked > 0 { claim::claims(&mut reply, &batch.labels.operation)? } else { Default::default() };
         let outlook: Outlook = reply.take_only()?;
@@ -90,7 +92,7 @@ impl Planner<'_> {
             let wait_ms = wait_ms.filter(|ms| now.saturating_add(*ms) < self.budget.claims_until);
             // A run that is silent for a whole lease is taken for dead.
             self.look_at = wait_ms.map(|ms| now.saturating_add(ms.min(lease.ms / 2)));
-        } else if batch.asked > 0 || batch.admits || batch.load != Default::default() {
+        } else if batch.asked > 0 || batch.admits || batch.schedules.fires || batch.load != Default::default() {
             self.look_at = Some(now);
         }
         if let Some(last) = claims.jobs.last() {

@@ -32,15 +32,21 @@ impl Planner<'_> {
         let may_tidy = self.upkeep_slices > 0 && now < self.budget.tidies_until && self.may_spend(ledger);
         let (unadmitted, expired) = self.outlook.map_or((true, false), |outlook| (outlook.unadmitted, outlook.expired));
         let prunes = may_tidy && expired && self.source == Source::Cron;
+        let in_time = now < self.budget.tidies_until || self.outlook.is_none();
+        let schedules = self.schedules.turn(in_time && self.may_spend(ledger), ledger.calls_left() > LAST_CALLS);
         let marks: Vec<_> = self.slots.in_phase(Phase::Marking).cloned().collect();
 
         let is_drained = self.slots.is_empty() && load == self.outbox.whole();
         let may_find_more = room.jobs > 0
             && (!self.outbox.is_empty() || self.look_at.is_some_and(|moment| moment < self.budget.claims_until));
         let tidies = may_tidy && unadmitted || prunes;
-        let ends_run = is_drained && !may_find_more && !tidies && self.outlook.is_some();
+        // Only D1's reply says what effects wrote, and it takes one more batch to charge that to the day.
+        let is_countable = load.effectful == 0 || ledger.calls_left() < LAST_CALLS;
+        let ends_run =
+            is_drained && is_countable && !may_find_more && !tidies && !schedules.fires && self.outlook.is_some();
         let must_go = ends_run
             || tidies
+            || schedules.fires
             || self.outlook.is_none()
             || !marks.is_empty()
             || room.is_urgent && is_due(self.look_at)
@@ -61,6 +67,7 @@ impl Planner<'_> {
             asked: room.jobs,
             admits: may_tidy && unadmitted || room.jobs > 0 && self.may_unblock(load),
             prunes,
+            schedules,
             ends_run,
             reported: self.counts_after(load, ends_run, ledger),
         };
@@ -104,6 +111,9 @@ impl Planner<'_> {
             statements.extend(upkeep::drop_orphans());
             statements.push(prune::old_runs(slice.rows));
         }
+        statements.extend(self.schedules.writes(contents.schedules));
+        rereads.extend(self.schedules.reads(contents.schedules));
+        statements.extend(rereads.iter().cloned());
         if contents.admits {
             statements.extend(upkeep::admit(slice));
         }

@@ -16,6 +16,7 @@ use super::{
     outbox::Outbox,
     pace::Pace,
     report,
+    schedules::Schedules,
     slots::Slots,
 };
 use crate::{Error, Queue, handler::Handler, store::upkeep::Outlook};
@@ -27,6 +28,7 @@ pub struct Planner<'a> {
     pace: Pace,
     slots: Slots,
     outbox: Outbox,
+    schedules: Schedules<'a>,
     /// The kinds that this run can still afford to start.
     kinds: Vec<Rc<Handler>>,
     /// From the last batch that was applied, if one has been.
@@ -62,6 +64,7 @@ impl<'a> Planner<'a> {
             pace: Pace::new(),
             slots: Slots::new(queue.settings.concurrency),
             outbox: Outbox::new(),
+            schedules: Schedules::new(queue, source),
             kinds: queue.handlers.clone(),
             outlook: None,
             look_at: Some(0),

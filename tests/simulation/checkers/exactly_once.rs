@@ -6,7 +6,10 @@ use super::Verdict;
 use crate::{
     record::{Attempt, Ending, Event, Record, Writes},
     state::{JobRow, State},
-    workloads::handler::{Act, PAGES, Payload},
+    workloads::{
+        handler::{Act, PAGES, Payload},
+        schedules::origin,
+    },
 };
 
 /// The attempts whose jobs have succeeded, or moved their checkpoints, since `before`.
@@ -54,7 +57,8 @@ pub fn children_commit_with_their_parent() -> impl FnMut(&Event, &Record) -> Ver
         let Event::Landed { run, before, .. } = event else { return Ok(()) };
         let successes = successes(record, before, *run)?;
         let parents: Vec<_> = successes.iter().flat_map(|(_, writes)| &writes.children).collect();
-        for (id, child) in record.state.jobs.iter().filter(|(id, _)| !before.jobs.contains_key(id)) {
+        let added = record.state.jobs.iter().filter(|(id, _)| !before.jobs.contains_key(id));
+        for (id, child) in added.filter(|(_, job)| origin(&job.key).is_none()) {
             let parent = serde_json::from_str::<Payload>(&child.payload).unwrap().parent.unwrap_or_default();
             require!(parents.contains(&&parent), "job {id} was enqueued by a parent that did not succeed");
             let first_key = child_keys.entry(parent).or_insert_with(|| child.key.clone());

@@ -19,6 +19,7 @@ mod never_lost;
 mod once;
 mod queues;
 mod retention;
+mod schedules;
 mod settings;
 mod within_limits;
 
@@ -63,6 +64,8 @@ pub fn all() -> Vec<(&'static str, Checker)> {
         links::only_the_last_debounced_job_is_kept,
         retention::only_expired_jobs_are_pruned,
         retention::every_expired_job_is_pruned,
+        schedules::jobs_come_from_due_slots,
+        schedules::no_slot_is_dropped_and_only_bad_rows_are_refused,
         settings::claiming_stops_at_the_daily_allowance(),
         settings::an_idle_run_keeps_looking(),
         once::operations_apply_once,

@@ -6,6 +6,7 @@ mod jobs;
 mod links;
 pub mod once;
 mod queues;
+pub mod schedules;
 mod users;
 
 use std::rc::Rc;
@@ -21,6 +22,9 @@ pub trait Workload {
 
     /// One step, at some moment of the storm.
     fn act(&self, scene: &mut Scene);
+
+    /// When faults stop. A source of endless work ends here.
+    fn end(&self, _scene: &mut Scene) {}
 
     /// Sets columns of a job that any workload is about to enqueue.
     fn adorn(&self, job: NewJob, _random: &mut Rng) -> NewJob {
@@ -42,6 +46,7 @@ pub fn all(random: &mut Rng) -> Vec<Rc<dyn Workload>> {
         (4, Rc::new(links::Groups::new(random))),
         (8, Rc::new(debounce::Debounce::new(jobs))),
         (6, Rc::new(once::Once)),
+        (5, Rc::new(schedules::Schedules)),
     ];
     all.extend(features.into_iter().filter(|(one_in, _)| random.u32(..*one_in) == 0).map(|(_, feature)| feature));
     all

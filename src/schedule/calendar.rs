@@ -1,0 +1,160 @@
+use croner::{
+    Cron, CronError,
+    parser::{CronParser, FixedTimeRule},
+};
+use jiff::{Timestamp, ZonedDateTime, tz::TimeZone};
+
+/// The longest wait for a date that exists, such as the fifth Monday of a February.
+const HORIZON_YEARS: i16 = 40;
+
+/// The slots of a cron expression in a time zone, around one moment. Times are Unix milliseconds.
+pub struct Calendar {
+    cron: Cron,
+    now: ZonedDateTime,
+}
+
+impl Calendar {
+    /// The error names the column at fault.
+    pub fn new(cron: &str, timezone: &str, now: i64) -> Result<Self, String> {
+        let now = Timestamp::from_second(now.div_euclid(1000)).map_err(|_| "the database's clock is out of range")?;
+        let now = now.to_zoned_datetime(zone(timezone)?);
+        Ok(Self { cron: parse(cron, now.year())?, now })
+    }
+
+    /// The last slot up to and including now.
+    pub fn latest(&self) -> Option<i64> {
+        self.cron.find_previous_occurrence(&self.now, true).ok().map(|slot| slot.timestamp().as_millisecond())
+    }
+
+    /// The first slot after now.
+    pub fn next(&self) -> Result<i64, String> {
+        let slot = self.cron.find_next_occurrence(&self.now, false);
+        slot.map(|slot| slot.timestamp().as_millisecond()).map_err(|_| "cron names no time that will ever come".into())
+    }
+}
+
+fn zone(name: &str) -> Result<TimeZone, String> {
+    let meant = tidy(name, "/").replace(' ', "_");
+    if meant.is_empty() {
+        return Ok(TimeZone::UTC);
+    }
+    let zone = TimeZone::get(&meant).ok().filter(|zone| !zone.is_unknown());
+    zone.ok_or_else(|| format!("timezone {name:?} is not an IANA name, such as Europe/Paris"))
+}
+
+fn parse(cron: &str, year: i16) -> Result<Cron, String> {
+    let meant = tidy(cron, ",");
+    let pattern = match meant.split_whitespace().count() {
+        1 if meant.starts_with('@') => meant,
+        // Without a range of years, the search for the 30th of February goes on to the year 5000.
+        5 => format!("0 {meant} {}-{}", year.saturating_sub(HORIZON_YEARS), year.saturating_add(HORIZON_YEARS)),
+        fields => return Err(format!("cron must have 5 fields (minute, hour, day, month, weekday), not {fields}")),
+    };
+    // As in Vixie cron, each time in a list such as `0 2,14 * * *` comes once on the day that the clocks change.
+    let parser = CronParser::builder().fixed_time_rule(FixedTimeRule::NoWildcard).sloppy_ranges(true).build();
+    parser.parse(&pattern).map_err(|error| match error {
+        _ if pattern.starts_with('@') => {
+            format!("cron {cron:?} is not @hourly, @daily, @midnight, @weekly, @monthly, @yearly or @annually")
+        }
+        CronError::ComponentError(cause) | CronError::IllegalCharacters(cause) | CronError::InvalidPattern(cause) => {
+            format!("cron {cron:?} is not valid: {cause}")
+        }
+        other => format!("cron {cron:?} is not valid: {other}"),
+    })
+}
+
+/// Single spaces between words, and none at the ends or beside `separator`.
+fn tidy(text: &str, separator: &str) -> String {
+    let parts = text.split(separator).map(|part| part.split_whitespace().collect::<Vec<_>>().join(" "));
+    parts.collect::<Vec<_>>().join(separator)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const NEW_YORK: &str = "America/New_York";
+
+    fn ms(moment: &str) -> i64 {
+        moment.parse::<Timestamp>().unwrap().as_millisecond()
+    }
+
+    fn next(cron: &str, timezone: &str, now: &str) -> Result<i64, String> {
+        Calendar::new(cron, timezone, ms(now))?.next()
+    }
+
+    #[test]
+    fn a_daily_slot_in_the_skipped_hour_comes_at_its_end() {
+        for cron in ["0 2 * * *", "30 2 * * *", "0 2,14 * * *"] {
+            assert_eq!(next(cron, NEW_YORK, "2027-03-14T06:30Z"), Ok(ms("2027-03-14T07:00Z")), "{cron}");
+        }
+    }
+
+    #[test]
+    fn a_daily_slot_in_the_repeated_hour_comes_once() {
+        for now in ["2026-11-01T05:30Z", "2026-11-01T05:31Z", "2026-11-01T06:15Z", "2026-11-01T06:30Z"] {
+            let calendar = Calendar::new("30 1 * * *", NEW_YORK, ms(now)).unwrap();
+            assert_eq!(calendar.latest(), Some(ms("2026-11-01T05:30Z")), "{now}");
+            assert_eq!(calendar.next(), Ok(ms("2026-11-02T06:30Z")), "{now}");
+        }
+    }
+
+    #[test]
+    fn an_interval_keeps_real_time_through_the_repeated_hour() {
+        for slot in (0..9).map(|place| ms("2026-11-01T05:00Z") + place * 900_000) {
+            assert_eq!(Calendar::new("*/15 * * * *", NEW_YORK, slot - 1).unwrap().next(), Ok(slot));
+        }
+    }
+
+    #[test]
+    fn the_latest_slot_is_always_the_one_that_was_next() {
+        let crons =
+            ["0 2 * * *", "30 2 * * *", "30 1 * * *", "0,30 0-3 * * *", "*/15 * * * *", "0 */2 * * *", "@daily"];
+        let changes = [
+            (NEW_YORK, "2027-03-13T00:00Z"),
+            (NEW_YORK, "2026-10-31T00:00Z"),
+            ("Australia/Lord_Howe", "2027-04-02T00:00Z"),
+            ("America/Santiago", "2026-09-05T00:00Z"),
+        ];
+        for (cron, (zone, from)) in crons.iter().flat_map(|cron| changes.map(|change| (cron, change))) {
+            let at = |now| Calendar::new(cron, zone, now).unwrap();
+            let mut slot = at(ms(from)).next().unwrap();
+            while slot < ms(from) + 3 * 86_400_000 {
+                let next = at(slot).next().unwrap();
+                for now in [slot, slot + 999, slot + 60_000, (slot + next) / 2, next - 1] {
+                    assert_eq!((at(now).latest(), at(now).next()), (Some(slot), Ok(next)), "{cron} in {zone} at {now}");
+                }
+                slot = next;
+            }
+        }
+    }
+
+    #[test]
+    fn sunday_has_many_spellings() {
+        for cron in ["0 0 * * 0", "0 0 * * 7", "0 0 * jan Sun", " @Weekly ", "\t0  0 * * 0, 3\n"] {
+            assert_eq!(next(cron, "UTC", "2027-01-15T08:00Z"), Ok(ms("2027-01-17T00:00Z")), "{cron}");
+        }
+    }
+
+    #[test]
+    fn a_time_zone_is_read_as_meant() {
+        for zone in [" america/new_york ", "AMERICA / NEW YORK", "US/Eastern"] {
+            assert_eq!(next("0 9 * * *", zone, "2027-01-15T08:00Z"), Ok(ms("2027-01-15T14:00Z")), "{zone}");
+        }
+    }
+
+    #[test]
+    fn a_rare_date_is_found() {
+        assert_eq!(next("0 0 29 2 *", "", "2096-03-01T00:00Z"), Ok(ms("2104-02-29T00:00Z")));
+    }
+
+    #[test]
+    fn a_bad_expression_is_refused_with_its_cause() {
+        let cases = [("0 0 9 * * *", "not 6"), ("", "not 0"), ("0 0 30 2 *", "ever come"), ("@reboot", "@hourly")];
+        let invalid = ["61 * * * *", "*/0 * * * *", "é * * * é", "0 0 * * 8", "*/99999999999 * * * *", "5-1 * * * *"];
+        for (cron, cause) in cases.into_iter().chain(invalid.map(|cron| (cron, "not valid"))) {
+            let error = next(cron, "UTC", "2027-01-15T08:00Z").unwrap_err();
+            assert!(error.starts_with("cron") && error.contains(cause), "{cron}: {error}");
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! Schedules declared in code, and the reading of cron expressions.
+
+mod calendar;
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    rc::Rc,
+};
+
+use serde::Serialize;
+
+use crate::{Queue, store::schedule::Declaration, text};
+pub(crate) use calendar::Calendar;
+
+const MAX_PAYLOAD_BYTES: usize = 1_000_000;
+
+/// A row of `d1q_schedules`, declared in code. If it is bad, the row's `error` says why.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[must_use = "pass it to `Queue::schedule`"]
+pub struct Schedule {
+    pub(crate) name: String,
+    pub(crate) cron: String,
+    pub(crate) timezone: Option<String>,
+    pub(crate) kind: String,
+    pub(crate) queue: Option<String>,
+    pub(crate) skip_if_pending: bool,
+    pub(crate) payload: String,
+    pub(crate) defect: Option<String>,
+}
+
+impl Schedule {
+    /// One job of `kind` for each slot of a five-field crontab expression. The payload must serialise to a JSON
+    /// object, and to the same text each time.
+    pub fn new(name: &str, cron: &str, kind: &str, payload: &impl Serialize) -> Self {
+        let (payload, defect) = match serde_json::to_string(payload) {
+            Ok(json) if json.len() <= MAX_PAYLOAD_BYTES => (json, None),
+            Ok(_) => (String::new(), Some("payload must be at most 1,000,000 bytes".into())),
+            Err(error) => (String::new(), Some(column(&format!("payload is not JSON: {error}")))),
+        };
+        let (name, cron, kind) = (column(name), column(cron), column(kind));
+        Self { name, cron, timezone: None, kind, queue: None, skip_if_pending: false, payload, defect }
+    }
+
+    /// An IANA name, such as `Europe/Paris`. The default is UTC.
+    pub fn timezone(self, name: &str) -> Self {
+        Self { timezone: Some(column(name)), ..self }
+    }
+
+    /// The queue of its jobs.
+    pub fn queue(self, name: &str) -> Self {
+        Self { queue: Some(column(name)), ..self }
+    }
+
+    /// Makes no job for a slot while the schedule's last job is pending.
+    pub fn skip_if_pending(self) -> Self {
+        Self { skip_if_pending: true, ..self }
+    }
+}
+
+/// Short enough to send, and still too long for its column if it was.
+fn column(value: &str) -> String {
+    text::cut(value, 1000).into()
+}
+
+impl Queue {
+    /// Declares a schedule. Each tick keeps `d1q_schedules` in step with those that are declared.
+    pub fn schedule(mut self, schedule: Schedule) -> Self {
+        self.schedules.push(Rc::new(schedule));
+        self
+    }
+
+    /// Names this Worker as the owner of its schedules. Without a name, it is known by the kinds that it declares, so
+    /// it cannot remove its last schedule or share a scheduled kind with another Worker.
+    pub fn schedule_owner(mut self, name: &str) -> Self {
+        self.schedule_owner = Some(column(name));
+        self
+    }
+
+    /// `None` for a Worker that has no say over any row.
+    pub(crate) fn declaration(&self) -> Option<Declaration> {
+        let declared: BTreeSet<_> = self.schedules.iter().map(|schedule| schedule.kind.to_ascii_lowercase()).collect();
+        let signature = match &self.schedule_owner {
+            Some(name) => text::json(name),
+            None if declared.is_empty() => return None,
+            None => text::json(&declared),
+        };
+        let mut by_name = BTreeMap::new();
+        for schedule in &self.schedules {
+            let first = by_name.entry(&schedule.name).or_insert_with(|| Schedule::clone(schedule));
+            if *first != **schedule {
+                first.defect = Some("name is declared twice".into());
+            }
+        }
+        let handled = self.handlers.iter().map(|handler| handler.kind.name.to_ascii_lowercase());
+        let kinds = handled.chain(declared).collect();
+        Some(Declaration { schedules: by_name.into_values().collect(), signature, kinds })
+    }
+}

@@ -1,0 +1,105 @@
+use serde::{Deserialize, Serialize};
+
+use super::query;
+use crate::{Schedule, Statement, text};
+
+/// These keep the JSON of one `declare.sql` within D1's limit on a value, however much of it is escaped.
+const SHARED_PAYLOAD_BYTES: usize = 10_000;
+const SCHEDULES_PER_STATEMENT: usize = 25;
+
+/// A row as a run read it. A write to it does nothing if it has changed since.
+#[derive(Deserialize, Serialize)]
+pub struct Seen {
+    id: i64,
+    wakes_at: i64,
+    fence: String,
+}
+
+/// A schedule that is due, new or edited. Times are Unix milliseconds.
+#[derive(Deserialize)]
+pub struct Waking {
+    #[serde(flatten)]
+    pub row: Seen,
+    pub defect: Option<String>,
+    pub cron: String,
+    pub timezone: String,
+    pub now: i64,
+    /// `None` if it must be worked out, from the slots after `since`.
+    pub next_at: Option<i64>,
+    pub since: i64,
+}
+
+#[derive(Serialize)]
+pub struct Step {
+    #[serde(flatten)]
+    pub row: Seen,
+    /// The slot to make a job for.
+    pub slot: Option<i64>,
+    pub next_at: i64,
+}
+
+#[derive(Serialize)]
+pub struct Rejection {
+    #[serde(flatten)]
+    pub row: Seen,
+    pub error: String,
+}
+
+pub fn waking(daily_writes: u64, rows: usize) -> Statement {
+    query!("waking.sql").bind(daily_writes).bind(rows).with_rows()
+}
+
+/// Makes the jobs, then moves each schedule on.
+pub fn fire(steps: &[Step]) -> Vec<Statement> {
+    if steps.is_empty() {
+        return Vec::new();
+    }
+    let steps = text::json(&steps);
+    vec![query!("fire.sql").bind(&steps), query!("advance.sql").bind(steps)]
+}
+
+pub fn reject(rejections: &[Rejection]) -> Option<Statement> {
+    (!rejections.is_empty()).then(|| query!("reject.sql").bind(text::json(&rejections)))
+}
+
+/// All that one Worker declares.
+pub struct Declaration {
+    pub schedules: Vec<Schedule>,
+    /// For the `declared_by` column.
+    pub signature: String,
+    /// The kinds that it handles or declares, in lower case.
+    pub kinds: Vec<String>,
+}
+
+#[derive(Deserialize)]
+pub struct Taken {
+    pub name: String,
+}
+
+impl Declaration {
+    /// Brings the table into step. Writes nothing if it already is.
+    pub fn declare(&self, daily_writes: u64) -> Vec<Statement> {
+        let kinds = text::json(&self.kinds);
+        let declare = |rows: &[&Schedule], payload: Option<&str>| {
+            let statement = query!("declare.sql").bind(daily_writes).bind(&self.signature);
+            statement.bind(text::json(&rows)).bind(payload).bind(&kinds)
+        };
+        let (small, large): (Vec<_>, Vec<_>) =
+            self.schedules.iter().partition(|schedule| schedule.payload.len() <= SHARED_PAYLOAD_BYTES);
+        let mut statements = vec![self.on_names(query!("retire.sql"), daily_writes)];
+        statements.extend(small.chunks(SCHEDULES_PER_STATEMENT).map(|rows| declare(rows, None)));
+        for schedule in large {
+            statements.push(declare(&[&Schedule { payload: "".into(), ..schedule.clone() }], Some(&schedule.payload)));
+        }
+        statements
+    }
+
+    pub fn taken(&self, daily_writes: u64) -> Statement {
+        self.on_names(query!("taken.sql"), daily_writes).with_rows()
+    }
+
+    fn on_names(&self, statement: Statement, daily_writes: u64) -> Statement {
+        let names: Vec<_> = self.schedules.iter().map(|schedule| &schedule.name).collect();
+        statement.bind(daily_writes).bind(&self.signature).bind(text::json(&names))
+    }
+}

@@ -1,0 +1,23 @@
+-- Up to ?2 due rows and ?2 new or edited ones, so that neither sort starves the other. Each may cost five writes.
+WITH waking AS MATERIALIZED (
+  SELECT * FROM (
+    SELECT rowid AS id, wakes_at FROM d1q_schedules INDEXED BY d1q_schedules_waking
+    WHERE wakes_at BETWEEN 1 AND {now} ORDER BY wakes_at LIMIT ?2
+  )
+  UNION ALL
+  SELECT * FROM (SELECT rowid, wakes_at FROM d1q_schedules INDEXED BY d1q_schedules_waking WHERE wakes_at = 0 LIMIT ?2)
+  LIMIT ({writes_left} + 4) / 5
+)
+SELECT
+  waking.id, waking.wakes_at, fence, defect, {now} AS now,
+  iif(defect IS NULL, cron, '') AS cron,
+  iif(defect IS NULL, timezone, '') AS timezone,
+  -- A next_at written by hand stands. One that was worked out for another cron or timezone does not.
+  iif(next_at IS NOT planned_at OR timing IS planned_for, due_at, NULL) AS next_at,
+  -- An edit has no time of its own. It came after the last tick, and is taken to be at most a minute old.
+  iif(seen IS NULL, created_at, max(coalesce(last_slot, 0), min(
+    coalesce(due_at - 1, {now}),
+    max({now} - 60000, coalesce((SELECT last_tick_at FROM d1q_totals WHERE id = 1), {now}))
+  ))) AS since
+FROM waking CROSS JOIN d1q_schedules AS schedule INDEXED BY d1q_schedules_waking
+  ON schedule.wakes_at = waking.wakes_at AND schedule.rowid = waking.id
