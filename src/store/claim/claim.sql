@@ -29,10 +29,10 @@ open AS MATERIALIZED (
   GROUP BY lanes.queue COLLATE NOCASE
 ),
 -- A merge that holds one job for each queue. Taking it out puts in that queue's next, from whichever kind has it.
-merged (priority, turn, wraps, queue, id, due_at, kinds, limited, room, free, bytes) AS (
+merged (priority, turn, wraps, queue, id, due_at, kinds, limited, room, free, bytes, bytes_ahead) AS (
   SELECT
     head.priority, 0, head.queue <= coalesce(?9, (SELECT last_queue FROM d1q_totals WHERE id = 1), ''), head.queue,
-    head.id, head.due_at, kinds, limited, room, 1, octet_length(head.payload)
+    head.id, head.due_at, kinds, limited, room, 1, octet_length(head.payload), 0
   FROM open
   CROSS JOIN d1q_jobs AS head ON head.id = (
     SELECT first.id FROM json_each(kinds) AS lane
@@ -47,7 +47,7 @@ merged (priority, turn, wraps, queue, id, due_at, kinds, limited, room, free, by
   UNION ALL
   SELECT
     job.priority, iif(job.priority = last.priority, turn + free, 0), wraps, last.queue,
-    job.id, job.due_at, kinds, limited, room - free, {free}, octet_length(job.payload)
+    job.id, job.due_at, kinds, limited, room - free, {free}, octet_length(job.payload), bytes_ahead + bytes * free
   FROM merged AS last
   CROSS JOIN d1q_jobs AS job ON job.id = (
     SELECT next.id FROM json_each(kinds) AS lane
@@ -67,7 +67,8 @@ merged (priority, turn, wraps, queue, id, due_at, kinds, limited, room, free, by
     )
     ORDER BY next.priority DESC, next.due_at, next.id LIMIT 1
   )
-  WHERE room - free > 0
+  -- A queue that has filled the bytes by itself need not be read further.
+  WHERE room - free > 0 AND bytes_ahead + bytes * free < ?4
   ORDER BY 1 DESC, 2, 3, 4
 ),
 chosen AS MATERIALIZED (
