@@ -3,6 +3,7 @@ import { buildWorker, STANDALONE_WORKER, type WorkerBuild } from "./build-worker
 
 const WORKERS_UNDER_TEST: WorkerBuild[] = [
   STANDALONE_WORKER,
+  { crateDir: "examples/backfill", outDir: "examples/backfill/build", optimize: false },
   { crateDir: "examples/booking", outDir: "examples/booking/build", optimize: false },
   { crateDir: "tests/workerd/app", outDir: "tests/workerd/app/build", optimize: false },
 ];
