@@ -15,6 +15,7 @@
 #![deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing, clippy::string_slice)]
 #![cfg_attr(not(test), deny(clippy::arithmetic_side_effects))]
 
+mod alert;
 pub mod cloudflare;
 pub mod db;
 mod enqueue;
@@ -32,6 +33,7 @@ mod settings;
 mod store;
 mod text;
 
+pub use alert::{Alert, AlertedJob};
 pub use db::{Statement, sql};
 pub use enqueue::{NewJob, enqueue, enqueue_all};
 pub use error::Error;

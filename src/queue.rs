@@ -19,12 +19,21 @@ pub struct Queue {
     pub(crate) handlers: Vec<Rc<Handler>>,
     pub(crate) schedules: Vec<Rc<Schedule>>,
     pub(crate) schedule_owner: Option<String>,
+    pub(crate) alert_kind: Option<String>,
 }
 
 impl Queue {
     /// A queue on any database and clock. In a Worker, use [`Queue::new`].
     pub fn on(db: Rc<dyn Database>, runtime: Rc<dyn Runtime>, settings: Settings) -> Self {
-        Self { db, runtime, settings, handlers: Vec::new(), schedules: Vec::new(), schedule_owner: None }
+        Self {
+            db,
+            runtime,
+            settings,
+            handlers: Vec::new(),
+            schedules: Vec::new(),
+            schedule_owner: None,
+            alert_kind: None,
+        }
     }
 
     /// Runs jobs of `kind` with `handler`. A payload that is not a `P` fails its job at once, naming the field.
@@ -45,6 +54,23 @@ impl Queue {
     /// As [`tick`](Self::tick), but within the 30 seconds that a Worker has after a response.
     pub async fn run_briefly(&self) -> Result<Report, Error> {
         run::run(self, Source::Wake).await
+    }
+
+    /// Refuses handlers that clash, and alerts that would never be sent.
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        let refuse = |problem: String| Err(Error::Configuration(problem));
+        for handler in &self.handlers {
+            if !self.handler(&handler.kind.name).is_some_and(|first| Rc::ptr_eq(first, handler)) {
+                return refuse(format!("kind {:?} has two handlers", handler.kind.name));
+            }
+        }
+        if self.settings.alert_url.is_some() && self.handler("http").is_none() {
+            return refuse("D1Q_ALERT_URL needs the http kind to be registered".into());
+        }
+        match &self.alert_kind {
+            Some(kind) if self.handler(kind).is_none() => refuse(format!("the alert kind {kind:?} has no handler")),
+            _ => Ok(()),
+        }
     }
 
     /// The handler of a kind. Like the `kind` column, it ignores ASCII case.

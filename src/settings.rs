@@ -26,6 +26,7 @@ pub struct Settings {
     pub(crate) run_ms: u64,
     pub(crate) poll_ms: u64,
     pub(crate) paused: bool,
+    pub(crate) alert_url: Option<String>,
 }
 
 impl Settings {
@@ -44,6 +45,7 @@ impl Settings {
             run_ms: variables.number("D1Q_RUN_MS", 1..=900_000)?.unwrap_or(55_000),
             poll_ms: variables.number("D1Q_POLL_MS", 0..=900_000)?.unwrap_or(0),
             paused: variables.word("D1Q_PAUSED", &switch)?.unwrap_or(false),
+            alert_url: variables.url("D1Q_ALERT_URL")?,
         })
     }
 
@@ -70,6 +72,20 @@ impl Variables<'_> {
         self.parsed(name, &expected, |value| {
             words.iter().find(|(word, _)| value.eq_ignore_ascii_case(word)).map(|(_, meaning)| *meaning)
         })
+    }
+
+    /// A URL is often a secret, so the error does not quote it.
+    fn url(&self, name: &str) -> Result<Option<String>, Error> {
+        let is_url = |url: &str| {
+            let (scheme, rest) = url.split_once("://").unwrap_or_default();
+            ["http", "https"].contains(&&*scheme.to_ascii_lowercase()) && !rest.is_empty() && !rest.contains(' ')
+        };
+        match self.text(name) {
+            Some(url) if !is_url(&url) => {
+                Err(Error::Configuration(format!("{name} must be an https:// or http:// URL")))
+            }
+            url => Ok(url),
+        }
     }
 
     fn number(&self, name: &str, range: RangeInclusive<u64>) -> Result<Option<u64>, Error> {

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::{held::Held, settlement::Settlement};
 use crate::{
-    Statement,
+    AlertedJob, Statement,
     store::{Ticket, release::Return, settle::Verdict},
 };
 
@@ -47,6 +47,13 @@ pub struct Item<'a> {
     pub job: &'a Rc<Held>,
     pub verdict: &'a Verdict,
     pub effects: &'a [Statement],
+}
+
+impl Item<'_> {
+    pub fn to_alert(&self) -> Option<AlertedJob> {
+        let Verdict::End { state, error, .. } = self.verdict else { return None };
+        AlertedJob::of(&self.job.claimed, state.name(), error)
+    }
 }
 
 pub struct Outbox {

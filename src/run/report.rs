@@ -103,7 +103,7 @@ pub fn log_if_ended(runtime: &dyn Runtime, item: &Item) {
         let job = &item.job.claimed;
         let line = json!({
             "event": "job_failed", "job": job.ticket.job_id, "kind": job.kind, "queue": job.queue,
-            "state": state, "error": error,
+            "state": state.name(), "error": error,
         });
         runtime.log(Level::Error, &line.to_string());
     }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::held::Held;
 use crate::{
-    Done, Failure, Outcome, Queue, Statement, enqueue_all,
+    Done, Failure, Outcome, Queue, Statement, alert, enqueue_all,
     runtime::{backoff_ms, millis},
     store::settle::{Ending, Verdict},
     text,
@@ -86,7 +86,7 @@ fn commit(job: &Held, done: Done) -> Result<(Verdict, Vec<Statement>), String> {
     }
     // Ids do not survive a restore, but a parent's key and a child's place do.
     let (parent, step) = (&job.claimed.idempotency_key, job.claimed.rare.steps);
-    let key = |place| text::digest(&format!("{step}:{place}:{parent}"));
+    let key = |place| [alert::key_prefix(&job.claimed), &text::digest(&format!("{step}:{place}:{parent}"))].concat();
     effects.extend(enqueue_all(children.into_iter().enumerate().map(|(place, child)| child.or_key(|| key(place)))));
 
     Statement::check_all(&effects)?;

@@ -103,6 +103,9 @@ impl Planner<'_> {
         let mut statements = ledger.entry(*lease_ms).advance(contents.ends_run, &contents.reported, labels.behind());
         let mut rereads = Vec::new();
         statements.extend(batch::settling(&self.outbox, contents.load, labels));
+        statements.extend(
+            self.queue.alerts(&ledger.run, self.outbox.items(contents.load).filter_map(|item| item.to_alert())),
+        );
         statements.extend(lease::renew(&tickets(&contents.renewals), *lease_ms));
         statements.extend(lease::mark_started(&tickets(&contents.marks), *lease_ms));
         if !is_first {

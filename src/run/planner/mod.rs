@@ -50,12 +50,8 @@ pub struct Planner<'a> {
 impl<'a> Planner<'a> {
     pub fn new(queue: &'a Queue, source: Source) -> Result<Self, Error> {
         let budget = Budget::new(&queue.settings, source, queue.runtime.now_ms());
-        for handler in &queue.handlers {
-            budget.check(&handler.kind)?;
-            if !queue.handler(&handler.kind.name).is_some_and(|first| Rc::ptr_eq(first, handler)) {
-                return Err(Error::Configuration(format!("kind {:?} has two handlers", handler.kind.name)));
-            }
-        }
+        queue.check()?;
+        queue.handlers.iter().try_for_each(|handler| budget.check(&handler.kind))?;
         Ok(Self {
             queue,
             source,

@@ -11,11 +11,19 @@ pub enum Verdict {
     End { state: Ending, error: String, spends_attempt: bool },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
     Failed,
     Unknown,
+}
+
+impl Ending {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Failed => "failed",
+            Self::Unknown => "unknown",
+        }
+    }
 }
 
 impl Verdict {
@@ -45,7 +53,9 @@ pub fn settle<'a>(verdicts: impl Iterator<Item = (&'a Ticket, &'a Verdict)>) -> 
             Verdict::Checkpoint { position, delay_ms } => checkpoints.push((id, token, by, position, delay_ms)),
             Verdict::Retry { error, delay_ms } => retries.push((id, token, by, error, delay_ms)),
             Verdict::CountCrash { error, delay_ms } => crashes.push((id, token, by, error, delay_ms)),
-            Verdict::End { state, error, spends_attempt } => ends.push((id, token, by, error, state, spends_attempt)),
+            Verdict::End { state, error, spends_attempt } => {
+                ends.push((id, token, by, error, state.name(), spends_attempt))
+            }
         }
     }
     [

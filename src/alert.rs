@@ -1,0 +1,74 @@
+//! Tells someone that jobs have ended badly, by a job that commits with their end.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{NewJob, Queue, Statement, enqueue, store::Claimed, text};
+
+/// Begins the key of an alert and of its descendants, whose own failures raise no alert.
+const KEY_PREFIX: &str = "d1q-alert:";
+/// A queue of their own, so that pausing the one at fault does not silence them.
+const QUEUE: &str = "d1q-alerts";
+const LISTED_JOBS: usize = 10;
+const ERROR_BYTES: usize = 300;
+
+/// The payload of a job of the kind given to [`Queue::alert_with`], and the body sent to `D1Q_ALERT_URL`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Alert {
+    /// One line for a person. It holds none of a job's own text, so a chat service cannot take that for markup.
+    pub text: String,
+    /// The run in which the jobs ended.
+    pub run: String,
+    /// Up to ten of the first jobs that ended badly. More may have followed.
+    pub jobs: Vec<AlertedJob>,
+}
+
+/// A job in an [`Alert`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the columns of the same names")]
+pub struct AlertedJob {
+    pub id: i64,
+    pub kind: String,
+    pub queue: String,
+    pub state: String,
+    pub error: String,
+}
+
+impl AlertedJob {
+    /// `None` for an alert itself.
+    pub(crate) fn of(job: &Claimed, state: &str, error: &str) -> Option<Self> {
+        let (id, kind, queue) = (job.ticket.job_id, job.kind.clone(), job.queue.clone());
+        let error = text::cut(error, ERROR_BYTES).into();
+        key_prefix(job).is_empty().then(|| Self { id, kind, queue, state: state.into(), error })
+    }
+}
+
+/// What the keys of `job`'s children begin with.
+pub(crate) fn key_prefix(job: &Claimed) -> &'static str {
+    if job.idempotency_key.starts_with(KEY_PREFIX) { KEY_PREFIX } else { "" }
+}
+
+impl Queue {
+    /// Enqueues one job of `kind`, with an [`Alert`] as its payload, from each run in which jobs end `failed` or
+    /// `unknown`.
+    pub fn alert_with(mut self, kind: impl Into<String>) -> Self {
+        self.alert_kind = Some(kind.into());
+        self
+    }
+
+    /// The statements that raise `run`'s alerts. Their keys make all but its first a no-op.
+    pub(crate) fn alerts(&self, run: &str, jobs: impl Iterator<Item = AlertedJob>) -> Vec<Statement> {
+        let jobs: Vec<_> = jobs.take(LISTED_JOBS).collect();
+        if jobs.is_empty() {
+            return Vec::new();
+        }
+        let summary: Vec<_> = jobs.iter().map(|job| format!("{} ({})", job.id, job.state)).collect();
+        let alert = Alert { text: format!("d1q: jobs need a decision: {}", summary.join(", ")), run: run.into(), jobs };
+        let to_url = self.settings.alert_url.as_ref().map(|url| serde_json::json!({ "url": url, "body": alert }));
+        let by_url = to_url.map(|request| ("url", NewJob::new("http", &request)));
+        let by_kind = self.alert_kind.as_ref().map(|kind| ("kind", NewJob::new(kind, &alert)));
+        let keyed = |(how, job): (&str, NewJob)| job.idempotency_key(&format!("{KEY_PREFIX}{run}:{how}"));
+        by_url.into_iter().chain(by_kind).map(|job| enqueue(keyed(job).queue(QUEUE).priority(i32::MAX))).collect()
+    }
+}

@@ -1,0 +1,70 @@
+use std::{cell::RefCell, rc::Rc};
+
+use d1q::{Alert, Done, Failure, Job};
+use serde_json::Value as Json;
+
+use crate::{
+    jobs::{count, job, sleep},
+    support::{Delivery, World, errors},
+};
+
+/// A world whose `doomed` jobs fail and whose alerts are kept.
+fn alerting() -> (World, Rc<RefCell<Vec<Alert>>>) {
+    let (world, alerts) = (World::new(), Rc::<RefCell<Vec<Alert>>>::default());
+    let kept = alerts.clone();
+    world.set("D1Q_PLAN", "paid").register(|queue| queue.alert_with("page"));
+    world.handle("doomed", |_: Job<Json>| async { Err(Failure::fatal("<!channel> no")) });
+    world.handle("page", move |alert: Job<Alert>| {
+        kept.borrow_mut().push(alert.payload);
+        async { Ok(Done::new().enqueue(job("doomed"))) }
+    });
+    (world, alerts)
+}
+
+#[test]
+fn many_failures_raise_one_alert_and_the_failure_of_its_child_raises_none() {
+    let (world, alerts) = alerting();
+    let ids: Vec<_> = (0..50).map(|_| world.enqueue(job("doomed"))).collect();
+
+    (0..3).for_each(|_| _ = world.tick().unwrap());
+
+    let [alert] = &alerts.borrow()[..] else { panic!("{alerts:?}") };
+    assert_eq!((alert.jobs[0].id, &*alert.jobs[0].error), (ids[0], "<!channel> no"));
+    assert!(!alert.text.contains("channel"));
+    assert_eq!(count(&world, "failed"), 51);
+}
+
+#[test]
+fn an_alert_commits_with_its_failure_or_not_at_all() {
+    for fault in [Delivery::KillsCaller, Delivery::Dropped(errors::QUOTA_SPENT)] {
+        let (world, _) = alerting();
+        world.enqueue(job("doomed"));
+        world.script([Delivery::Normal, fault]);
+
+        world.finish(&world.spawn_tick());
+
+        assert_eq!(world.value("SELECT count(*) FROM d1q_jobs WHERE kind = 'page'"), count(&world, "failed"));
+        assert_eq!(count(&world, "failed"), i32::from(fault == Delivery::KillsCaller));
+    }
+}
+
+#[test]
+fn a_success_or_a_retry_raises_no_alert() {
+    let (world, alerts) = alerting();
+    world.enqueue(sleep(0));
+    world.enqueue(sleep(5000).timeout(std::time::Duration::from_secs(1)));
+
+    assert_eq!(world.tick().unwrap().retried, 1);
+    assert!(alerts.borrow().is_empty());
+}
+
+#[test]
+fn an_alert_that_could_never_be_sent_fails_the_tick_by_name() {
+    let world = World::new();
+    world.set("D1Q_ALERT_URL", " HTTPS://example.com/secret ");
+    assert!(world.tick().unwrap_err().to_string().contains("D1Q_ALERT_URL needs the http kind"));
+
+    let refusal = d1q::Settings::read(|name| (name == "D1Q_ALERT_URL").then(|| "example.com/secret".into()));
+    let refusal = refusal.unwrap_err().to_string();
+    assert!(refusal.contains("D1Q_ALERT_URL") && !refusal.contains("secret"), "{refusal}");
+}
