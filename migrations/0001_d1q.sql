@@ -247,7 +247,7 @@ CREATE TABLE d1q_schedules (
   error TEXT,
   last_slot INTEGER,
   created_at INTEGER NOT NULL DEFAULT (CAST(round(unixepoch('subsec') * 1000) AS INTEGER)),
-  declared_by TEXT, -- for a row made by code: its owner's name as a JSON string, or else the kinds declared with it
+  declared_by TEXT, -- for a row made by code: a digest of the names declared with it
 
   -- The queue's own bookkeeping.
   declared_defect TEXT,
@@ -307,7 +307,6 @@ CREATE TABLE d1q_schedules (
 
   payload ANY NOT NULL ON CONFLICT REPLACE DEFAULT '{}',
 
-  CONSTRAINT "declared_by must be JSON" CHECK (declared_by IS NULL OR json_valid(declared_by)),
   -- The row keeps room for its error.
   CONSTRAINT "payload and the other columns must be at most 1,900,000 bytes in all" CHECK (
     octet_length(name) + coalesce(octet_length(cron), 0) + octet_length(timezone) + coalesce(octet_length(kind), 0)
@@ -316,4 +315,4 @@ CREATE TABLE d1q_schedules (
 ) STRICT;
 
 CREATE INDEX d1q_schedules_waking ON d1q_schedules (wakes_at) WHERE wakes_at IS NOT NULL;
-CREATE INDEX d1q_schedules_declared ON d1q_schedules (name, declared_by) WHERE declared_by IS NOT NULL;
+CREATE INDEX d1q_schedules_declared ON d1q_schedules (declared_by) WHERE declared_by IS NOT NULL;

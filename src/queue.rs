@@ -18,22 +18,13 @@ pub struct Queue {
     pub(crate) settings: Settings,
     pub(crate) handlers: Vec<Rc<Handler>>,
     pub(crate) schedules: Vec<Rc<Schedule>>,
-    pub(crate) schedule_owner: Option<String>,
     pub(crate) alert_kind: Option<String>,
 }
 
 impl Queue {
     /// A queue on any database and clock. In a Worker, use [`Queue::new`].
     pub fn on(db: Rc<dyn Database>, runtime: Rc<dyn Runtime>, settings: Settings) -> Self {
-        Self {
-            db,
-            runtime,
-            settings,
-            handlers: Vec::new(),
-            schedules: Vec::new(),
-            schedule_owner: None,
-            alert_kind: None,
-        }
+        Self { db, runtime, settings, handlers: Vec::new(), schedules: Vec::new(), alert_kind: None }
     }
 
     /// Runs jobs of `kind` with `handler`. A payload that is not a `P` fails its job at once, naming the field.

@@ -17,6 +17,7 @@ pub struct Schedules<'a> {
     queue: &'a Queue,
     /// Until the first batch has landed.
     declaration: Option<Declaration>,
+    signature: Option<String>,
     has_read: bool,
     slices_left: u32,
     steps: Vec<Step>,
@@ -36,7 +37,8 @@ impl<'a> Schedules<'a> {
             Source::Cron => (queue.declaration(), Limits::of(queue.settings.plan).schedule_slices),
             Source::Wake => (None, 0),
         };
-        Self { queue, declaration, has_read: false, slices_left, steps: Vec::new(), rejections: Vec::new() }
+        let signature = declaration.as_ref().map(|all| all.signature.clone());
+        Self { queue, declaration, signature, has_read: false, slices_left, steps: Vec::new(), rejections: Vec::new() }
     }
 
     /// A slice that has been read is fired even once the run has stopped claiming, if it has calls to spare.
@@ -53,6 +55,9 @@ impl<'a> Schedules<'a> {
     pub fn writes(&self, turn: Turn) -> Vec<Statement> {
         let daily_writes = self.queue.settings.daily_writes();
         let mut statements = self.declaration.as_ref().map(|all| all.declare(daily_writes)).unwrap_or_default();
+        if turn.reads && !self.has_read {
+            statements.push(schedule::drop_undeclared(self.signature.as_deref()));
+        }
         if turn.fires {
             statements.extend(schedule::fire(&self.steps));
             statements.extend(schedule::reject(&self.rejections));
@@ -66,7 +71,8 @@ impl<'a> Schedules<'a> {
         // The day's total does not yet hold what this batch writes.
         let allowance = settings.daily_writes().saturating_sub(self.estimated_writes() as u64);
         let taken = self.declaration.as_ref().map(|all| all.taken(allowance));
-        let waking = turn.reads.then(|| schedule::waking(allowance, Limits::of(settings.plan).schedule_rows));
+        let rows = Limits::of(settings.plan).schedule_rows;
+        let waking = turn.reads.then(|| schedule::waking(allowance, rows, self.signature.as_deref()));
         taken.into_iter().chain(waking).collect()
     }
 

@@ -2,10 +2,7 @@
 
 mod calendar;
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    rc::Rc,
-};
+use std::{collections::BTreeMap, rc::Rc};
 
 use serde::Serialize;
 
@@ -69,21 +66,11 @@ impl Queue {
         self
     }
 
-    /// Names this Worker as the owner of its schedules. Without a name, it is known by the kinds that it declares, so
-    /// it cannot remove its last schedule or share a scheduled kind with another Worker.
-    pub fn schedule_owner(mut self, name: &str) -> Self {
-        self.schedule_owner = Some(column(name));
-        self
-    }
-
-    /// `None` for a Worker that has no say over any row.
+    /// `None` for a Worker that declares no schedule.
     pub(crate) fn declaration(&self) -> Option<Declaration> {
-        let declared: BTreeSet<_> = self.schedules.iter().map(|schedule| schedule.kind.to_ascii_lowercase()).collect();
-        let signature = match &self.schedule_owner {
-            Some(name) => text::json(name),
-            None if declared.is_empty() => return None,
-            None => text::json(&declared),
-        };
+        if self.schedules.is_empty() {
+            return None;
+        }
         let mut by_name = BTreeMap::new();
         for schedule in &self.schedules {
             let first = by_name.entry(&schedule.name).or_insert_with(|| Schedule::clone(schedule));
@@ -91,8 +78,10 @@ impl Queue {
                 first.defect = Some("name is declared twice".into());
             }
         }
-        let handled = self.handlers.iter().map(|handler| handler.kind.name.to_ascii_lowercase());
-        let kinds = handled.chain(declared).collect();
+        let signature = text::digest(&text::json(&by_name.keys().collect::<Vec<_>>()));
+        let handled = self.handlers.iter().map(|handler| &handler.kind.name);
+        let declared = self.schedules.iter().map(|schedule| &schedule.kind);
+        let kinds = handled.chain(declared).map(|kind| kind.to_ascii_lowercase()).collect();
         Some(Declaration { schedules: by_name.into_values().collect(), signature, kinds })
     }
 }

@@ -9,9 +9,6 @@ use super::statistics;
 /// Scans that do not grow with the jobs that are kept: no table, one row, and the claim's recursive table by an alias.
 const BOUNDED: &[&str] = &["SCAN CONSTANT ROW", "SCAN d1q_totals", "SCAN last"];
 
-/// Only the schedules that are declared in code.
-const DECLARED: &str = "INDEX d1q_schedules_declared";
-
 /// These read, once, the claims that runs hold at this moment.
 const SCAN_CLAIMS: &[&str] = &["claim", "claimed_by", "spend_rate", "keep_orphan_tokens", "drop_orphans"];
 
@@ -53,7 +50,6 @@ fn scans(db: &Connection, sql: &str) -> Vec<String> {
         let reads_all = step.starts_with("SCAN ") || step.contains("AUTOMATIC") || step.contains("ANY(");
         reads_all
             && !step.contains("VIRTUAL TABLE")
-            && !step.ends_with(DECLARED)
             && !is_temporary(step.split(' ').nth(1).unwrap())
             && !BOUNDED.iter().any(|bounded| step.starts_with(bounded))
     };

@@ -296,6 +296,8 @@ fn declared_schedules_are_added_changed_and_removed_and_otherwise_not_written() 
     );
 
     tick_with(&world, &[declared("renamed", "report")]);
+    world.advance(26 * 3_600_000);
+    tick_with(&world, &[declared("renamed", "sleep")]);
     assert_eq!(names(&world), "renamed");
 }
 
@@ -325,15 +327,20 @@ fn a_worker_leaves_alone_rows_made_by_sql_or_by_a_worker_with_other_kinds() {
 }
 
 #[test]
-fn named_owners_can_share_a_kind_and_remove_their_last_schedule() {
+fn workers_can_share_a_kind_and_a_last_schedule_stops_as_soon_as_it_is_removed() {
     let world = World::new();
-    tick_with(&world, &[declared("a", "http")]);
-    tick_as(&world, |queue| queue.schedule_owner("shop").schedule(declared("a", "http")));
-    tick_as(&world, |queue| queue.schedule_owner("blog").schedule(declared("b", "http")));
-    tick_with(&world, &[declared("c", "http")]);
-    assert_eq!(names(&world), "a b c");
-    tick_as(&world, |queue| queue.schedule_owner("shop"));
-    assert_eq!(names(&world), "b c");
+    let (shop, blog) = ([declared("a", "http")], [declared("b", "http")]);
+    tick_with(&world, &shop);
+    tick_with(&world, &blog);
+
+    for (hours, rows) in [(2, "a b"), (24, "b")] {
+        world.advance(hours * 3_600_000);
+        tick_with(&world, &blog);
+        tick_with(&world, &[]);
+        assert_eq!(names(&world), rows);
+    }
+
+    assert_eq!(world.value("SELECT group_concat(substr(idempotency_key, 10, 1)) FROM d1q_jobs"), "b,b");
 }
 
 #[test]

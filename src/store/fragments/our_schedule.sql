@@ -1,4 +1,3 @@
--- Whether the Worker that signs as ?2 declared this row: it has the same name, or neither has one and they share a kind.
-(declared_by = ?2 OR unicode(declared_by) = 91 AND unicode(?2) = 91 AND EXISTS (
-  SELECT 1 FROM json_each(declared_by) AS theirs CROSS JOIN json_each(?2) AS mine WHERE theirs.value = mine.value
-))
+-- A row under a name that this Worker declares is its own if it was declared beside the same names (?2), or has a kind
+-- that the Worker handles or declares (?4). Otherwise SQL or another Worker has the name.
+(declared_by = ?2 OR declared_by IS NOT NULL AND lower(kind) IN (SELECT value FROM json_each(?4)))

@@ -1,8 +1,8 @@
--- ?3 is the schedules, and ?4 the payload of one that goes alone. ?5 is the kinds that the Worker handles or declares.
+-- ?3 is the schedules, and ?5 the payload of one that goes alone.
 INSERT INTO d1q_schedules (name, cron, timezone, kind, queue, skip_if_pending, payload, declared_defect, declared_by)
 SELECT
   value ->> 'name', value ->> 'cron', value ->> 'timezone', value ->> 'kind', value ->> 'queue',
-  value ->> 'skip_if_pending', coalesce(?4, value ->> 'payload'), value ->> 'defect', ?2
+  value ->> 'skip_if_pending', coalesce(?5, value ->> 'payload'), value ->> 'defect', ?2
 FROM json_each(?3)
 WHERE {writes_left} > 0
 ON CONFLICT (name) DO UPDATE SET
@@ -13,5 +13,4 @@ WHERE (cron, timezone, kind, queue, skip_if_pending, payload, declared_defect, d
     excluded.cron, excluded.timezone, excluded.kind, excluded.queue, excluded.skip_if_pending, excluded.payload,
     excluded.declared_defect, excluded.declared_by
   )
-  -- The second case is a Worker that has taken a name, or changed the kind of its only schedule.
-  AND ({our_schedule} OR unicode(declared_by) = 91 AND lower(kind) IN (SELECT value FROM json_each(?5)))
+  AND {our_schedule}

@@ -45,8 +45,12 @@ pub struct Rejection {
     pub error: String,
 }
 
-pub fn waking(daily_writes: u64, rows: usize) -> Statement {
-    query!("waking.sql").bind(daily_writes).bind(rows).with_rows()
+pub fn waking(daily_writes: u64, rows: usize, signature: Option<&str>) -> Statement {
+    query!("waking.sql").bind(daily_writes).bind(rows).bind(signature).with_rows()
+}
+
+pub fn drop_undeclared(signature: Option<&str>) -> Statement {
+    query!("drop_undeclared.sql").bind(signature)
 }
 
 /// Makes the jobs, then moves each schedule on.
@@ -65,7 +69,7 @@ pub fn reject(rejections: &[Rejection]) -> Option<Statement> {
 /// All that one Worker declares.
 pub struct Declaration {
     pub schedules: Vec<Schedule>,
-    /// For the `declared_by` column.
+    /// A digest of their names, for the `declared_by` column.
     pub signature: String,
     /// The kinds that it handles or declares, in lower case.
     pub kinds: Vec<String>,
@@ -82,11 +86,11 @@ impl Declaration {
         let kinds = text::json(&self.kinds);
         let declare = |rows: &[&Schedule], payload: Option<&str>| {
             let statement = query!("declare.sql").bind(daily_writes).bind(&self.signature);
-            statement.bind(text::json(&rows)).bind(payload).bind(&kinds)
+            statement.bind(text::json(&rows)).bind(&kinds).bind(payload)
         };
         let (small, large): (Vec<_>, Vec<_>) =
             self.schedules.iter().partition(|schedule| schedule.payload.len() <= SHARED_PAYLOAD_BYTES);
-        let mut statements = vec![self.on_names(query!("retire.sql"), daily_writes)];
+        let mut statements = vec![self.on_names(query!("retire.sql"), daily_writes).bind(&kinds)];
         statements.extend(small.chunks(SCHEDULES_PER_STATEMENT).map(|rows| declare(rows, None)));
         for schedule in large {
             statements.push(declare(&[&Schedule { payload: "".into(), ..schedule.clone() }], Some(&schedule.payload)));

@@ -1,11 +1,15 @@
 -- Up to ?2 due rows and ?2 new or edited ones, so that neither sort starves the other. Each may cost five writes.
+-- A declared row is for the Worker that signs as ?3.
 WITH waking AS MATERIALIZED (
   SELECT * FROM (
     SELECT rowid AS id, wakes_at FROM d1q_schedules INDEXED BY d1q_schedules_waking
-    WHERE wakes_at BETWEEN 1 AND {now} ORDER BY wakes_at LIMIT ?2
+    WHERE wakes_at BETWEEN 1 AND {now} AND (declared_by IS NULL OR declared_by = ?3) ORDER BY wakes_at LIMIT ?2
   )
   UNION ALL
-  SELECT * FROM (SELECT rowid, wakes_at FROM d1q_schedules INDEXED BY d1q_schedules_waking WHERE wakes_at = 0 LIMIT ?2)
+  SELECT * FROM (
+    SELECT rowid, wakes_at FROM d1q_schedules INDEXED BY d1q_schedules_waking
+    WHERE wakes_at = 0 AND (declared_by IS NULL OR declared_by = ?3) LIMIT ?2
+  )
   LIMIT ({writes_left} + 4) / 5
 )
 SELECT
