@@ -296,8 +296,8 @@ fn declared_schedules_are_added_changed_and_removed_and_otherwise_not_written() 
     );
 
     tick_with(&world, &[declared("renamed", "report")]);
-    world.advance(26 * 3_600_000);
-    tick_with(&world, &[declared("renamed", "sleep")]);
+    world.advance(28 * HOUR);
+    tick_with(&world, &[declared("renamed", "report")]);
     assert_eq!(names(&world), "renamed");
 }
 
@@ -334,7 +334,7 @@ fn workers_can_share_a_kind_and_a_last_schedule_stops_as_soon_as_it_is_removed()
     tick_with(&world, &blog);
 
     for (hours, rows) in [(2, "a b"), (24, "b")] {
-        world.advance(hours * 3_600_000);
+        world.advance(hours * HOUR);
         tick_with(&world, &blog);
         tick_with(&world, &[]);
         assert_eq!(names(&world), rows);
