@@ -21,6 +21,8 @@ pub enum Event<'a> {
     Started(&'a Attempt),
     /// A run has come to its end by itself.
     Returned { run: usize, result: &'a Result<Report, Error> },
+    /// The application has enqueued this many jobs.
+    Enqueued { count: usize, before: &'a State },
     /// A call to `once` has returned.
     Answered(&'a Answer),
     /// The last phase is over.

@@ -122,10 +122,12 @@ impl Scene {
             let plan = pick(&mut self.random, &[Plan::Free, Plan::Paid]);
             self.start_run(plan, false, 0);
         }
+        // If the ticks ran out, the last has yet to end.
+        self.world.advance(LONG_WAIT_MS);
         self.witness.check(&Event::AtRest);
     }
 
-    fn start_any_run(&mut self) {
+    pub fn start_any_run(&mut self) {
         let plan = pick(&mut self.random, &[Plan::Free, Plan::Paid]);
         let (is_wake, skew_ms) = (self.random.u32(..4) == 0, pick(&mut self.random, &[0, 0, 600_000, -600_000]));
         self.start_run(plan, is_wake, skew_ms);
@@ -189,6 +191,14 @@ impl Scene {
     pub fn some_time(&mut self, most_ms: u64) -> u64 {
         let most_ms = if self.random.bool() { most_ms } else { self.setup.latency_ms * 6 };
         self.random.u64(..=most_ms)
+    }
+
+    /// A [`write`](Self::write) that should add `count` jobs.
+    pub fn enqueue(&self, what: &'static str, count: usize, statements: &[Statement]) {
+        let before = self.witness.record().state.clone();
+        self.write(what, statements);
+        self.witness.check(&Event::Enqueued { count, before: &before });
+        (0..count).for_each(|_| self.witness.record().count("jobs enqueued"));
     }
 
     /// A batch of the application's own. It is counted as `what`.

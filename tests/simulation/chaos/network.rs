@@ -7,7 +7,8 @@ use fastrand::Rng;
 use crate::{
     record::{Record, Setup},
     simulation::{Scene, pick},
-    support::{Delivery, errors},
+    support::{Call, Delivery, errors},
+    workloads::once::DEPOSIT,
 };
 
 /// A batch that holds this SQL always fails with an error that has no code, as some mistakes do on D1.
@@ -29,7 +30,12 @@ impl Weather {
         Self { faults_in_100: pick(random, &[0, 8, 20, 45]), is_mild: random.u32(..3) == 0, ..Self::fair() }
     }
 
-    fn delivery(&self, random: &mut Rng, setup: Setup, now: u64) -> Delivery {
+    fn delivery(&self, call: &Call, random: &mut Rng, setup: Setup, now: u64) -> Delivery {
+        // A copy that outlasts its request is what makes `once` hard, and chance alone seldom brings one.
+        let is_deposit = call.statements.iter().any(|statement| statement.sql() == DEPOSIT);
+        if is_deposit && self.faults_in_100 > 0 && random.u32(..4) == 0 {
+            return Delivery::Late { error: self.error(random), after_ms: random.u64(..setup.latency_ms * 40) };
+        }
         let is_out = now < self.outage_until.get();
         if !is_out && random.u32(..100) >= self.faults_in_100 {
             return Delivery::Normal;
@@ -72,7 +78,7 @@ pub fn connect(scene: &mut Scene, weather: Weather) {
             witness.tell(|| format!("run {}'s call {} is unsendable", call.host, call.number));
             return Delivery::Dropped(errors::NEVER_SEEN);
         }
-        let delivery = weather.delivery(&mut random, record.setup, record.now);
+        let delivery = weather.delivery(call, &mut random, record.setup, record.now);
         if delivery != Delivery::Normal {
             witness.tell(|| format!("run {}'s call {} will be {delivery:?}", call.host, call.number));
             note(&mut record, call.host, call.number, delivery);

@@ -37,6 +37,7 @@ macro_rules! named {
 /// Those that are called here keep a memory of their own for the seed.
 pub fn all() -> Vec<(&'static str, Checker)> {
     named![
+        never_lost::enqueues_add_their_jobs,
         never_lost::runs_keep_jobs_as_they_were_enqueued,
         never_lost::a_run_with_time_to_spare_leaves_no_due_job(),
         never_lost::every_runnable_job_finishes,
@@ -44,9 +45,9 @@ pub fn all() -> Vec<(&'static str, Checker)> {
         fenced::claims_are_exclusive,
         fenced::heartbeats_keep_the_lease,
         fenced::only_wanted_jobs_start,
+        exactly_once::pages_commit_once_and_in_order,
         exactly_once::effects_commit_with_their_result,
         exactly_once::children_commit_with_their_parent(),
-        exactly_once::pages_commit_once_and_in_order,
         exactly_once::one_attempt_starts_once,
         honest::writes_land_in_order(),
         honest::reports_match_what_landed(),

@@ -11,6 +11,13 @@ use crate::{
     workloads::{handler::UNHANDLED, is_claimable, is_runnable},
 };
 
+pub fn enqueues_add_their_jobs(event: &Event, record: &Record) -> Verdict {
+    let Event::Enqueued { count, before } = event else { return Ok(()) };
+    let added = record.state.jobs.keys().filter(|id| !before.jobs.contains_key(id)).count();
+    require!(added == *count, "an enqueue of {count} jobs added {added}");
+    Ok(())
+}
+
 pub fn runs_keep_jobs_as_they_were_enqueued(event: &Event, record: &Record) -> Verdict {
     let Event::Landed { run, before, .. } = event else { return Ok(()) };
     for (id, old) in &before.jobs {

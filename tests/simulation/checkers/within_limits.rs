@@ -8,7 +8,7 @@ use crate::record::{Attempt, Event, Record};
 pub fn runs_keep_to_their_plan(event: &Event, record: &Record) -> Verdict {
     let id = match *event {
         Event::Landed { run, .. } | Event::Started(&Attempt { run, .. }) | Event::Returned { run, .. } => run,
-        Event::Answered(_) | Event::AtRest => return Ok(()),
+        Event::Enqueued { .. } | Event::Answered(_) | Event::AtRest => return Ok(()),
     };
     let run = &record.runs[&id];
     let (calls, fetches) = if run.plan == Plan::Free { (50, 50) } else { (1000, 10_000) };

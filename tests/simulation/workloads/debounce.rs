@@ -37,8 +37,7 @@ impl Workload for Debounce {
             record.touched_at.insert(id, scene.world.now());
         }
         record.state.last_debounced = Some(key);
-        record.count("jobs enqueued");
         drop(record);
-        scene.write("users: debounced enqueues", &[enqueue(job)]);
+        scene.enqueue("users: debounced enqueues", 1, &[enqueue(job)]);
     }
 }

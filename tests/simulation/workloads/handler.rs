@@ -36,8 +36,9 @@ pub enum Act {
     /// Reads the counter as it starts, and updates it with `expect_changes`.
     Increment,
     EnqueueChild,
-    /// Commits [`PAGES`] pages, each with a checkpoint, and then does as `Write`.
+    /// Commits [`PAGES`] pages, each with a checkpoint, and then does as `Write`. It fails once, after the first.
     Page,
+    /// The same pages, each with a child, and no failure.
     PageWithChild,
     BadSql,
     BreakConstraint,
@@ -105,6 +106,7 @@ fn conclude(job: &Job<Payload>, attempt: usize, counter: i64) -> (Ending, Outcom
             (Ending::Done(Writes { counter: Some(counter), ..writes }), Ok(done.with(increment.expect_changes(1))))
         }
         Act::EnqueueChild => with_children(1 + usize::from(job.payload.ms % 2 == 1), done, writes),
+        Act::Page if page == 1 && job.attempt() == 1 => (Ending::Retry, Err(Failure::retry(error))),
         act @ (Act::Page | Act::PageWithChild) if page < PAGES => {
             let write = sql("INSERT INTO pages VALUES (?, ?)").bind(job.idempotency_key()).bind(page);
             let done = Done::continue_from(&(page + 1)).with(effect()).with(write);

@@ -25,7 +25,7 @@ impl Jobs {
         let bad = some_of(random, 5, &[BadSql, BreakConstraint, RetryAlways, Fail, AdmitUnknown, Hang]);
         // These take dozens of calls each.
         let costly = some_of(random, 12, &[Unsendable, KillRun]);
-        let paged = some_of(random, 8, &[Page, PageWithChild]);
+        let paged = some_of(random, 6, &[Page, PageWithChild]);
         Self { acts: [vec![Write, Write], common, bad, costly, paged].concat() }
     }
 
@@ -45,10 +45,9 @@ impl Jobs {
         scene.adorn(job)
     }
 
-    fn enqueue(&self, scene: &mut Scene, count: usize) {
+    pub fn enqueue(&self, scene: &mut Scene, count: usize) {
         let jobs: Vec<_> = (0..count).map(|_| self.any_job(scene)).collect();
-        scene.write("users: enqueues", &enqueue_all(jobs));
-        (0..count).for_each(|_| scene.witness.record().count("jobs enqueued"));
+        scene.enqueue("users: enqueues", count, &enqueue_all(jobs));
     }
 }
 

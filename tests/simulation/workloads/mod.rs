@@ -41,7 +41,7 @@ pub fn all(random: &mut Rng) -> Vec<Rc<dyn Workload>> {
     let jobs = Rc::new(jobs::Jobs::new(random));
     let mut all: Vec<Rc<dyn Workload>> = vec![jobs.clone(), Rc::new(users::Users::new(random))];
     let features: [(u32, Rc<dyn Workload>); _] = [
-        (3, Rc::new(queues::Queues::new(random))),
+        (3, Rc::new(queues::Queues::new(jobs.clone(), random))),
         (4, Rc::new(links::Lines::new(random))),
         (4, Rc::new(links::Groups::new(random))),
         (8, Rc::new(debounce::Debounce::new(jobs))),

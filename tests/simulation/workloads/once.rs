@@ -13,6 +13,7 @@ use crate::{
     support::Sqlite,
 };
 
+pub const DEPOSIT: &str = "INSERT INTO deposits SELECT ?, ? FROM till WHERE is_open";
 /// A client waits this long for an answer.
 const PATIENCE_MS: u64 = 300_000;
 
@@ -40,16 +41,15 @@ pub struct Once;
 
 impl Workload for Once {
     fn begin(&self, scene: &mut Scene) {
-        if scene.random.bool() {
-            toggle_till(scene);
-        }
+        toggle_till(scene);
     }
 
     fn act(&self, scene: &mut Scene) {
-        // A burst, since a late copy matters only beside another request.
-        for _ in 0..scene.random.usize(1..=3) {
-            request(scene);
-            let ms = scene.some_time(200);
+        // A burst under one id, since a late copy matters only beside another request.
+        let id = pick(&mut scene.random, &["x", "y", "z"]);
+        for _ in 0..scene.random.usize(2..=5) {
+            request(scene, id);
+            let ms = scene.some_time(scene.setup.latency_ms * 12);
             scene.world.advance(ms);
             if scene.random.u32(..3) == 0 {
                 toggle_till(scene);
@@ -62,17 +62,13 @@ fn toggle_till(scene: &Scene) {
     scene.write("users: edits of the till", &[sql("UPDATE till SET is_open = NOT is_open")]);
 }
 
-fn request(scene: &mut Scene) {
-    let (id, amount) = (pick(&mut scene.random, &["x", "x", "y"]), pick(&mut scene.random, &[1, 1, 1, 2]));
+fn request(scene: &mut Scene, id: &'static str) {
+    let amount = pick(&mut scene.random, &[1, 1, 1, 2]);
     let (witness, calls_before) = (scene.witness.clone(), scene.world.calls().len());
     let patience = scene.world.clock.sleep(PATIENCE_MS).boxed_local();
     scene.start_request(move |queue, caller| async move {
         witness.tell(|| format!("run {caller} is a request to deposit {amount} as {id}"));
-        let operation = Operation::new(id)
-            .with(
-                sql("INSERT INTO deposits SELECT ?, ? FROM till WHERE is_open").bind(id).bind(amount).expect_changes(1),
-            )
-            .result(&caller);
+        let operation = Operation::new(id).with(sql(DEPOSIT).bind(id).bind(amount).expect_changes(1)).result(&caller);
         let Either::Left((written, _)) = select(queue.once(&operation).boxed_local(), patience).await else {
             return;
         };

@@ -1,9 +1,15 @@
 //! An operator who pauses and limits queues.
 
-use d1q::sql;
+use std::rc::Rc;
+
+use d1q::{NewJob, enqueue_all, sql};
 use fastrand::Rng;
 
-use super::Workload;
+use super::{
+    Workload,
+    handler::{Act, INSIDE, Payload},
+    jobs::Jobs,
+};
 use crate::simulation::{Scene, pick, some_of};
 
 #[derive(Clone, Copy)]
@@ -15,19 +21,22 @@ enum Edit {
 }
 
 pub struct Queues {
+    jobs: Rc<Jobs>,
     edits: Vec<Edit>,
 }
 
 impl Queues {
-    pub fn new(random: &mut Rng) -> Self {
+    pub fn new(jobs: Rc<Jobs>, random: &mut Rng) -> Self {
         use Edit::*;
         let first = pick(random, &[TogglePause, MaxRunning, Rate]);
-        Self { edits: [vec![first], some_of(random, 3, &[TogglePause, MaxRunning, Rate, Delete])].concat() }
+        Self { jobs, edits: [vec![first], some_of(random, 3, &[TogglePause, MaxRunning, Rate, Delete])].concat() }
     }
 }
 
 impl Workload for Queues {
     fn begin(&self, scene: &mut Scene) {
+        // Limits bind, and jobs wait for a slot, only behind a backlog.
+        self.jobs.enqueue(scene, 3);
         if !matches!(self.edits[0], Edit::TogglePause) {
             apply(scene, self.edits[0], "default", false);
         }
@@ -37,8 +46,21 @@ impl Workload for Queues {
         let random = &mut scene.random;
         let (edit, queue) = (pick(random, &self.edits), pick(random, &["default", "default", "default", "other"]));
         let lifts = random.u32(..4) == 0;
+        if matches!(edit, Edit::TogglePause) && random.bool() && !scene.witness.record().state.limits(queue).paused {
+            rush(scene, queue);
+        }
         apply(scene, edit, queue, lifts);
     }
+}
+
+/// Quick jobs lead a run to claim ahead, and slow ones then keep those waiting into a pause.
+fn rush(scene: &mut Scene, queue: &str) {
+    let job = |ms| NewJob::new(INSIDE, &Payload { act: Act::Succeed, ms, parent: None }).queue(queue).priority(2);
+    let jobs = [0, 0, 1500, 1500, 0].map(job);
+    scene.enqueue("users: enqueues", jobs.len(), &enqueue_all(jobs));
+    scene.start_any_run();
+    let round_trips = scene.random.u64(1..=4);
+    scene.world.advance(round_trips * 2 * scene.setup.latency_ms);
 }
 
 fn apply(scene: &mut Scene, edit: Edit, queue: &str, lifts: bool) {
