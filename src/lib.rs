@@ -39,7 +39,7 @@ pub use enqueue::{NewJob, enqueue, enqueue_all};
 pub use error::Error;
 pub use handler::Kind;
 pub use job::Job;
-pub use once::{Operation, Receipt, Written};
+pub use once::{Operation, Receipt, Rejection, Written};
 pub use outcome::{Done, Failure, Outcome};
 pub use queue::Queue;
 pub use run::Report;

@@ -81,10 +81,19 @@ pub enum Written {
     AlreadyApplied(Receipt),
     /// The id has been used for other statements. Nothing was written.
     Conflict,
-    /// D1 refused it, or an `expect_changes` did not hold. No copy sent so far has committed or ever will.
-    Rejected(String),
+    /// No copy sent so far has committed or ever will. The id may be used again.
+    Rejected(Rejection),
     /// It may have committed, or may yet. Call again with the same id, or [look it up](Queue::look_up).
     Unknown(String),
+}
+
+/// Why an [`Operation`] was rejected.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Rejection {
+    /// An `expect_changes` did not hold: with a version column, another writer came first.
+    LostRace(String),
+    /// D1 refused a statement, or could not have run it as meant.
+    Refused(String),
 }
 
 /// The record of an operation that was applied.
@@ -111,7 +120,7 @@ impl Queue {
     /// whether they committed even if D1's reply is lost.
     pub async fn once(&self, operation: &Operation) -> Written {
         if let Err(problem) = operation.check() {
-            return Written::Rejected(problem);
+            return Written::Rejected(Rejection::Refused(problem));
         }
         let call =
             Call { operation, fingerprint: operation.fingerprint(), name: format!("{:016x}", self.runtime.random()) };
@@ -130,18 +139,24 @@ impl Queue {
             let record = match self.reconcile(&operation.id, is_final).await {
                 Ok(record) if record.receipt.is_some() => return call.answer(record),
                 Ok(record) => record,
-                Err(cause @ Error::SchemaBehind(_)) if is_final => return Written::Rejected(cause.to_string()),
+                Err(cause @ Error::SchemaBehind(_)) if is_final => {
+                    return Written::Rejected(Rejection::Refused(cause.to_string()));
+                }
                 Err(cause) => return Written::Unknown(format!("{error}; then {cause}")),
             };
             rejections = record.known.rejections;
             match fault {
-                _ if is_final => return Written::Rejected(call.explain(error)),
+                _ if is_final => {
+                    return Written::Rejected(
+                        call.conflict(&error).map_or(Rejection::Refused(error), Rejection::LostRace),
+                    );
+                }
                 _ if is_outdated => {}
                 Fault::Transient => self.runtime.sleep(pause_ms(&*self.runtime, fault, sends)).await,
                 _ => break,
             }
         }
-        Written::Unknown(call.explain(error))
+        Written::Unknown(call.conflict(&error).unwrap_or(error))
     }
 
     /// The record of an operation, read from the primary. `None` means not applied so far: a copy may yet land.
@@ -217,7 +232,7 @@ impl Call<'_> {
         }
     }
 
-    fn explain(&self, error: String) -> String {
-        store::raised(&error, &self.label("conflict")).and_then(store::conflict).unwrap_or(error)
+    fn conflict(&self, error: &str) -> Option<String> {
+        store::raised(error, &self.label("conflict")).and_then(store::conflict)
     }
 }

@@ -1,4 +1,4 @@
-use d1q::{Operation, Written, enqueue, sql};
+use d1q::{Operation, Rejection, Written, enqueue, sql};
 use serde_json::{Value as Json, json};
 
 use crate::{
@@ -99,7 +99,10 @@ fn after_rejected_not_even_an_earlier_calls_copy_can_land_but_a_later_call_can()
     world.script([Delivery::Late { error: errors::STORAGE_TIMEOUT, after_ms: 5000 }]);
     assert!(matches!(once(&world, reserve("ada")), Written::Unknown(_)));
 
-    assert_eq!(once(&world, reserve("ada")), Written::Rejected("conflict: statements[0] changed 0 rows, not 1".into()));
+    assert_eq!(
+        once(&world, reserve("ada")),
+        Written::Rejected(Rejection::LostRace("conflict: statements[0] changed 0 rows, not 1".into()))
+    );
     world.sql("UPDATE seats SET version = 1");
     world.advance(5000);
 
@@ -122,6 +125,6 @@ fn what_d1_could_not_bind_is_rejected_without_a_call() {
 
     let written = once(&world, Operation::new("id").with(sql("SELECT ?").bind(u64::MAX)));
 
-    assert!(matches!(written, Written::Rejected(why) if why.contains("statements[0]: params[0]")));
+    assert!(matches!(written, Written::Rejected(Rejection::Refused(why)) if why.contains("statements[0]: params[0]")));
     assert!(world.calls().is_empty());
 }

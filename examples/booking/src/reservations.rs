@@ -1,6 +1,6 @@
 //! The HTTP routes.
 
-use d1q::{Operation, Receipt, Written, enqueue, sql};
+use d1q::{Operation, Receipt, Rejection, Written, enqueue, sql};
 use serde::Deserialize;
 use serde_json::json;
 use worker::{Context, Request, Response, Result, RouteContext, console_error};
@@ -56,8 +56,8 @@ pub async fn reserve(mut request: Request, route: RouteContext<Context>) -> Resu
             reserved(200, receipt)
         }
         Written::Conflict => problem(422, "this Idempotency-Key was used for another reservation"),
-        Written::Rejected(why) if why.starts_with("conflict:") => problem(409, "that seat is not free at that version"),
-        Written::Rejected(why) => {
+        Written::Rejected(Rejection::LostRace(_)) => problem(409, "that seat is not free at that version"),
+        Written::Rejected(Rejection::Refused(why)) => {
             console_error!("{id} was rejected: {why}");
             problem(500, "the seat was not reserved")
         }
