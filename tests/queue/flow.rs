@@ -155,3 +155,21 @@ fn the_effects_of_a_runs_last_jobs_count_against_the_days_allowance() {
     let filled = world.value("SELECT count(*) FROM filler").as_u64().unwrap();
     assert!((49_000..=70_000).contains(&filled), "{filled}");
 }
+
+#[test]
+fn a_blocker_that_has_never_been_due_releases_its_waiter_when_it_is_unlinked_by_hand() {
+    let later = || sleep(0).delay(Duration::from_secs(86_400));
+    let pairs =
+        [(later().serial_key("k"), sleep(0).serial_key("k")), (later().group_key("g"), sleep(0).after_group("g"))];
+    for (blocker, waiter) in pairs {
+        let world = World::new();
+        let (blocker, waiter) = (world.enqueue(blocker), world.enqueue(waiter));
+        world.tick().unwrap();
+        assert_eq!(world.job(waiter)["blocked_by"], blocker);
+
+        world.sql(&format!("UPDATE d1q_jobs SET serial_key = NULL, group_key = NULL WHERE id = {blocker}"));
+        world.tick().unwrap();
+
+        assert_eq!(world.job(waiter)["state"], "succeeded");
+    }
+}

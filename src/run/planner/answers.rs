@@ -33,6 +33,8 @@ impl Planner<'_> {
             // Renewals and marks are safe to repeat, so they are simply still due.
             Fate::Recovered(reply) => {
                 report::add(&mut self.counts.rows_written, contents.load.estimated_writes());
+                let effects = self.outbox.items(contents.load).map(|item| item.effects.len());
+                report::add(&mut self.counts.rows_written, effects.fold(0, usize::saturating_add));
                 report::add(&mut self.counts.rows_written, self.schedules.estimated_writes());
                 self.landed(&contents);
                 self.claimed(&contents, reply, lease)
