@@ -7,6 +7,7 @@
 //! | `store` | each thing that can happen to a job: a `.sql` file and its function |
 //! | `run` | what a run does next, decided without I/O, and the loop that does it |
 //! | [`kinds`] | the built-in `http`, `sql` and `sleep` |
+//! | [`admin`] | health, metrics, the API and the dashboard |
 //! | [`cloudflare`] | the only code that imports `worker` |
 
 #![forbid(unsafe_code)]
@@ -15,6 +16,7 @@
 #![deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing, clippy::string_slice)]
 #![cfg_attr(not(test), deny(clippy::arithmetic_side_effects))]
 
+pub mod admin;
 mod alert;
 pub mod cloudflare;
 pub mod db;

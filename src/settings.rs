@@ -95,7 +95,7 @@ impl Variables<'_> {
 }
 
 /// Digits, perhaps in groups of three: `120000`, `120,000` or `120_000`.
-fn whole_number(text: &str) -> Option<u64> {
+pub(crate) fn whole_number(text: &str) -> Option<u64> {
     let groups = || text.split([',', '_', ' ']);
     groups().skip(1).all(|group| group.len() == 3).then(|| groups().collect::<String>().parse().ok())?
 }

@@ -21,6 +21,11 @@ pub(super) fn text(value: &JsValue) -> String {
     spell(value).unwrap_or_else(|_| "an unreadable value".into())
 }
 
+/// As [`text`], but not for an object, whose text anyone could guess.
+pub(super) fn scalar(value: &JsValue) -> Option<String> {
+    (value.is_string() || value.as_f64().is_some()).then(|| text(value))
+}
+
 /// An error's message, and its cause if that adds anything.
 pub(super) fn error_text(thrown: JsValue) -> String {
     let outer = message(&thrown);

@@ -3,6 +3,7 @@
 //! Calls that can throw go through this module's own imports, because `worker`'s wrappers unwrap, and a panic ends
 //! every invocation in the isolate.
 
+mod admin;
 mod d1;
 mod js;
 mod network;

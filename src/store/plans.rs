@@ -10,7 +10,16 @@ use super::statistics;
 const BOUNDED: &[&str] = &["SCAN CONSTANT ROW", "SCAN d1q_totals", "SCAN last"];
 
 /// These read, once, the claims that runs hold at this moment.
-const SCAN_CLAIMS: &[&str] = &["claim", "claimed_by", "spend_rate", "keep_orphan_tokens", "drop_orphans"];
+const SCAN_CLAIMS: &[&str] = &[
+    "claim",
+    "claimed_by",
+    "spend_rate",
+    "keep_orphan_tokens",
+    "drop_orphans",
+    "describe",
+    "describe_queues",
+    "counts",
+];
 
 const ONE_OF_EACH: &str = "
     INSERT INTO d1q_jobs (kind) VALUES ('a');

@@ -6,6 +6,14 @@ macro_rules! fragments {
 
 /// A fragment may use those after it.
 const FRAGMENTS: &[(&str, &str)] = fragments![
+    "lagging",
+    "runnable",
+    "runnable_since",
+    "seen",
+    "running",
+    "wanted",
+    "ready_kinds",
+    "live_claims",
     "expired",
     "reach",
     "young",

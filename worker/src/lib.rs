@@ -1,7 +1,7 @@
-//! The standalone Worker: the built-in kinds on a cron trigger.
+//! The standalone Worker: the built-in kinds on a cron trigger, and the admin routes.
 
-use d1q::Queue;
-use worker::{Env, Result, ScheduleContext, ScheduledEvent, event};
+use d1q::{Queue, admin::Admin};
+use worker::{Context, Env, Request, Response, Result, ScheduleContext, ScheduledEvent, event};
 
 #[event(start)]
 fn start() {
@@ -13,4 +13,9 @@ d1q::scheduled!(tick);
 async fn tick(_: ScheduledEvent, env: Env, _: ScheduleContext) -> Result<()> {
     Queue::new(&env)?.with_builtin_kinds(&env).tick().await?;
     Ok(())
+}
+
+#[event(fetch)]
+async fn fetch(request: Request, env: Env, context: Context) -> Result<Response> {
+    Admin::new(&env).serve(&Queue::new(&env)?.with_builtin_kinds(&env), request, &context).await
 }

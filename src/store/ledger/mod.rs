@@ -39,8 +39,12 @@ impl Entry<'_> {
             0 => query!("close_first.sql").bind(self.run).bind(self.source).bind(self.alive_ms),
             _ => query!("close.sql").bind(self.run).bind(self.seq()).bind(self.after.voided),
         };
-        vec![close, query!("position.sql").bind(self.run).with_rows()]
+        vec![close, position(self.run)]
     }
+}
+
+pub fn position(run: &str) -> Statement {
+    query!("position.sql").bind(run).with_rows()
 }
 
 pub fn add_totals(counted: &Report, last_queue: Option<&str>, tick_began_ms_ago: Option<u64>) -> Statement {

@@ -1,0 +1,164 @@
+//! Shows jobs, and changes them under their versions.
+
+mod waiting;
+
+use std::cmp::Reverse;
+
+use serde_json::{Value as Json, json};
+
+use super::{
+    Answer, Problem, Request, Response,
+    calls::{self, Row},
+    search::Search,
+};
+use crate::{Queue, Statement, store::query, text};
+use waiting::Circumstances;
+
+const LARGE_COLUMNS: [&str; 4] = ["payload", "result", "history", "checkpoint"];
+/// How many jobs one request changes.
+const SLICE: usize = 200;
+
+pub async fn list(queue: &Queue, request: &Request) -> Answer {
+    let fields = request.parameters().only(&["state", "kind", "queue", "cursor", "limit"])?;
+    let limit = fields.number("limit", 1..=100)?.unwrap_or(50);
+    let search = Search::read(&fields)?;
+    let mut page = search.page(queue, limit as usize).await?;
+    if matches!(search.state, None | Some("pending")) {
+        page.jobs.sort_unstable_by_key(|(id, _)| Reverse(*id));
+    }
+    let mut jobs: Vec<Row> = calls::read(queue, &[describe(queue, &page.jobs, false)]).await?.take()?;
+    for job in &mut jobs {
+        job.retain(|column, _| !LARGE_COLUMNS.contains(&column.as_str()));
+        explain(queue, job);
+    }
+    Ok(Response::json(200, &json!({ "jobs": jobs, "next_cursor": page.next_cursor })))
+}
+
+pub async fn show(queue: &Queue, id: &str) -> Answer {
+    Ok(Job::read(queue, job_id(id)?).await?.into_response())
+}
+
+#[derive(Clone, Copy)]
+pub enum Change {
+    Cancel,
+    Retry,
+    Resolve(&'static str),
+}
+
+impl Change {
+    pub fn resolve(request: &Request) -> Result<Self, Problem> {
+        let states = [("succeeded", "succeeded"), ("failed", "failed")];
+        let state = request.fields()?.only(&["state"])?.word("state", "succeeded or failed", &states)?;
+        state.map(Self::Resolve).ok_or_else(|| Problem::invalid("state must be succeeded or failed"))
+    }
+
+    /// The write for those `jobs` that still have their versions and `state`, if that state allows it.
+    fn statement(self, jobs: &[(i64, i64)], state: &str, is_bulk: bool) -> Result<Statement, Problem> {
+        let on_jobs = |statement: Statement| statement.bind(text::json(&jobs)).bind(state).with_rows();
+        let finish = |ending: &str| on_jobs(query!("finish.sql")).bind(ending);
+        match (self, state) {
+            (Self::Cancel, "pending" | "failed" | "unknown") => Ok(finish("cancelled")),
+            (Self::Cancel, _) => Err(wrong_state(format!("a {state} job cannot be cancelled"))),
+            (Self::Resolve(ending), "unknown") => Ok(finish(ending)),
+            (Self::Resolve(_), _) => {
+                Err(wrong_state(format!("only an unknown job can be resolved, not a {state} one")))
+            }
+            (Self::Retry, "pending") => Ok(on_jobs(query!("hasten.sql")).bind(!is_bulk)),
+            (Self::Retry, _) => Ok(on_jobs(query!("revive.sql"))),
+        }
+    }
+}
+
+pub async fn change(queue: &Queue, request: &Request, id: &str, change: Change) -> Answer {
+    let (id, expected) = (job_id(id)?, expected_version(request)?);
+    let before = Job::read(queue, id).await?;
+    let jobs = [(id, expected.unwrap_or(before.version()))];
+    let lost_race = |job: &Job| {
+        let message = format!("the job has changed: it is now {}, at version {}", job.text("state"), job.version());
+        Problem::new(if expected.is_some() { 412 } else { 409 }, "changed", message)
+    };
+    if expected.is_some_and(|version| version != before.version()) {
+        return Err(lost_race(&before));
+    }
+    let statements = [change.statement(&jobs, before.text("state"), false)?, describe(queue, &jobs, true)];
+    let mut reply = calls::write(queue, &statements).await?;
+    let has_won = reply.take_one::<Row>()?.is_some();
+    match Job::of(queue, reply.take_one()?)? {
+        after if has_won => Ok(after.into_response()),
+        after if after.version() == before.version() && after.text("state") == before.text("state") => {
+            Err(wrong_state("the job is running: cancel it first".into()))
+        }
+        after => Err(lost_race(&after)),
+    }
+}
+
+pub async fn change_many(queue: &Queue, request: &Request, change: Change) -> Answer {
+    let search = Search::read(&request.fields()?.only(&["state", "kind", "queue", "cursor"])?)?;
+    let state = search.state.ok_or_else(|| Problem::invalid("state is required for a change to many jobs"))?;
+    let page = search.page(queue, SLICE).await?;
+    let statement = change.statement(&page.jobs, state, true)?;
+    let changed = if page.jobs.is_empty() { 0 } else { calls::write(queue, &[statement]).await?.take::<Row>()?.len() };
+    Ok(Response::json(200, &json!({ "changed": changed, "next_cursor": page.next_cursor })))
+}
+
+/// One job, with all its columns.
+struct Job(Row);
+
+impl Job {
+    async fn read(queue: &Queue, id: i64) -> Result<Self, Problem> {
+        Self::of(queue, calls::read(queue, &[describe(queue, &[(id, 0)], true)]).await?.take_one()?)
+    }
+
+    fn of(queue: &Queue, row: Option<Row>) -> Result<Self, Problem> {
+        let mut row = row.ok_or_else(no_job)?;
+        calls::unquote(&mut row, "history");
+        explain(queue, &mut row);
+        Ok(Self(row))
+    }
+
+    fn text(&self, column: &str) -> &str {
+        self.0.get(column).and_then(Json::as_str).unwrap_or_default()
+    }
+
+    fn version(&self) -> i64 {
+        self.0.get("version").and_then(Json::as_i64).unwrap_or_default()
+    }
+
+    fn into_response(self) -> Response {
+        let tag = format!("\"{}\"", self.version());
+        Response::json(200, &self.0.into()).with("etag", &tag)
+    }
+}
+
+fn describe(queue: &Queue, jobs: &[(i64, i64)], in_full: bool) -> Statement {
+    query!("describe.sql").bind(queue.settings.daily_writes()).bind(text::json(&jobs)).bind(in_full).with_rows()
+}
+
+/// Puts the reason for a pending job's wait in place of its circumstances.
+fn explain(queue: &Queue, job: &mut Row) {
+    let found = job.remove("circumstances").and_then(|json| serde_json::from_str::<Circumstances>(json.as_str()?).ok());
+    let Some(circumstances) = found else { return };
+    let (reason, blocker) = circumstances.reason(queue, job.get("kind").and_then(Json::as_str).unwrap_or_default());
+    job.insert("waiting_reason".into(), reason.into());
+    job.insert("waiting_detail".into(), waiting::detail(reason).into());
+    job.extend(blocker.map(|id| ("blocked_by".into(), id.into())));
+}
+
+fn job_id(text: &str) -> Result<i64, Problem> {
+    text.trim().parse().map_err(|_| no_job())
+}
+
+fn expected_version(request: &Request) -> Result<Option<i64>, Problem> {
+    let tag = request.header("if-match").filter(|tag| *tag != "*");
+    // Cloudflare weakens the ETag of a response that it compresses.
+    let version = tag.map(|tag| tag.trim_start_matches("W/").trim_matches('"').parse());
+    version.transpose().map_err(|_| Problem::invalid("If-Match must be one version, such as \"3\""))
+}
+
+fn no_job() -> Problem {
+    Problem::new(404, "not_found", "no job has this id")
+}
+
+fn wrong_state(message: String) -> Problem {
+    Problem::new(409, "wrong_state", message)
+}

@@ -1,0 +1,125 @@
+//! Health, metrics, the API and the dashboard, from a plain [`Request`] to a plain [`Response`].
+//!
+//! In a Worker, use [`Admin::new`] and [`Admin::serve`].
+
+mod access;
+mod calls;
+mod dashboard;
+mod health;
+mod jobs;
+mod metrics;
+mod overview;
+mod queues;
+mod records;
+mod request;
+mod response;
+mod search;
+
+use serde_json::json;
+
+use crate::Queue;
+use access::Access;
+use jobs::Change;
+pub use request::Request;
+pub use response::Response;
+use response::{Answer, Problem};
+
+/// Where the routes are mounted, and who may use them.
+#[derive(Clone)]
+#[must_use]
+pub struct Admin {
+    access: Access,
+    mount: String,
+}
+
+impl Admin {
+    /// Routes that need `Authorization: Bearer <token>`. An empty token lets nobody in.
+    pub fn with_token(token: &str) -> Self {
+        Self { access: Access::token(token), mount: String::new() }
+    }
+
+    /// Routes that trust every caller, because yours have already been checked. Changes that a browser sends from
+    /// another site are still refused.
+    pub fn behind_own_authentication() -> Self {
+        Self { access: Access::Trusted, mount: String::new() }
+    }
+
+    /// Serves the routes under `path`, such as `/admin/jobs`.
+    pub fn at(mut self, path: &str) -> Self {
+        self.mount = path.trim().split('/').filter(|part| !part.is_empty()).flat_map(|part| ["/", part]).collect();
+        self
+    }
+
+    /// Whether a request's path is under the mount.
+    pub fn covers(&self, path: &str) -> bool {
+        path == self.mount || self.relative(path).is_some()
+    }
+
+    /// Answers a request about `queue`. If the response [`wakes`](Response::wakes), the caller starts a run.
+    pub async fn respond(&self, queue: &Queue, request: &Request) -> Response {
+        self.route(queue, request).await.unwrap_or_else(Response::from)
+    }
+
+    /// Lets an adapter leave a stranger's body unread.
+    pub(crate) fn admits(&self, request: &Request) -> bool {
+        self.access.check(request).is_ok()
+    }
+
+    fn relative<'a>(&self, path: &'a str) -> Option<&'a str> {
+        path.strip_prefix(&self.mount)?.strip_prefix('/')
+    }
+
+    async fn route(&self, queue: &Queue, request: &Request) -> Answer {
+        if request.path == self.mount {
+            // The page's URLs are relative.
+            return Ok(Response::redirect(&format!("{}/", self.mount), &request.query));
+        }
+        let path = self.relative(&request.path).ok_or_else(no_route)?;
+        if let Some(file) = dashboard::file(path).filter(|_| request.only_reads()) {
+            return Ok(Response::new(200, file.content_type, file.body.into()));
+        }
+        let parts = request::segments(path);
+        let parts: Vec<_> = parts.iter().map(AsRef::as_ref).collect();
+        match parts.as_slice() {
+            ["health"] if request.only_reads() => health::respond(queue, request).await,
+            ["api", ..] | ["metrics"] => {
+                self.access.check(request)?;
+                private_route(queue, request, &parts).await
+            }
+            _ => Err(no_route()),
+        }
+    }
+}
+
+async fn private_route(queue: &Queue, request: &Request, path: &[&str]) -> Answer {
+    let method = if request.only_reads() { "GET" } else { &request.method };
+    match (method, path) {
+        ("GET", ["metrics"]) => metrics::respond(queue).await,
+        ("GET", ["api", "overview"]) => overview::respond(queue).await,
+        ("GET", ["api", "jobs"]) => jobs::list(queue, request).await,
+        ("GET", ["api", "jobs", id]) => jobs::show(queue, id).await,
+        ("POST", ["api", "jobs", "cancel"]) => jobs::change_many(queue, request, Change::Cancel).await,
+        ("POST", ["api", "jobs", "retry"]) => jobs::change_many(queue, request, Change::Retry).await,
+        ("POST", ["api", "jobs", id, "cancel"]) => jobs::change(queue, request, id, Change::Cancel).await,
+        ("POST", ["api", "jobs", id, "retry"]) => jobs::change(queue, request, id, Change::Retry).await,
+        ("POST", ["api", "jobs", id, "resolve"]) => jobs::change(queue, request, id, Change::resolve(request)?).await,
+        ("GET", ["api", "queues"]) => queues::list(queue, request).await,
+        ("PATCH", ["api", "queues", name]) => queues::change(queue, request, name).await,
+        ("GET", ["api", "schedules"]) => records::schedules(queue, request).await,
+        ("GET", ["api", "runs"]) => records::runs(queue, request).await,
+        ("GET", ["api", "operations", id]) => records::operation(queue, id).await,
+        ("POST", ["api", "wake"]) => wake(queue),
+        _ => Err(no_route()),
+    }
+}
+
+fn wake(queue: &Queue) -> Answer {
+    if queue.settings.paused {
+        return Err(Problem::new(409, "paused", "D1Q_PAUSED is true, so no run can start"));
+    }
+    Ok(Response { wakes: true, ..Response::json(202, &json!({ "status": "waking" })) })
+}
+
+fn no_route() -> Problem {
+    Problem::new(404, "not_found", "no route has this method and path")
+}

@@ -1,0 +1,105 @@
+//! The state of the whole queue, in one call. The dashboard and the metrics both show it.
+
+use serde::Deserialize;
+use serde_json::{Value as Json, json};
+
+use super::{
+    Answer, Response,
+    calls::{self, Row},
+    health::{self, DEFAULT_MAX_LAG_MS, Health},
+    response,
+};
+use crate::{Error, Queue, Statement, store::query};
+
+pub const COUNT_CAP: u64 = 1000;
+const RUNS: u64 = 300;
+const MINUTE_MS: u64 = 60_000;
+const TOTALS: [&str; 7] = ["succeeded", "retried", "failed", "unknown", "lost_leases", "reclaimed", "uncertain_writes"];
+
+pub struct Overview {
+    pub health: Health,
+    /// Each is over [`COUNT_CAP`] if it stopped early.
+    pub counts: Row,
+    totals: Row,
+    pub oldest_due_ms: Option<u64>,
+    pub unhandled_kinds: Vec<String>,
+    minutes: Vec<Minute>,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+struct Minute {
+    minute: u64,
+    runs: u64,
+    dead: u64,
+    succeeded: u64,
+    retried: u64,
+    failed: u64,
+}
+
+impl Overview {
+    pub async fn read(queue: &Queue) -> Result<Self, Error> {
+        let own = [
+            query!("counts.sql").bind(COUNT_CAP + 1),
+            query!("totals.sql"),
+            query!("oldest.sql"),
+            query!("kinds.sql"),
+            query!("activity.sql").bind(RUNS),
+        ];
+        let statements = [&health::statements(DEFAULT_MAX_LAG_MS)[..], &own.map(Statement::with_rows)].concat();
+        let mut reply = calls::read(queue, &statements).await?;
+        let mut health = Health::take(&mut reply, DEFAULT_MAX_LAG_MS)?;
+        if queue.settings.paused {
+            health.status = "paused";
+        }
+        let (counts, totals) = (reply.take_only()?, reply.take_one()?.unwrap_or_default());
+        let since = reply.take_only::<Row>()?.get("since").and_then(Json::as_u64);
+        let oldest_due_ms = since.map(|since| health.now.saturating_sub(since));
+        let kinds: Vec<Row> = reply.take()?;
+        let kinds = kinds.iter().filter_map(|row| row.get("kind")?.as_str());
+        let unhandled_kinds = kinds.filter(|kind| queue.handler(kind).is_none()).map(Into::into).collect();
+        Ok(Self { health, counts, totals, oldest_due_ms, unhandled_kinds, minutes: reply.take()? })
+    }
+
+    pub fn total(&self, name: &str) -> u64 {
+        self.totals.get(name).and_then(Json::as_u64).unwrap_or_default()
+    }
+
+    pub fn dead_runs(&self) -> u64 {
+        self.minutes.iter().map(|minute| minute.dead).sum()
+    }
+
+    fn activity(&self) -> Vec<Json> {
+        let last = self.health.now / MINUTE_MS;
+        let is_cut_short = self.minutes.iter().map(|minute| minute.runs).sum::<u64>() >= RUNS;
+        // Minutes that were not read are left out, not shown as idle.
+        let first_read = self.minutes.first().filter(|_| is_cut_short).map_or(0, |first| first.minute.min(last));
+        let entry = |minute: u64| {
+            let Minute { succeeded, retried, failed, .. } =
+                self.minutes.iter().find(|found| found.minute == minute).copied().unwrap_or_default();
+            json!({ "at": minute.saturating_mul(MINUTE_MS), "succeeded": succeeded, "retried": retried, "failed": failed })
+        };
+        (last.saturating_sub(59).max(first_read)..=last).map(entry).collect()
+    }
+}
+
+pub async fn respond(queue: &Queue) -> Answer {
+    let overview = Overview::read(queue).await?;
+    let mut counts = overview.counts.clone();
+    counts.values_mut().for_each(|found| *found = response::count(found.as_u64().unwrap_or_default(), COUNT_CAP));
+    let mut totals = Row::new();
+    totals.extend(TOTALS.map(|name| (name.into(), overview.total(name).into())));
+    let body = json!({
+        "now": overview.health.now,
+        "health": overview.health.status,
+        "last_tick_at": overview.health.last_tick_at,
+        "paused": queue.settings.paused,
+        "oldest_due_ms": overview.oldest_due_ms,
+        "counts": counts,
+        "totals": totals,
+        "writes": { "today": overview.total("written_today"), "allowance": queue.settings.daily_writes },
+        "dead_runs": overview.dead_runs(),
+        "unhandled_kinds": overview.unhandled_kinds,
+        "activity": overview.activity(),
+    });
+    Ok(Response::json(200, &body))
+}

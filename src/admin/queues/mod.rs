@@ -1,0 +1,57 @@
+//! Shows queues, and pauses and limits them.
+
+use serde_json::{Value as Json, json};
+
+use super::{
+    Answer, Request, Response,
+    calls::{self, Row},
+    response,
+};
+use crate::{Queue, Statement, store::query};
+
+const PAGE: usize = 20;
+const LIMITS: [&str; 3] = ["max_running", "rate_limit", "rate_period_ms"];
+const SWITCH: &[(&str, bool)] = &[("true", true), ("false", false), ("1", true), ("0", false)];
+
+pub async fn list(queue: &Queue, request: &Request) -> Answer {
+    let after = request.parameters().only(&["cursor"])?.cursor()?.unwrap_or_default();
+    let names = query!("names.sql").bind(after).bind(PAGE + 1).with_rows();
+    let rows: Vec<Row> = calls::read(queue, &[names]).await?.take()?;
+    let names: Vec<_> = rows.iter().take(PAGE).filter_map(|row| row.get("name")?.as_str()).collect();
+    let next_cursor = names.last().filter(|_| rows.len() > PAGE).map(|name| response::cursor(name));
+
+    let mut queues: Vec<Row> = calls::read(queue, &[describe(&names)]).await?.take()?;
+    queues.iter_mut().for_each(|row| present(row, &names));
+    Ok(Response::json(200, &json!({ "queues": queues, "next_cursor": next_cursor })))
+}
+
+pub async fn change(queue: &Queue, request: &Request, name: &str) -> Answer {
+    let fields = request.fields()?.only(&[&["paused"], &LIMITS[..]].concat())?;
+    let mut changes = Row::new();
+    changes.insert("paused".into(), fields.word("paused", "true or false", SWITCH)?.into());
+    for limit in LIMITS.into_iter().filter(|limit| fields.has(limit)) {
+        changes.insert(limit.into(), fields.number(limit, 1..=3_155_760_000_000)?.into());
+    }
+    let name = name.trim();
+    let limit = query!("limit_queue.sql").bind(name).bind(Json::from(changes).to_string());
+    let statements = [query!("add_queue.sql").bind(name), limit, describe(&[name])];
+    let mut row = calls::write(queue, &statements).await?.take_only()?;
+    present(&mut row, &[name]);
+    Ok(Response::json(200, &row.into()))
+}
+
+/// How far each queue's ready jobs are counted, so that a page reads about 2,000 at most.
+fn cap(names: &[&str]) -> u64 {
+    if names.len() <= 2 { 1000 } else { 100 }
+}
+
+fn describe(names: &[&str]) -> Statement {
+    query!("describe_queues.sql").bind(json!(names).to_string()).bind(cap(names).saturating_add(1)).with_rows()
+}
+
+fn present(row: &mut Row, names: &[&str]) {
+    calls::to_boolean(row, "paused");
+    if let Some(ready) = row.get_mut("ready") {
+        *ready = response::count(ready.as_u64().unwrap_or_default(), cap(names));
+    }
+}

@@ -1,0 +1,64 @@
+//! What can only be read: schedules, runs and operations.
+
+use serde_json::json;
+
+use super::{
+    Answer, Problem, Request, Response,
+    calls::{self, Row},
+    response,
+};
+use crate::{
+    Queue, Statement,
+    store::{
+        ledger::{self, Position},
+        query,
+    },
+};
+
+const PAGE: usize = 50;
+
+pub async fn schedules(queue: &Queue, request: &Request) -> Answer {
+    let (mut schedules, next_cursor) = page(queue, request, query!("list_schedules.sql"), "name").await?;
+    for schedule in &mut schedules {
+        calls::to_boolean(schedule, "skip_if_pending");
+        calls::to_boolean(schedule, "declared");
+    }
+    Ok(Response::json(200, &json!({ "schedules": schedules, "next_cursor": next_cursor })))
+}
+
+pub async fn runs(queue: &Queue, request: &Request) -> Answer {
+    let (mut runs, next_cursor) = page(queue, request, query!("list_runs.sql"), "id").await?;
+    runs.iter_mut().for_each(|run| calls::unquote(run, "report"));
+    Ok(Response::json(200, &json!({ "runs": runs, "next_cursor": next_cursor })))
+}
+
+/// A page of `list`, and the `key` of the row that begins the next.
+async fn page(
+    queue: &Queue,
+    request: &Request,
+    list: Statement,
+    key: &str,
+) -> Result<(Vec<Row>, Option<String>), Problem> {
+    let from = request.parameters().only(&["cursor"])?.cursor()?;
+    let mut rows: Vec<Row> = calls::read(queue, &[list.bind(from).bind(PAGE + 1).with_rows()]).await?.take()?;
+    let next_cursor = rows.get(PAGE).and_then(|row| row.get(key)?.as_str()).map(response::cursor);
+    rows.truncate(PAGE);
+    Ok((rows, next_cursor))
+}
+
+pub async fn operation(queue: &Queue, id: &str) -> Answer {
+    let (applied, result, created_at) = match queue.look_up(id).await? {
+        Some(receipt) => (Some(true), Some(receipt.json), Some(receipt.applied_at)),
+        None => (batch_applied(queue, id.trim()).await?, None, None),
+    };
+    Ok(Response::json(200, &json!({ "id": id, "applied": applied, "result": result, "created_at": created_at })))
+}
+
+/// The ledger keeps only a run's last batch and the last that it voided. A later batch may yet land, and one from
+/// before the voided one may have been voided too.
+async fn batch_applied(queue: &Queue, id: &str) -> Result<Option<bool>, Problem> {
+    let batch = id.split_once('.').and_then(|(run, number)| Some((run, number.parse::<u32>().ok()?)));
+    let Some((run, number @ 1..)) = batch else { return Ok(None) };
+    let position = calls::read(queue, &[ledger::position(run)]).await?.take_one()?;
+    Ok(position.and_then(|Position { seq, voided }| (voided..=seq).contains(&number).then_some(number != voided)))
+}

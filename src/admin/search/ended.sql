@@ -1,0 +1,14 @@
+-- A job that was ended by hand has no time until the next tick, and comes first.
+SELECT id, version, json_array(listed_at, id) AS position, {wanted} AS is_wanted FROM (
+  SELECT * FROM (
+    SELECT id, version, listed_at, kind, queue, state FROM d1q_jobs INDEXED BY d1q_jobs_ended
+    WHERE listed_as = ?4 AND listed_at IS ?1 ->> 0 AND id < coalesce(?1 ->> 1, 9007199254740992)
+    ORDER BY id DESC LIMIT ?5
+  )
+  UNION ALL
+  SELECT * FROM (
+    SELECT id, version, listed_at, kind, queue, state FROM d1q_jobs INDEXED BY d1q_jobs_ended
+    WHERE listed_as = ?4 AND listed_at < coalesce(?1 ->> 0, 9007199254740992)
+    ORDER BY listed_at DESC, id DESC LIMIT ?5
+  )
+) LIMIT ?5

@@ -1,0 +1,113 @@
+//! Finds jobs by state, kind and queue, a bounded window at a time, through whichever indexes hold them.
+//!
+//! Each statement takes ?1 the position to go on from, ?2 a kind, ?3 a queue, ?4 a state and ?5 how many to look at.
+
+use serde::Deserialize;
+use serde_json::Value as Json;
+
+use super::{Problem, calls, request::Fields, response};
+use crate::{
+    Queue, Statement,
+    store::{flag, query},
+};
+
+/// How many jobs one request looks at.
+const WINDOW: usize = 600;
+
+const STATES: &[(&str, &str)] = &[
+    ("pending", "pending"),
+    ("succeeded", "succeeded"),
+    ("failed", "failed"),
+    ("cancelled", "cancelled"),
+    ("canceled", "cancelled"),
+    ("unknown", "unknown"),
+];
+
+pub struct Search {
+    pub state: Option<&'static str>,
+    kind: Option<String>,
+    queue: Option<String>,
+    /// The place of a source, and the position in it.
+    from: (usize, Option<String>),
+}
+
+#[derive(Default)]
+pub struct Page {
+    /// Ids and versions.
+    pub jobs: Vec<(i64, i64)>,
+    pub next_cursor: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Entry {
+    id: i64,
+    version: i64,
+    position: String,
+    #[serde(deserialize_with = "flag")]
+    is_wanted: bool,
+}
+
+impl Search {
+    pub fn read(fields: &Fields) -> Result<Self, Problem> {
+        let state = fields.word("state", "pending, succeeded, failed, cancelled or unknown", STATES)?;
+        let from = fields.cursor()?.map_or(Some((0, None)), |cursor| position(&cursor));
+        let from = from.ok_or_else(|| Problem::invalid("cursor must be a next_cursor of the same search"))?;
+        Ok(Self { state, kind: fields.text("kind")?, queue: fields.text("queue")?, from })
+    }
+
+    pub async fn page(&self, queue: &Queue, limit: usize) -> Result<Page, Problem> {
+        let mut page = Page::default();
+        let mut window_left = WINDOW;
+        for (place, (source, is_sparse)) in self.sources().into_iter().enumerate().skip(self.from.0) {
+            // One more than fits shows whether there is another page.
+            let room = limit.saturating_sub(page.jobs.len()).saturating_add(1);
+            let window = if is_sparse { window_left } else { room.min(window_left) };
+            let mut position = self.from.1.clone().filter(|_| place == self.from.0);
+            let source = source.bind(position.as_ref()).bind(self.kind.as_ref()).bind(self.queue.as_ref());
+            let statement = source.bind(self.state).bind(window).with_rows();
+            let entries: Vec<Entry> = calls::read(queue, &[statement]).await?.take()?;
+            window_left = window_left.saturating_sub(entries.len());
+
+            let mut has_more = entries.len() == window;
+            for entry in entries {
+                if entry.is_wanted && page.jobs.len() == limit {
+                    has_more = true;
+                    break;
+                }
+                page.jobs.extend(entry.is_wanted.then_some((entry.id, entry.version)));
+                position = Some(entry.position);
+            }
+            if has_more {
+                page.next_cursor = Some(response::cursor(&format!("{place} {}", position.unwrap_or_default())));
+                break;
+            }
+        }
+        Ok(page)
+    }
+
+    /// The statements that between them give each job once, and whether each also gives jobs that are not wanted.
+    fn sources(&self) -> Vec<(Statement, bool)> {
+        let is_narrowed = self.kind.is_some() || self.queue.is_some();
+        let ready = (query!("ready.sql"), self.queue.is_some());
+        let by_id = (query!("by_id.sql"), is_narrowed || self.state.is_some());
+        match self.state {
+            // Ready comes before waiting, so a bulk retry does not meet the jobs that it has moved.
+            Some("pending") => vec![
+                ready,
+                (query!("changed.sql"), true),
+                (query!("waiting.sql"), is_narrowed),
+                (query!("blocked.sql"), is_narrowed),
+            ],
+            None if is_narrowed => vec![ready, by_id],
+            None | Some("succeeded") => vec![by_id],
+            Some(_) => vec![(query!("ended.sql"), is_narrowed)],
+        }
+    }
+}
+
+fn position(cursor: &str) -> Option<(usize, Option<String>)> {
+    let (place, position) = cursor.split_once(' ')?;
+    let position = Some(position).filter(|position| !position.is_empty());
+    let is_sound = position.is_none_or(|json| serde_json::from_str(json).is_ok_and(|json: Json| json.is_array()));
+    is_sound.then_some((place.parse().ok()?, position.map(Into::into)))
+}

@@ -1,0 +1,39 @@
+//! [`Admin`] on `worker`'s requests and responses.
+
+use worker::{Context, Env, Headers, Request, Response, Result};
+
+use super::js;
+use crate::{
+    Queue,
+    admin::{self, Admin},
+};
+
+impl Admin {
+    /// Routes that need the `D1Q_ADMIN_TOKEN` of `env`. Without one, only `/health` tells anything.
+    pub fn new(env: &Env) -> Self {
+        Self::with_token(&js::binding(env, "D1Q_ADMIN_TOKEN").as_ref().and_then(js::scalar).unwrap_or_default())
+    }
+
+    /// Answers a request about `queue`, which needs its handlers so that it can be woken and can name unhandled kinds.
+    pub async fn serve(&self, queue: &Queue, mut request: Request, context: &Context) -> Result<Response> {
+        let url = request.url()?;
+        let mut plain = admin::Request {
+            // `Request::method` takes a method that it does not know for GET.
+            method: request.inner().method(),
+            path: url.path().into(),
+            query: url.query().unwrap_or_default().into(),
+            headers: request.headers().entries().chain([("host".into(), url.authority().into())]).collect(),
+            body: String::new(),
+        };
+        if !plain.only_reads() && self.admits(&plain) {
+            plain.body = request.text().await?;
+        }
+        let response = self.respond(queue, &plain).await;
+        if response.wakes {
+            queue.wake(context);
+        }
+        let headers = Headers::new();
+        response.headers.iter().try_for_each(|(name, value)| headers.set(name, value))?;
+        Ok(Response::builder().with_status(response.status).with_headers(headers).fixed(response.body.into()))
+    }
+}
