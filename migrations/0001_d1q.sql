@@ -92,10 +92,10 @@ CREATE TABLE d1q_jobs (
   CONSTRAINT "queue must be 1 to 200 bytes, with no space around it"
     CHECK (octet_length(queue) BETWEEN 1 AND 200 AND queue = trim(queue, char(32, 9, 10, 13, 160))),
   CONSTRAINT "payload must be at most 1,000,000 bytes" CHECK (octet_length(payload) <= 1000000),
-  -- An export turns escaped line breaks into raw ones, and its dump must still import.
+  -- An export turns escaped line breaks into raw ones, and its dump must still import. An x is valid only in a string.
   CONSTRAINT "payload must be a JSON object" CHECK (
     unicode(ltrim(payload, char(32, 9, 10, 13))) IS 123 AND (json_valid(payload) OR json_valid(
-      replace(replace(replace(payload, char(13), char(10)), char(92, 10), ''), char(10), ' ')))),
+      replace(replace(replace(replace(payload, char(13), char(10)), char(92, 92), 'x'), char(92, 10), 'x'), char(10), ' ')))),
   CONSTRAINT "run_at must be Unix seconds or milliseconds from 2001 on, or an ISO 8601 date"
     CHECK (due_at IS NOT NULL AND coalesce(octet_length(run_at), 0) <= 100),
   CONSTRAINT "priority must fit in 32 bits" CHECK (priority BETWEEN -2147483648 AND 2147483647),
@@ -282,7 +282,7 @@ CREATE TABLE d1q_schedules (
       WHEN octet_length(payload) > 1000000 THEN 'payload must be at most 1,000,000 bytes'
       WHEN typeof(payload) <> 'text' OR unicode(ltrim(payload, char(32, 9, 10, 13))) IS NOT 123
         OR NOT (json_valid(payload) OR json_valid(
-          replace(replace(replace(payload, char(13), char(10)), char(92, 10), ''), char(10), ' ')))
+          replace(replace(replace(replace(payload, char(13), char(10)), char(92, 92), 'x'), char(92, 10), 'x'), char(10), ' ')))
         THEN 'payload must be a JSON object'
     END
   ) STORED,
