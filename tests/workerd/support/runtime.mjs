@@ -9,7 +9,7 @@ const COMPATIBILITY_DATE = "2026-12-01";
 export class Runtime {
   #miniflare;
 
-  constructor({ buildDir, databases, services, onLog }) {
+  constructor({ buildDir, databases, services, stateDir, onLog }) {
     this.#miniflare = new Miniflare(
       convertV4MiniflareOptions({
         host: "127.0.0.1",
@@ -18,6 +18,7 @@ export class Runtime {
         modulesRoot: buildDir,
         modules: [...gatewayModules(buildDir), ...workerModules(buildDir)],
         d1Databases: databases,
+        resourcePersistencePath: stateDir,
         serviceBindings: services,
         handleStructuredLogs: ({ message }) => onLog(message),
       }),
