@@ -66,5 +66,9 @@ struct SchedulesGuide;
 struct KindsGuide;
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/http.md")]
+struct HttpGuide;
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/flow.md")]
 struct FlowGuide;

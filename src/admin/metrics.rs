@@ -6,10 +6,14 @@ use super::{
 };
 use crate::Queue;
 
+/// For jobs that are not ready. A scraper reads them day and night, so it gets fewer than the dashboard.
+const BACKGROUND_CAP: u64 = 500;
+
 pub async fn respond(queue: &Queue) -> Answer {
-    let overview = Overview::read(queue).await?;
+    let overview = Overview::read(queue, BACKGROUND_CAP).await?;
     let total = |name| Some(overview.total(name));
-    let depths = overview.counts.iter().map(|(state, found)| (&**state, found.as_u64().unwrap_or(0).min(COUNT_CAP)));
+    let cap = |state: &str| if ["ready", "running"].contains(&state) { COUNT_CAP } else { BACKGROUND_CAP };
+    let depths = overview.counts.iter().map(|(state, found)| (&**state, found.as_u64().unwrap_or(0).min(cap(state))));
     let outcomes = ["succeeded", "retried", "failed", "unknown"].map(|outcome| (outcome, overview.total(outcome)));
     let unhandled = overview.unhandled_kinds.iter().map(|kind| (kind.as_str(), 1));
     let oldest_due_s = overview.oldest_due_ms.unwrap_or(0) / 1000;
@@ -18,7 +22,7 @@ pub async fn respond(queue: &Queue) -> Answer {
     let families = [
         plain("healthy", "1 if /health is ok.", Some((overview.health.status == "ok").into())),
         plain("last_tick_timestamp_seconds", "When the last tick began.", last_tick_s),
-        labelled("jobs", "Jobs in each state, counted up to 1000.", "state", depths),
+        labelled("jobs", "Jobs in each state, up to 1000 ready or running and 500 of the rest.", "state", depths),
         plain("oldest_due_age_seconds", "The longest wait of a job that could run.", Some(oldest_due_s)),
         labelled("outcomes_total", "Attempts, by how they ended.", "outcome", outcomes),
         plain("lost_leases_total", "Jobs that a run lost while it held them.", total("lost_leases")),

@@ -6,11 +6,13 @@ macro_rules! fragments {
 
 /// A fragment may use those after it.
 const FRAGMENTS: &[(&str, &str)] = fragments![
+    "lane_verdict",
     "lagging",
     "runnable",
     "runnable_since",
     "seen",
     "running",
+    "paused",
     "wanted",
     "ready_kinds",
     "live_claims",

@@ -3,6 +3,11 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod admin;
+mod admin_changes;
+mod admin_health;
+mod admin_lists;
+mod admin_waiting;
 mod alerts;
 mod budget;
 mod checkpoints;

@@ -18,7 +18,7 @@ const TOTALS: [&str; 7] = ["succeeded", "retried", "failed", "unknown", "lost_le
 
 pub struct Overview {
     pub health: Health,
-    /// Each is over [`COUNT_CAP`] if it stopped early.
+    /// Each is over its cap if it stopped early.
     pub counts: Row,
     totals: Row,
     pub oldest_due_ms: Option<u64>,
@@ -37,9 +37,10 @@ struct Minute {
 }
 
 impl Overview {
-    pub async fn read(queue: &Queue) -> Result<Self, Error> {
+    /// Counts ready jobs up to [`COUNT_CAP`], and the others up to `cap`.
+    pub async fn read(queue: &Queue, cap: u64) -> Result<Self, Error> {
         let own = [
-            query!("counts.sql").bind(COUNT_CAP + 1),
+            query!("counts.sql").bind(COUNT_CAP + 1).bind(cap.saturating_add(1)),
             query!("totals.sql"),
             query!("oldest.sql"),
             query!("kinds.sql"),
@@ -83,7 +84,7 @@ impl Overview {
 }
 
 pub async fn respond(queue: &Queue) -> Answer {
-    let overview = Overview::read(queue).await?;
+    let overview = Overview::read(queue, COUNT_CAP).await?;
     let mut counts = overview.counts.clone();
     counts.values_mut().for_each(|found| *found = response::count(found.as_u64().unwrap_or_default(), COUNT_CAP));
     let mut totals = Row::new();

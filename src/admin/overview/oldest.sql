@@ -16,11 +16,12 @@ WITH RECURSIVE lanes (lane) AS (
 SELECT min(since) AS since FROM (
   SELECT (
     SELECT min(since) FROM (
-      SELECT iif({runnable}, {runnable_since}, NULL) AS since FROM d1q_jobs AS job INDEXED BY d1q_jobs_ready
+      SELECT {runnable_since} AS since FROM d1q_jobs AS job INDEXED BY d1q_jobs_ready
       WHERE stage = 'ready' AND kind = lane ->> 0 AND queue = lane ->> 1 AND priority = lane ->> 2 AND NOT {running}
-      ORDER BY due_at LIMIT 3
+      ORDER BY due_at LIMIT 2
     )
-  ) AS since FROM lanes
+  ) AS since
+  FROM lanes WHERE NOT EXISTS (SELECT 1 FROM d1q_queues WHERE name = lane ->> 1 AND paused)
   UNION ALL
   SELECT * FROM (
     SELECT iif({runnable}, {runnable_since}, NULL) FROM d1q_jobs AS job INDEXED BY d1q_jobs_waiting

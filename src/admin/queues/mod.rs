@@ -40,7 +40,7 @@ pub async fn change(queue: &Queue, request: &Request, name: &str) -> Answer {
     Ok(Response::json(200, &row.into()))
 }
 
-/// How far each queue's ready jobs are counted, so that a page reads about 2,000 at most.
+/// How far each queue's ready jobs are counted, so that a page counts about 2,000 at most.
 fn cap(names: &[&str]) -> u64 {
     if names.len() <= 2 { 1000 } else { 100 }
 }

@@ -1,0 +1,85 @@
+//! Following a list's cursor gives each row once.
+
+use serde_json::Value as Json;
+
+use crate::{
+    admin::{get, insert, send},
+    support::World,
+};
+
+/// The `key` of every row of `/api/<list>`.
+fn all(world: &World, list: &str, query: &str, key: &str) -> Vec<Json> {
+    let (mut found, mut cursor) = (Vec::new(), String::new());
+    for _ in 0..500 {
+        let page = get(world, &format!("/api/{list}?{query}&cursor={cursor}"));
+        found.extend(page[list].as_array().unwrap().iter().map(|row| row[key].clone()));
+        let Some(next) = page["next_cursor"].as_str() else { return found };
+        cursor = next.into();
+    }
+    panic!("{list}?{query} never ends");
+}
+
+#[test]
+fn every_filter_lists_what_plain_sql_would() {
+    let world = World::new();
+    let columns = "kind, queue, priority, run_at, serial_key";
+    let values = "'k' || (i % 3), 'q' || (i % 5), i % 2, iif(i % 7, NULL, '2099-01-01'), iif(i % 11, NULL, 'line')";
+    insert(&world, 1500, columns, values);
+    world.sql("UPDATE d1q_jobs SET state = iif(id % 8, 'failed', 'succeeded') WHERE id % 4 = 0");
+    world.tick().unwrap();
+    world.sql("UPDATE d1q_jobs SET state = iif(state = 'pending', 'failed', 'pending') WHERE id % 13 = 0");
+
+    for state in ["", "pending", "failed", "succeeded", "unknown"] {
+        for (kind, queue) in [("", ""), ("K1", ""), ("", "Q2"), ("k2", "q4"), ("none", "")] {
+            let mut listed = all(&world, "jobs", &format!("state={state}&kind={kind}&queue={queue}&limit=37"), "id");
+            listed.sort_by_key(Json::as_i64);
+            let filter = [("state", state), ("kind", kind), ("queue", queue)]
+                .map(|(column, value)| format!("('{value}' = '' OR {column} = '{value}')"));
+            let rows = world.sql(&format!("SELECT id FROM d1q_jobs WHERE {} ORDER BY id", filter.join(" AND ")));
+            assert_eq!(listed, rows.iter().map(|row| row["id"].clone()).collect::<Vec<_>>(), "{filter:?}");
+        }
+    }
+}
+
+#[test]
+fn a_rare_state_kind_or_queue_is_on_the_first_page() {
+    let world = World::new();
+    insert(&world, 2, "kind, queue, state", "iif(i = 1, 'rare', 'common'), iif(i = 2, 'rare', 'common'), 'pending'");
+    insert(&world, 1, "kind, state", "'common', 'failed'");
+    insert(&world, 3000, "kind", "'common'");
+    for (query, id) in [("kind=rare", 1), ("queue=+Rare+", 2), ("State=FAILED%20&database=eu", 3)] {
+        assert_eq!(get(&world, &format!("/api/jobs?{query}"))["jobs"][0]["id"], id, "{query}");
+    }
+}
+
+#[test]
+fn a_value_that_cannot_be_read_is_refused_by_name() {
+    for query in ["state=done", "limit=0", "limit=ten", "cursor=abc", "cursor=MCB4", "status=failed", "kind=a&kind=b"] {
+        let (status, body) = send(&World::new(), &format!("GET /api/jobs?{query}"), Json::Null);
+        let name = query.split_once('=').unwrap().0;
+        assert!(status == 400 && body["message"].as_str().unwrap().contains(name), "{query}: {body}");
+    }
+}
+
+#[test]
+fn queues_are_listed_once_each_whatever_their_case_and_however_they_are_known() {
+    let world = World::new();
+    insert(&world, 90, "kind, queue", "'k' || (i % 4), printf(iif(i % 2, 'q%02d', 'Q%02d'), i % 45)");
+    world.sql("INSERT INTO d1q_queues (name) VALUES ('Q07'), ('q45')");
+    let names: Vec<_> =
+        all(&world, "queues", "", "name").iter().map(|name| name.as_str().unwrap().to_lowercase()).collect();
+    assert_eq!(names, (0..=45).map(|place| format!("q{place:02}")).collect::<Vec<_>>());
+    assert_eq!(get(&world, "/api/queues")["queues"][7]["ready"]["count"], 2);
+}
+
+#[test]
+fn runs_and_schedules_are_paged_and_a_bad_schedule_says_why() {
+    let world = World::new();
+    for place in 0..60 {
+        world.sql(&format!("INSERT INTO d1q_schedules (name, cron) VALUES ('s{place}', '* * * * *')"));
+        world.tick().unwrap();
+    }
+    assert_eq!(all(&world, "runs", "", "status"), ["ended"; 60]);
+    let errors = all(&world, "schedules", "", "error");
+    assert!(errors.len() == 60 && errors.iter().all(|error| error.as_str().unwrap().starts_with("kind")));
+}
