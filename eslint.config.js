@@ -6,9 +6,9 @@ import typescript from "typescript-eslint";
 const RUNS_IN_WORKERD = ["tests/workerd/support/in-worker/**"];
 
 export default defineConfig(
-  globalIgnores(["**/.wrangler/", "**/build/", "**/target/"]),
+  globalIgnores(["**/.wrangler/", "**/build/", "**/target/", "src/admin/dashboard/"]),
   js.configs.recommended,
-  { files: ["**/*.ts"], extends: [typescript.configs.recommended] },
+  { files: ["**/*.ts", "**/*.tsx"], extends: [typescript.configs.recommended] },
   { ignores: RUNS_IN_WORKERD, languageOptions: { globals: globals.nodeBuiltin } },
   { files: RUNS_IN_WORKERD, languageOptions: { globals: globals.serviceworker } },
 );

@@ -1,4 +1,8 @@
 import { runScript } from "./bootstrap/shell.js";
+import { buildDashboard } from "./toolchain/build-dashboard.ts";
 import { buildWorker, STANDALONE_WORKER } from "./toolchain/build-worker.ts";
 
-await runScript(() => buildWorker(STANDALONE_WORKER));
+await runScript(async () => {
+  buildDashboard();
+  await buildWorker(STANDALONE_WORKER);
+});

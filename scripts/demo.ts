@@ -1,9 +1,11 @@
 // Runs the jobs in fixtures/ on local workerd and D1, and shows what became of them.
+import { randomBytes } from "node:crypto";
 import { mkdtempSync, rmSync } from "node:fs";
 import { constants, tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { announce, runScript, ScriptError } from "./bootstrap/shell.js";
+import { serveDashboard, wantsDashboard } from "./demo/dashboard.ts";
 import { DevServer } from "./demo/dev-server.ts";
 import { readFixtures } from "./demo/fixtures.ts";
 import { FlakyReceiver } from "./demo/flaky-receiver.ts";
@@ -12,7 +14,8 @@ import { readOutcome, report } from "./demo/report.ts";
 import { buildWorker, STANDALONE_WORKER } from "./toolchain/build-worker.ts";
 
 const LEASE_MS = 3000;
-const SETTINGS = { D1Q_LEASE_MS: LEASE_MS, D1Q_BACKOFF_MS: 500 };
+const TOKEN = randomBytes(16).toString("hex");
+const SETTINGS = { D1Q_LEASE_MS: LEASE_MS, D1Q_BACKOFF_MS: 500, D1Q_ADMIN_TOKEN: TOKEN };
 const TICK_EVERY_MS = 1000;
 const MAX_ROUNDS = 10;
 
@@ -32,6 +35,7 @@ await runScript(async () => {
     database.load(readFixtures(receiver.origin));
     announce(`ticking every second, with leases of ${LEASE_MS / 1000} s`);
     console.log(report(await drain(server, database), receiver.deliveries, LEASE_MS));
+    if (await wantsDashboard()) await serveDashboard(server, database, TOKEN);
   } finally {
     await server.stop();
     receiver.stop();

@@ -1,5 +1,6 @@
 import { packageBin } from "./bootstrap/paths.js";
 import { announce, run, runScript } from "./bootstrap/shell.js";
+import { checkDashboard } from "./toolchain/build-dashboard.ts";
 import { ensureWasmTarget, WASM_TARGET } from "./toolchain/rust.ts";
 
 const DENY_WARNINGS = ["--", "--deny", "warnings"];
@@ -8,11 +9,14 @@ const CHECKS: [name: string, command: string, args: string[]][] = [
   ["rustfmt", "cargo", ["fmt", "--all", "--check"]],
   ["eslint", packageBin("eslint"), ["--max-warnings", "0"]],
   ["tsc", packageBin("tsc"), []],
+  ["tsc for the dashboard", packageBin("tsc"), ["--project", "dashboard"]],
   ["clippy", "cargo", ["clippy", "--workspace", "--all-targets", ...DENY_WARNINGS]],
   ["clippy for wasm", "cargo", ["clippy", "--workspace", "--lib", "--target", WASM_TARGET, ...DENY_WARNINGS]],
 ];
 
 await runScript(async () => {
+  announce("checking the built dashboard");
+  checkDashboard();
   ensureWasmTarget();
   for (const [name, command, args] of CHECKS) {
     announce(`running ${name}`);

@@ -10,11 +10,11 @@ const ANY_FREE_PORT = ["--ip", "127.0.0.1", "--port", "0", "--inspector-port", "
 /** `wrangler dev --test-scheduled`, running until `stop` or this process's exit. */
 export class DevServer {
   log = "";
-  #origin: string | undefined;
+  origin: string | undefined;
   #wrangler: ChildProcess;
   #closed: Promise<unknown>;
 
-  constructor(stateDir: string, settings: Record<string, number>) {
+  constructor(stateDir: string, settings: Record<string, number | string>) {
     const vars = Object.entries(settings).flatMap(([name, value]) => ["--var", `${name}:${value}`]);
     const args = ["dev", "--test-scheduled", "--persist-to", stateDir, ...ANY_FREE_PORT, ...vars];
     // Its own process group, so that one signal reaches workerd and esbuild too.
@@ -27,7 +27,7 @@ export class DevServer {
   }
 
   async ready(): Promise<void> {
-    while (!(this.#origin = /Ready on (http:\S+)\s/.exec(this.log)?.[1])) {
+    while (!(this.origin = /Ready on (http:\S+)\s/.exec(this.log)?.[1])) {
       if (!this.#isRunning()) throw new ScriptError(`wrangler dev did not start:\n${this.log}`);
       await sleep(100);
     }
@@ -35,7 +35,7 @@ export class DevServer {
 
   /** Unlike /__scheduled, this route answers 500 when the tick throws. */
   async tick(): Promise<void> {
-    const response = await fetch(`${this.#origin}/cdn-cgi/local/scheduled`);
+    const response = await fetch(`${this.origin}/cdn-cgi/local/scheduled`);
     const body = await response.text();
     if (!response.ok) throw new ScriptError(`a tick failed (${body}). The Worker's log:\n${this.log}`);
   }

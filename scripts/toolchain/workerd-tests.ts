@@ -1,5 +1,7 @@
 import { announce, run } from "../bootstrap/shell.js";
+import { buildDashboard } from "./build-dashboard.ts";
 import { buildWorker, STANDALONE_WORKER, type WorkerBuild } from "./build-worker.ts";
+import { ensureChromium, NO_CHROMIUM } from "./chromium.ts";
 
 const WORKERS_UNDER_TEST: WorkerBuild[] = [
   STANDALONE_WORKER,
@@ -12,8 +14,12 @@ const HUNG_AFTER_MS = 300_000;
 
 /** `args` go to `node --test`: options, then the files to run if not all of them. */
 export async function runWorkerdTests(args: string[] = []): Promise<void> {
+  const needsChromium = !args.some((arg) => arg.endsWith(".mjs")) || args.some((arg) => arg.includes("dashboard"));
+  const lacksChromium = needsChromium && !ensureChromium();
+  buildDashboard();
   for (const worker of WORKERS_UNDER_TEST) await buildWorker(worker);
   announce("running the end-to-end tests on workerd");
   const files = args.some((arg) => arg.endsWith(".mjs")) ? [] : [EVERY_TEST];
   run(process.execPath, ["--test", "--test-reporter=spec", `--test-timeout=${HUNG_AFTER_MS}`, ...args, ...files]);
+  if (lacksChromium) announce(`skipped the dashboard's tests: ${NO_CHROMIUM}`);
 }

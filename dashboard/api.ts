@@ -1,0 +1,87 @@
+// Every request that the dashboard makes. URLs are relative, since the mount path is the user's.
+import type { Filter, Job, JobSummary, Limits, Operation, Overview, Page, Queue, Run, Schedule } from "./types.ts";
+
+/** By path, so that two mounts on one origin are not sent each other's token. */
+const TOKEN_KEY = `d1q-token:${location.pathname}`;
+
+export class ApiError extends Error {
+  /** 0 if no answer came. */
+  readonly status: number;
+
+  constructor(status: number, message: string) {
+    super(message);
+    this.status = status;
+  }
+
+  get isRefusal(): boolean {
+    return this.status === 401 || this.status === 403;
+  }
+}
+
+export const session = {
+  token: () => sessionStorage.getItem(TOKEN_KEY),
+  keep: (token: string) => sessionStorage.setItem(TOKEN_KEY, token),
+  forget: () => sessionStorage.removeItem(TOKEN_KEY),
+  onRefused: undefined as ((error: ApiError) => void) | undefined,
+};
+
+interface Options {
+  query?: object;
+  body?: object;
+  version?: number;
+}
+
+async function request<T>(method: string, path: string, { query = {}, body, version }: Options = {}): Promise<T> {
+  const url = new URL(`api/${path}`, location.origin + location.pathname);
+  for (const [name, value] of Object.entries(query)) if (value) url.searchParams.set(name, value);
+
+  const headers = new Headers();
+  const token = session.token();
+  if (token) headers.set("Authorization", `Bearer ${token}`);
+  if (version !== undefined) headers.set("If-Match", `"${version}"`);
+  if (method !== "GET") headers.set("Content-Type", "application/json");
+
+  const response = await fetch(url, { method, headers, body: body && JSON.stringify(body), cache: "no-store" }).catch(() => {
+    const doubt = method === "GET" ? "" : " The change may have been made: refresh to see.";
+    throw new ApiError(0, `The Worker did not answer.${doubt}`);
+  });
+  const answer = await response.json().catch(() => undefined);
+  if (response.ok && (answer || response.status === 202)) return answer;
+
+  const error = new ApiError(response.status, answer?.message ?? `The answer (HTTP ${response.status}) was not from d1q.`);
+  if (error.isRefusal) session.onRefused?.(error);
+  throw error;
+}
+
+async function page<T>(name: string, query: object): Promise<Page<T>> {
+  const answer = await request<Record<string, unknown>>("GET", name, { query });
+  return { items: answer[name] as T[], next: answer.next_cursor as string | null };
+}
+
+export type Verb = "retry" | "cancel";
+type Cursor = string | null;
+type Seen = Pick<Job, "id" | "version">;
+
+export const api = {
+  checkAccess: () => page("jobs", { limit: 1 }),
+  overview: () => request<Overview>("GET", "overview"),
+  wake: () => request("POST", "wake"),
+
+  jobs: (filter: Filter, cursor: Cursor) => page<JobSummary>("jobs", { ...filter, cursor }),
+  job: (id: string) => request<Job>("GET", `jobs/${encodeURIComponent(id)}`),
+  changeJob: (verb: Verb, { id, version }: Seen) => request<Job>("POST", `jobs/${id}/${verb}`, { version }),
+  resolveJob: (state: "succeeded" | "failed", { id, version }: Seen) =>
+    request<Job>("POST", `jobs/${id}/resolve`, { version, body: { state } }),
+  changeSlice: (verb: Verb, filter: Filter, cursor: Cursor) =>
+    request<{ changed: number; next_cursor: Cursor }>("POST", `jobs/${verb}`, {
+      body: { ...filter, cursor: cursor ?? undefined },
+    }),
+
+  queues: (cursor: Cursor) => page<Queue>("queues", { cursor }),
+  changeQueue: (name: string, body: Partial<Limits & { paused: boolean }>) =>
+    request<Queue>("PATCH", `queues/${encodeURIComponent(name)}`, { body }),
+
+  schedules: (cursor: Cursor) => page<Schedule>("schedules", { cursor }),
+  runs: (cursor: Cursor) => page<Run>("runs", { cursor }),
+  operation: (id: string) => request<Operation>("GET", `operations/${encodeURIComponent(id)}`),
+};

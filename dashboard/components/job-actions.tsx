@@ -1,0 +1,89 @@
+import { useState } from "preact/hooks";
+import { api, ApiError } from "../api.ts";
+import { useTask } from "../hooks/use-task.ts";
+import type { JobSummary, State } from "../types.ts";
+import { Button, Notice } from "./basics.tsx";
+import { Dialog } from "./dialog.tsx";
+
+interface Action {
+  label: string;
+  done: string;
+  /** If given, the action is confirmed first. */
+  warning?: string;
+  send(job: JobSummary): Promise<unknown>;
+}
+
+const RETRY: Action = { label: "Retry", done: "will run again", send: (job) => api.changeJob("retry", job) };
+const CANCEL: Action = { label: "Cancel job", done: "was cancelled", send: (job) => api.changeJob("cancel", job) };
+const RUN_NOW: Action = { ...RETRY, label: "Run now", done: "is now due" };
+const DISCARD: Action = { ...CANCEL, warning: "It will no longer hold up jobs that follow its group, and will be pruned in time." };
+const resolve = (state: "succeeded" | "failed", warning: string): Action => ({
+  label: `Mark ${state}`,
+  done: `was marked ${state}`,
+  warning,
+  send: (job) => api.resolveJob(state, job),
+});
+
+const ACTIONS: Record<State, Action[]> = {
+  pending: [{ ...CANCEL, warning: "It will commit nothing. A request that it has already sent cannot be recalled." }],
+  succeeded: [{ ...RETRY, warning: "It has already succeeded, so its effects will happen a second time." }],
+  failed: [RETRY, DISCARD],
+  cancelled: [RETRY],
+  unknown: [
+    resolve("succeeded", "Do this if you have seen that it took effect. It will not run again."),
+    resolve("failed", "Do this if you have seen that it did not take effect. You can still retry it afterwards."),
+    { ...RETRY, warning: "It may already have taken effect, and would then do so twice." },
+    DISCARD,
+  ],
+};
+
+function actionsFor(job: JobSummary): Action[] {
+  const isDelayed = job.state === "pending" && job.due_at > Date.now();
+  return isDelayed ? [RUN_NOW, ...ACTIONS.pending] : ACTIONS[job.state];
+}
+
+/** Gives a job's buttons, and the `feedback` for the page to place, which outlives the job's row in a list. */
+export function useJobActions(reload: () => Promise<unknown>) {
+  // Holds the job as it was at the click, so a poll behind the dialog cannot change the version that is sent.
+  const [asking, setAsking] = useState<[Action, JobSummary]>();
+  const [done, setDone] = useState<string>();
+  const { busy, error, start } = useTask();
+
+  const perform = (action: Action, job: JobSummary) =>
+    start(async () => {
+      setAsking(undefined);
+      setDone(undefined);
+      await action.send(job).finally(reload);
+      setDone(`Job ${job.id} ${action.done}.`);
+    });
+
+  const buttons = (job: JobSummary) =>
+    actionsFor(job).map((action) => (
+      <Button key={action.label} busy={busy} onClick={() => (action.warning ? setAsking([action, job]) : perform(action, job))}>
+        {action.label}
+      </Button>
+    ));
+
+  const feedback = (
+    <>
+      {done && <Notice tone="good">{done}</Notice>}
+      {error && <Notice tone="bad">{explain(error)}</Notice>}
+      {asking && (
+        <Dialog title={`Job ${asking[1].id}`} onClose={() => setAsking(undefined)}>
+          <p>{asking[0].warning}</p>
+          <div class="actions">
+            <Button onClick={() => setAsking(undefined)}>Back</Button>
+            <Button class="primary" onClick={() => perform(...asking)}>{asking[0].label}</Button>
+          </div>
+        </Dialog>
+      )}
+    </>
+  );
+  return { buttons, feedback };
+}
+
+function explain(error: Error): string {
+  return error instanceof ApiError && error.status === 412
+    ? "Nothing was changed: a run or another person changed this job after you loaded it. Check how it stands now, and try again if you still want to."
+    : error.message;
+}

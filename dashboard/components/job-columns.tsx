@@ -1,0 +1,32 @@
+import { number, words } from "../format.ts";
+import { href } from "../route.ts";
+import type { JobSummary } from "../types.ts";
+import { Badge, Time } from "./basics.tsx";
+import type { Column } from "./table.tsx";
+
+export const attempts = (job: JobSummary) => `${number(job.attempts)} of ${number(job.max_attempts)}`;
+
+export const JOB_COLUMNS: Column<JobSummary>[] = [
+  [
+    "Job",
+    (job) => (
+      <>
+        <a class="name" href={href(`jobs/${job.id}`)}><span class="muted">#{job.id}</span> {job.kind}</a>
+        {job.error && job.state !== "succeeded" && <div class="excerpt">{job.error}</div>}
+      </>
+    ),
+    "wide",
+  ],
+  [
+    "State",
+    (job) => (
+      <>
+        <Badge status={job.state} />
+        {job.waiting_reason && <span class="muted small listed" title={job.waiting_detail}>{words(job.waiting_reason)}</span>}
+      </>
+    ),
+  ],
+  ["Queue", (job) => <span class="clipped" title={job.queue}>{job.queue}</span>],
+  ["Attempts", attempts, "number"],
+  ["When", (job) => (job.state === "pending" ? <>due <Time at={job.due_at} /></> : <Time at={job.finished_at} />), "number"],
+];

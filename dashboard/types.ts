@@ -1,0 +1,115 @@
+// The answers in docs/http.md. Times are Unix milliseconds.
+
+export const STATES = ["pending", "succeeded", "failed", "unknown", "cancelled"] as const;
+export type State = (typeof STATES)[number];
+
+export interface Count {
+  count: number;
+  more: boolean;
+}
+
+export interface Page<T> {
+  items: T[];
+  next: string | null;
+}
+
+export interface Minute {
+  at: number;
+  succeeded: number;
+  retried: number;
+  failed: number;
+}
+
+export interface Overview {
+  now: number;
+  health: string;
+  last_tick_at: number | null;
+  paused: boolean;
+  oldest_due_ms: number | null;
+  counts: Record<"ready" | "running" | "scheduled" | "blocked" | "failed" | "unknown", Count>;
+  totals: Record<string, number>;
+  writes: { today: number; allowance: number | null };
+  dead_runs: number;
+  unhandled_kinds: string[];
+  activity: Minute[];
+}
+
+export interface Filter {
+  state?: string;
+  kind?: string;
+  queue?: string;
+}
+
+export interface JobSummary {
+  id: number;
+  kind: string;
+  queue: string;
+  state: State;
+  priority: number;
+  attempts: number;
+  max_attempts: number;
+  version: number;
+  error: string | null;
+  created_at: number;
+  due_at: number;
+  finished_at: number | null;
+  waiting_reason?: string;
+  waiting_detail?: string;
+}
+
+export interface Job extends JobSummary {
+  idempotency_key: string;
+  timeout_ms: number | null;
+  debounce_key: string | null;
+  serial_key: string | null;
+  group_key: string | null;
+  after_group: string | null;
+  payload: string;
+  result: string | null;
+  checkpoint: string | null;
+  /** Anyone can write this column, so an entry may be any JSON. */
+  history: unknown[];
+  blocked_by?: number | null;
+}
+
+export interface Limits {
+  max_running: number | null;
+  rate_limit: number | null;
+  rate_period_ms: number | null;
+}
+
+export interface Queue extends Limits {
+  name: string;
+  paused: boolean;
+  ready: Count;
+  running: number;
+}
+
+export interface Schedule {
+  name: string;
+  cron: string | null;
+  timezone: string;
+  kind: string | null;
+  queue: string;
+  skip_if_pending: boolean;
+  next_at: number | null;
+  last_slot: number | null;
+  error: string | null;
+  declared: boolean;
+}
+
+export interface Run {
+  id: string;
+  source: string;
+  status: "running" | "ended" | "dead";
+  started_at: number;
+  ended_at: number | null;
+  report: Record<string, number | undefined> | null;
+}
+
+export interface Operation {
+  id: string;
+  applied: boolean | null;
+  result: string | null;
+  created_at: number | null;
+}

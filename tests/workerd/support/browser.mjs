@@ -1,0 +1,74 @@
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { text } from "node:stream/consumers";
+import { chromium } from "playwright-core";
+import { findChromium, NO_CHROMIUM } from "../../../scripts/toolchain/chromium.ts";
+import { startWorker } from "./harness.mjs";
+
+export const TOKEN = "a-token-for-the-dashboard-tests";
+const MOUNT = "/some/mount";
+/** Only ends a test that would otherwise hang. */
+const GIVE_UP_MS = 60_000;
+
+const executablePath = findChromium();
+export const skip = !executablePath && !process.env.D1Q_REQUIRE_CHROMIUM && NO_CHROMIUM;
+
+export function launchChromium() {
+  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+}
+
+/**
+ * A new Worker and a new tab. Test `t` fails if the page throws, breaks its CSP or asks for anything outside its mount.
+ * With `authenticated`, the front adds the token, as a user's own authentication would.
+ */
+export async function startDashboard(t, browser, { vars = {}, authenticated = false, context = {} } = {}) {
+  const page = await browser.newPage(context);
+  // Registered first, so that the page is gone before the Worker is.
+  t.after(() => page.close());
+  page.setDefaultTimeout(GIVE_UP_MS);
+  const started = await startWorker(t, { vars: { D1Q_ADMIN_TOKEN: TOKEN, ...vars } });
+  const base = await serve(t, started.worker, authenticated ? { authorization: `Bearer ${TOKEN}` } : {});
+
+  const problems = [];
+  const requests = [];
+  page.on("pageerror", (error) => problems.push(error.message));
+  page.on("request", (request) => {
+    requests.push(request.url());
+    if (!request.url().startsWith(base)) problems.push(`asked for ${request.url()}`);
+  });
+  page.on("console", (message) => /Content.Security.Policy/.test(message.text()) && problems.push(message.text()));
+  t.after(() => assert.deepEqual(problems, []));
+
+  const open = (route = "") => page.goto(`${base}#/${route}`);
+  const signIn = async (token = TOKEN) => {
+    await page.getByLabel("Admin token").fill(token);
+    await page.keyboard.press("Enter");
+  };
+  const enter = async (route) => {
+    await open(route);
+    await signIn();
+    await page.getByRole("navigation", { name: "Sections" }).waitFor();
+  };
+  return { ...started, page, requests, open, signIn, enter };
+}
+
+/** Puts the Worker on a loopback port, under a path that it does not know. */
+async function serve(t, worker, addedHeaders) {
+  const server = createServer(async (request, response) => {
+    if (!request.url.startsWith(`${MOUNT}/`)) return response.writeHead(404).end();
+    try {
+      const { status, headers, body } = await worker.request(request.url.slice(MOUNT.length), {
+        method: request.method,
+        headers: { ...request.headers, ...addedHeaders },
+        body: (await text(request)) || undefined,
+      });
+      response.writeHead(status, headers).end(body);
+    } catch (error) {
+      response.writeHead(502).end(String(error));
+    }
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  t.after(() => server.close().closeAllConnections());
+  return `http://127.0.0.1:${server.address().port}${MOUNT}/`;
+}
