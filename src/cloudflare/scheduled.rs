@@ -18,17 +18,17 @@ use worker::{js_sys, wasm_bindgen::JsValue};
 /// # fn main() {}
 /// ```
 #[macro_export]
+// Each pass of rustfmt would indent the attribute further.
+#[rustfmt::skip]
 macro_rules! scheduled {
     ($handler:path) => {
         const _: () = {
             use ::worker::{js_sys, wasm_bindgen, wasm_bindgen_futures, worker_sys};
 
             #[wasm_bindgen::prelude::wasm_bindgen(
-                                js_name = scheduled,
-                                wasm_bindgen = wasm_bindgen,
-                                wasm_bindgen_futures = wasm_bindgen_futures,
-                                js_sys = js_sys
-                            )]
+                js_name = scheduled, wasm_bindgen = wasm_bindgen,
+                wasm_bindgen_futures = wasm_bindgen_futures, js_sys = js_sys
+            )]
             pub async fn __d1q_scheduled(
                 event: worker_sys::ScheduledEvent,
                 env: ::worker::Env,
