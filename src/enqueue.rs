@@ -14,12 +14,12 @@ const EARLIEST_RUN_AT_MS: i64 = 978_307_200_000;
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[must_use = "pass it to `enqueue` or `Done::enqueue`"]
 pub struct NewJob {
-    kind: String,
-    payload: String,
+    pub(crate) kind: String,
+    pub(crate) payload: String,
     #[serde(skip)]
-    defect: Option<String>,
+    pub(crate) defect: Option<String>,
     #[serde(flatten)]
-    columns: serde_json::Map<String, serde_json::Value>,
+    pub(crate) columns: serde_json::Map<String, serde_json::Value>,
 }
 
 impl NewJob {

@@ -19,6 +19,13 @@ pub enum Error {
     },
     /// The database was restored to an earlier moment while this run was alive.
     Restored,
+    /// [`Queue::drain`](crate::Queue::drain) gave up, with this job left.
+    Undrained {
+        /// The job's id.
+        job: i64,
+        /// Its kind.
+        kind: String,
+    },
 }
 
 /// The newest file in `migrations/`.
@@ -44,6 +51,11 @@ impl fmt::Display for Error {
                 write!(f, "d1q: the outcome of write {operation} is unknown: {cause}")
             }
             Self::Restored => write!(f, "d1q: the database was restored during this run, so the run has ended"),
+            Self::Undrained { job, kind } => write!(
+                f,
+                "d1q: drain gave up with job {job} of kind {kind:?} still pending: \
+                 does it retry, continue or enqueue more for ever, or does another run hold it?"
+            ),
         }
     }
 }

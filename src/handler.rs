@@ -3,7 +3,7 @@ use std::{rc::Rc, time::Duration};
 use futures::{FutureExt, future::LocalBoxFuture};
 use serde::de::DeserializeOwned;
 
-use crate::{Failure, Job, Outcome, job::Attempt, runtime::millis, text};
+use crate::{Job, Outcome, job::Attempt, runtime::millis};
 
 /// A kind of job: its name, and what one attempt may take. A `&str` converts to one with the defaults.
 #[derive(Clone, Debug)]
@@ -73,9 +73,9 @@ impl Handler {
         P: DeserializeOwned,
         F: Future<Output = Outcome> + 'static,
     {
-        let start = move |attempt: Attempt| match text::parse(&attempt.claimed.payload) {
-            Ok(payload) => handler(Job { payload, attempt }).boxed_local(),
-            Err(problem) => std::future::ready(Err(Failure::fatal(format!("payload: {problem}")))).boxed_local(),
+        let start = move |attempt: Attempt| match Job::parse(attempt) {
+            Ok(job) => handler(job).boxed_local(),
+            Err(failure) => std::future::ready(Err(failure)).boxed_local(),
         };
         Rc::new(Self { kind, start: Box::new(start) })
     }

@@ -19,6 +19,13 @@ pub(crate) struct Attempt {
     pub runtime: Rc<dyn Runtime>,
 }
 
+impl<P: DeserializeOwned> Job<P> {
+    pub(crate) fn parse(attempt: Attempt) -> Result<Self, Failure> {
+        let payload = text::parse(&attempt.claimed.payload);
+        Ok(Self { payload: payload.map_err(|problem| Failure::fatal(format!("payload: {problem}")))?, attempt })
+    }
+}
+
 impl<P> Job<P> {
     /// The job's row id.
     pub fn id(&self) -> i64 {

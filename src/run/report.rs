@@ -23,6 +23,10 @@ macro_rules! report {
             pub(super) fn since(&self, earlier: &Self) -> Self {
                 Self { $($count: self.$count.saturating_sub(earlier.$count),)* }
             }
+
+            pub(crate) fn plus(&self, other: &Self) -> Self {
+                Self { $($count: self.$count.saturating_add(other.$count),)* }
+            }
         }
     };
 }

@@ -1,6 +1,7 @@
 //! Everything that can happen to a job. Each function gives the statement of the `.sql` file with its name.
 
 pub mod claim;
+pub mod drain;
 mod guard;
 pub mod lease;
 pub mod ledger;

@@ -6,6 +6,7 @@ macro_rules! fragments {
 
 /// A fragment may use those after it.
 const FRAGMENTS: &[(&str, &str)] = fragments![
+    "at_hand",
     "lane_verdict",
     "lagging",
     "runnable",

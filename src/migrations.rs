@@ -1,0 +1,40 @@
+/// One file of d1q's schema.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Migration {
+    /// The file's name, by which wrangler knows whether it has been applied.
+    pub name: &'static str,
+    /// Its statements.
+    pub sql: &'static str,
+}
+
+/// d1q's schema, oldest first. A release only ever adds to it.
+///
+/// This `build.rs`, with d1q under `[build-dependencies]` too, puts the files beside your own migrations, and adds the
+/// new ones after an upgrade:
+///
+/// ```no_run
+/// fn main() -> std::io::Result<()> {
+///     std::fs::create_dir_all("migrations")?;
+///     for migration in d1q::MIGRATIONS {
+///         let path = std::path::Path::new("migrations").join(migration.name);
+///         if !path.exists() {
+///             std::fs::write(path, migration.sql)?;
+///         }
+///     }
+///     Ok(())
+/// }
+/// ```
+pub const MIGRATIONS: &[Migration] =
+    &[Migration { name: "0001_d1q.sql", sql: include_str!("../migrations/0001_d1q.sql") }];
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_file_in_migrations_is_listed_in_order() {
+        let mut files: Vec<_> =
+            std::fs::read_dir("migrations").unwrap().map(|file| file.unwrap().file_name()).collect();
+        files.sort();
+        assert_eq!(files, super::MIGRATIONS.iter().map(|migration| migration.name).collect::<Vec<_>>());
+    }
+}

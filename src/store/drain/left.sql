@@ -1,0 +1,2 @@
+WITH {at_hand}
+SELECT id, kind, running FROM at_hand

@@ -1,0 +1,53 @@
+use crate::{
+    Error, Plan, Queue, Report, Settings,
+    store::drain::{self, Left},
+    text,
+};
+
+/// A job that goes on for ever spends a call on each step, and one that multiplies spends claims.
+const MAX_CALLS: u64 = 2000;
+const MAX_CLAIMS: u64 = 100_000;
+/// Short, because a run waits for a rate period that ends while it is still claiming.
+const RUN_MS: u64 = 100;
+/// How long to leave another run to its jobs.
+const PAUSE_MS: u64 = 50;
+
+impl Queue {
+    /// For tests: ticks until nothing is left to run, and gives the sum of the reports.
+    ///
+    /// It does not wait for `run_at`, a backoff or a rate period, but rewrites them, so keep it away from a real
+    /// database. Delayed jobs come due soonest first. It leaves jobs that are paused, blocked by a failure or of a
+    /// kind with no handler, and does not hurry schedules. The plan's limits and `D1Q_DAILY_WRITES` do not apply.
+    ///
+    /// ```no_run
+    /// # async fn test(queue: d1q::Queue) -> Result<(), d1q::Error> {
+    /// let report = queue.drain().await?;
+    /// assert_eq!((report.retried, report.succeeded), (2, 1));
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// # Errors
+    /// [`Error::Undrained`] if a job is left after 2,000 calls to the database or 100,000 claims.
+    pub async fn drain(&self) -> Result<Report, Error> {
+        let mut total = Report::default();
+        if self.settings.paused {
+            return Ok(total);
+        }
+        let settings =
+            Settings { plan: Plan::Paid, daily_writes: None, run_ms: RUN_MS, poll_ms: 0, ..self.settings.clone() };
+        let queue = Self { settings, ..self.clone() };
+        let kinds = text::json(&self.handlers.iter().map(|handler| &handler.kind.name).collect::<Vec<_>>());
+        loop {
+            let report = queue.tick().await?;
+            total = total.plus(&report);
+            let mut reply = self.db.batch(&drain::skip_ahead(&kinds)).await.map_err(Error::of_database)?;
+            let Some(Left { id, kind, running }) = reply.take_one()? else { return Ok(total) };
+            if total.calls >= MAX_CALLS || total.claimed >= MAX_CLAIMS {
+                return Err(Error::Undrained { job: id, kind });
+            }
+            if running && report.claimed == 0 {
+                self.runtime.sleep(PAUSE_MS).await;
+            }
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! A handler tested alone, through `d1q::testing`.
+
+use std::{future::ready, time::Duration};
+
+use d1q::{Done, Failure, Job, NewJob, sql, testing::TestJob};
+use futures::executor::block_on;
+use serde_json::{Value as Json, json};
+
+#[test]
+fn a_handler_sees_what_its_test_job_was_given_and_sleeps_at_once() {
+    let job = TestJob::new(&json!({ "a": 1 })).id(7).queue("mail").idempotency_key("key").claim_token(4).attempt(3);
+    let job =
+        job.max_attempts(5).after_group("group").slot(60_000).checkpoint(&"page").time_left(Duration::from_secs(9));
+    let job: Job<Json> = job.build().unwrap();
+    block_on(job.sleep(Duration::from_secs(4)));
+
+    assert_eq!((job.id(), job.queue(), job.idempotency_key(), job.claim_token()), (7, "mail", "key", 4));
+    assert_eq!((job.attempt(), job.max_attempts(), job.after_group(), job.slot()), (3, 5, Some("group"), Some(60_000)));
+    assert_eq!((job.raw_payload(), job.checkpoint()), (r#"{"a":1}"#, Ok(Some(json!("page")))));
+    assert_eq!(job.time_left(), Duration::from_secs(5));
+}
+
+#[test]
+fn a_test_reads_all_that_a_handler_would_commit() {
+    let (effect, delay) = (sql("DELETE FROM carts WHERE id = ?").bind(7), Duration::from_secs(1));
+    let child = NewJob::new("mail", &json!({ "to": "ada" })).priority(2);
+    let done = Done::continue_from(&2).after(delay).result(&"ok").with(effect.clone()).enqueue(child);
+
+    let commit = block_on(TestJob::new(&json!({})).run(|_: Job<Json>| ready(Ok(done)))).unwrap();
+
+    assert_eq!((commit.result, commit.checkpoint), (Some(json!("ok")), Some(json!(2))));
+    assert_eq!((commit.delay, commit.effects), (delay, vec![effect]));
+    let [child] = &commit.children[..] else { panic!("{:?}", commit.children) };
+    assert_eq!(
+        (&*child.kind, &child.payload, &child.columns["priority"]),
+        ("mail", &json!({ "to": "ada" }), &json!(2))
+    );
+}
+
+#[test]
+fn a_payload_or_an_effect_that_would_fail_in_a_run_fails_in_a_test() {
+    #[derive(serde::Deserialize)]
+    struct Order {
+        id: u64,
+    }
+    let handler = |job: Job<Order>| ready(Ok(Done::new().with(sql("SELECT ?").bind(job.payload.id))));
+
+    for (id, problem) in [(json!("seven"), "payload: id"), (json!(u64::MAX), "statements[0]: params[0]")] {
+        let failure = block_on(TestJob::new(&json!({ "id": id })).run(handler)).unwrap_err();
+        assert!(matches!(&failure, Failure::Fatal(error) if error.starts_with(problem)), "{failure:?}");
+    }
+}
