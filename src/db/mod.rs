@@ -2,23 +2,26 @@
 
 mod fault;
 mod statement;
+mod syntax;
 
 use futures::future::LocalBoxFuture;
 use serde::de::DeserializeOwned;
 
 use crate::Error;
+#[doc(hidden)]
 pub use fault::Fault;
 pub use statement::{Statement, Value, sql};
 
 /// Starts a session from the latest state of the database.
-pub const FIRST_PRIMARY: &str = "first-primary";
+pub(crate) const FIRST_PRIMARY: &str = "first-primary";
 
 /// D1, or SQLite standing in for it.
 pub trait Database {
-    /// Runs the statements on the primary as one transaction. The error is D1's text: see [`Fault`].
+    /// Runs the statements on the primary as one transaction. The error is D1's or SQLite's text. One
+    /// that holds a code such as `SQLITE_CONSTRAINT` proves that nothing was applied; unfamiliar text proves nothing.
     fn batch<'a>(&'a self, statements: &'a [Statement]) -> LocalBoxFuture<'a, Result<Reply, String>>;
 
-    /// As [`batch`](Self::batch), in a new session that starts from a bookmark or [`FIRST_PRIMARY`]. A database
+    /// As [`batch`](Self::batch), in a new session that starts from a bookmark or `first-primary`. A database
     /// without replicas needs no sessions.
     fn batch_in_session<'a>(
         &'a self,

@@ -93,8 +93,8 @@ impl Statement {
         if self.params.len() > MAX_PARAMS {
             return Err(format!("params has more than D1's {MAX_PARAMS} values"));
         }
-        if self.expected_changes.is_some() && !self.may_change_rows() {
-            return Err("expect_changes needs an INSERT, UPDATE or DELETE".into());
+        if self.expected_changes.is_some() {
+            super::syntax::check_countable(&self.sql)?;
         }
         self.params.iter().enumerate().try_for_each(|(place, value)| match value {
             Value::Unbindable(why) => Err(format!("params[{place}]: {why}")),
@@ -103,15 +103,6 @@ impl Statement {
             }
             _ => Ok(()),
         })
-    }
-
-    fn may_change_rows(&self) -> bool {
-        let mut rest = self.sql.trim_start();
-        while let Some((_, end)) = [("--", "\n"), ("/*", "*/")].iter().find(|(start, _)| rest.starts_with(start)) {
-            rest = rest.split_once(end).unwrap_or_default().1.trim_start();
-        }
-        let verb = rest.split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default();
-        ["insert", "update", "delete", "replace", "with"].iter().any(|write| verb.eq_ignore_ascii_case(write))
     }
 }
 

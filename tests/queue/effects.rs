@@ -85,3 +85,14 @@ fn effects_that_always_draw_an_internal_error_are_found_within_a_free_runs_calls
     world.tick().unwrap();
     assert_eq!(world.value("SELECT count(*) FROM t"), 8);
 }
+
+#[test]
+fn an_expected_count_on_a_read_or_on_several_statements_fails_the_job_by_name() {
+    for odd in ["WITH one AS (SELECT 1) SELECT * FROM one", "DELETE FROM t; INSERT INTO t VALUES (2)"] {
+        let world = with_table();
+        let insert = json!({ "sql": "INSERT INTO t VALUES (1)" });
+        let id = world.enqueue(statements(json!([insert, { "sql": odd, "expect_changes": 1 }])));
+        assert_eq!(world.tick().unwrap().failed, 1, "{odd}");
+        assert!(text(&world, id, "error").contains("statements[1].expect_changes"), "{odd}");
+    }
+}
