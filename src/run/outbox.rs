@@ -66,12 +66,14 @@ pub struct Outbox {
     stops_at_blame: bool,
     /// The error that the first job's effects last drew alone, and how often in a row.
     strikes: (String, u32),
+    /// Effects have spoilt a batch, and none have landed since.
+    is_searching: bool,
 }
 
 impl Outbox {
     pub fn new() -> Self {
-        let (plain, effectful, returned) = Default::default();
-        Self { plain, effectful, returned, window: usize::MAX, stops_at_blame: false, strikes: Default::default() }
+        let (plain, effectful, returned, strikes) = Default::default();
+        Self { plain, effectful, returned, window: usize::MAX, stops_at_blame: false, strikes, is_searching: false }
     }
 
     pub fn push(&mut self, settlement: Settlement) {
@@ -133,7 +135,7 @@ impl Outbox {
         self.effectful.drain(..load.effectful.min(self.effectful.len()));
         self.returned.drain(..load.returned.min(self.returned.len()));
         if load.effectful > 0 {
-            self.strikes = Default::default();
+            (self.strikes, self.is_searching) = Default::default();
             if !std::mem::take(&mut self.stops_at_blame) {
                 self.window = self.window.saturating_mul(2);
             }
@@ -155,6 +157,7 @@ impl Outbox {
         let first = self.items(load).position(|item| !item.effects.is_empty())?;
         let suspects = self.items(load).filter(|item| !item.effects.is_empty()).count();
         self.pardon_from(first);
+        self.is_searching = true;
         self.window = first.saturating_add((suspects / 2).max(1));
         if suspects > 1 {
             return None;
@@ -174,10 +177,16 @@ impl Outbox {
         effectful.chain(self.plain.extract_if(.., |job| unwanted(&job.job))).map(|settlement| settlement.job).collect()
     }
 
+    /// Whether a search for bad effects is under way, among jobs that can all be run again.
+    pub fn can_drop_search(&self) -> bool {
+        self.is_searching && !self.effectful.iter().any(|job| job.settlement.job.is_unrepeatable())
+    }
+
     /// Drops the effects that might yet spoil a batch, for when no calls are left to find out. Gives their jobs.
     pub fn remove_unproven(&mut self) -> Vec<Rc<Held>> {
         let proven =
             self.effectful.iter().rposition(|job| job.blame.is_some()).map_or(0, |last| last.saturating_add(1));
+        self.is_searching = false;
         self.effectful.drain(proven..).map(|job| job.settlement.job).collect()
     }
 

@@ -96,3 +96,15 @@ fn an_expected_count_on_a_read_or_on_several_statements_fails_the_job_by_name() 
         assert!(text(&world, id, "error").contains("statements[1].expect_changes"), "{odd}");
     }
 }
+
+#[test]
+fn the_search_for_bad_effects_leaves_a_free_run_the_calls_to_see_a_running_job_out() {
+    let world = World::new();
+    world.on_call(|call| if call.mentions("odd_table") { Delivery::Dropped("no code") } else { Delivery::Normal });
+    let slow = world.enqueue(sleep(200_000).max_attempts(1));
+    for _ in 0..19 {
+        world.enqueue(statements(json!([{ "sql": "DELETE FROM odd_table" }])));
+    }
+    assert!(world.tick().unwrap().calls <= 50);
+    assert_eq!(world.job(slow)["state"], "succeeded");
+}

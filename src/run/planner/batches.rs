@@ -17,12 +17,17 @@ use crate::{
     text,
 };
 
+/// The search for bad effects leaves this many calls for the heartbeats and results of jobs that are still running.
+const RUNNING_CALLS: u32 = 12;
+
 impl Planner<'_> {
     pub fn next_batch(&mut self, now: u64, ledger: &Ledger) -> Option<Batch> {
         if now < self.resume_at {
             return None;
         }
-        if ledger.calls_left() < LAST_CALLS.saturating_sub(1) {
+        let spares_running =
+            ledger.calls_left() <= RUNNING_CALLS && self.is_running_any() && self.outbox.can_drop_search();
+        if spares_running || ledger.calls_left() < LAST_CALLS.saturating_sub(1) {
             let unproven = self.outbox.remove_unproven();
             self.give_back(unproven);
         }
