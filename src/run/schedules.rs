@@ -12,6 +12,8 @@ use crate::{
 
 /// A job with its two index entries, and the schedule with its one.
 const WRITES_PER_ROW: usize = 5;
+/// To claim and settle the job that a row makes. `waking.sql` counts on the sum of the two.
+const WRITES_PER_JOB: usize = 5;
 
 pub struct Schedules<'a> {
     queue: &'a Queue,
@@ -20,6 +22,8 @@ pub struct Schedules<'a> {
     signature: Option<String>,
     has_read: bool,
     slices_left: u32,
+    /// The jobs of the slices read so far.
+    jobs: usize,
     steps: Vec<Step>,
     rejections: Vec<Rejection>,
 }
@@ -38,7 +42,8 @@ impl<'a> Schedules<'a> {
             Source::Wake => (None, 0),
         };
         let signature = declaration.as_ref().map(|all| all.signature.clone());
-        Self { queue, declaration, signature, has_read: false, slices_left, steps: Vec::new(), rejections: Vec::new() }
+        let (steps, rejections) = Default::default();
+        Self { queue, declaration, signature, has_read: false, slices_left, jobs: 0, steps, rejections }
     }
 
     /// A slice that has been read is fired even once the run has stopped claiming, if it has calls to spare.
@@ -72,7 +77,9 @@ impl<'a> Schedules<'a> {
         let allowance = settings.daily_writes().saturating_sub(self.estimated_writes() as u64);
         let taken = self.declaration.as_ref().map(|all| all.taken(allowance));
         let rows = Limits::of(settings.plan).schedule_rows;
-        let waking = turn.reads.then(|| schedule::waking(allowance, rows, self.signature.as_deref()));
+        // Firing must leave enough to run what it has fired.
+        let unpromised = allowance.saturating_sub(self.jobs.saturating_mul(WRITES_PER_JOB) as u64);
+        let waking = turn.reads.then(|| schedule::waking(unpromised, rows, self.signature.as_deref()));
         taken.into_iter().chain(waking).collect()
     }
 
@@ -94,6 +101,7 @@ impl<'a> Schedules<'a> {
                     Err(error) => self.rejections.push(Rejection { row: waking.row, error }),
                 }
             }
+            self.jobs = self.jobs.saturating_add(self.steps.iter().filter(|step| step.slot.is_some()).count());
         }
         Ok(())
     }

@@ -369,3 +369,22 @@ fn a_bad_declared_schedule_is_told_why_and_harms_no_other() {
     assert_eq!(causes.join(" "), "name cron - kind name payload payload payload timezone name");
     assert_eq!(slots(&world).len(), 1);
 }
+
+#[test]
+fn a_small_allowance_fires_no_more_jobs_than_it_can_also_run() {
+    for (plan, allowance) in [("free", 200), ("paid", 100), ("paid", 1000)] {
+        let world = World::new();
+        world.set("D1Q_PLAN", plan).set("D1Q_DAILY_WRITES", allowance);
+        many(&world, 500, "1700000000");
+        world.sql(r#"UPDATE d1q_schedules SET kind = 'sleep', payload = '{"ms": 0}'"#);
+        for _day in 0..10 {
+            for _ in 0..5 {
+                world.tick().unwrap();
+            }
+            world.advance(24 * HOUR);
+        }
+        let jobs = |state| world.value(&format!("SELECT count(*) FROM d1q_jobs WHERE state = '{state}'"));
+        let [pending, succeeded] = ["pending", "succeeded"].map(|state| jobs(state).as_u64().unwrap());
+        assert!(pending <= 5 && succeeded >= allowance / 4, "{plan}, {allowance}: {pending} wait, {succeeded} ran");
+    }
+}

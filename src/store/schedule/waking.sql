@@ -1,5 +1,5 @@
--- Up to ?2 due rows and ?2 new or edited ones, so that neither sort starves the other. Each may cost five writes.
--- A declared row is for the Worker that signs as ?3.
+-- Up to ?2 due rows and ?2 new or edited ones, so that neither sort starves the other. Each may cost five writes,
+-- and its job five more. A declared row is for the Worker that signs as ?3.
 WITH waking AS MATERIALIZED (
   SELECT * FROM (
     SELECT rowid AS id, wakes_at FROM d1q_schedules INDEXED BY d1q_schedules_waking
@@ -10,7 +10,7 @@ WITH waking AS MATERIALIZED (
     SELECT rowid, wakes_at FROM d1q_schedules INDEXED BY d1q_schedules_waking
     WHERE wakes_at = 0 AND (declared_by IS NULL OR declared_by = ?3) LIMIT ?2
   )
-  LIMIT ({writes_left} + 4) / 5
+  LIMIT ({writes_left} + 9) / 10
 )
 SELECT
   waking.id, waking.wakes_at, fence, defect, {now} AS now,
