@@ -2,6 +2,7 @@
 
 export const STATES = ["pending", "succeeded", "failed", "unknown", "cancelled"] as const;
 export type State = (typeof STATES)[number];
+export const PARTS_OF_PENDING = ["ready", "running", "scheduled", "blocked"] as const;
 
 export interface Count {
   count: number;

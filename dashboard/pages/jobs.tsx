@@ -7,10 +7,13 @@ import { Table } from "../components/table.tsx";
 import { words } from "../format.ts";
 import { useList } from "../hooks/use-list.ts";
 import { href, navigate } from "../route.ts";
-import { type Filter, STATES } from "../types.ts";
+import { type Filter, PARTS_OF_PENDING, STATES } from "../types.ts";
+
+const PENDING = ["pending", ...PARTS_OF_PENDING];
+const TABS = [undefined, ...STATES.flatMap((state) => (state === "pending" ? PENDING : state))];
 
 const BULK_VERBS = new Map<string | undefined, Verb[]>([
-  ["pending", ["cancel"]],
+  ...PENDING.map((state): [string, Verb[]] => [state, ["cancel"]]),
   ["failed", ["retry", "cancel"]],
   ["unknown", ["retry"]],
   ["cancelled", ["retry"]],
@@ -28,7 +31,7 @@ export function JobsPage({ query }: { query: URLSearchParams }) {
         </form>
       </Header>
       <nav class="tabs" aria-label="State">
-        {[undefined, ...STATES].map((state) => (
+        {TABS.map((state) => (
           <a key={state} href={href("jobs", { ...filter, state })} aria-current={state === filter.state ? "page" : undefined}>
             {words(state ?? "all")}
           </a>

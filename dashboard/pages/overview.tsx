@@ -7,7 +7,7 @@ import { usePolling } from "../hooks/use-polling.ts";
 import { useResource } from "../hooks/use-resource.ts";
 import { useTask } from "../hooks/use-task.ts";
 import { href } from "../route.ts";
-import type { Overview } from "../types.ts";
+import { type Overview, PARTS_OF_PENDING } from "../types.ts";
 
 const HEALTH: Record<string, [Tone, title: string, advice: string]> = {
   ok: ["good", "Healthy", "Ticks are arriving and due jobs are starting."],
@@ -19,14 +19,7 @@ const HEALTH: Record<string, [Tone, title: string, advice: string]> = {
   database: ["bad", "Database error", "D1 is not answering, or a migration is missing."],
 };
 
-const TILES = [
-  ["ready", "pending"],
-  ["running", "pending"],
-  ["scheduled", "pending"],
-  ["blocked", "pending"],
-  ["failed", "failed"],
-  ["unknown", "unknown"],
-] as const;
+const TILES = [...PARTS_OF_PENDING, "failed", "unknown"] as const;
 
 const TOTALS = ["succeeded", "retried", "failed", "unknown", "reclaimed", "lost_leases", "uncertain_writes"];
 
@@ -69,8 +62,8 @@ function Summary({ overview }: { overview: Overview }) {
         </Notice>
       )}
       <div class="tiles">
-        {TILES.map(([name, state]) => (
-          <a key={name} class={`card tile ${counts[name].count > 0 ? name : ""}`} href={href("jobs", { state })}>
+        {TILES.map((name) => (
+          <a key={name} class={`card tile ${counts[name].count > 0 ? name : ""}`} href={href("jobs", { state: name })}>
             <span class="muted">{words(name)}</span> <b>{count(counts[name])}</b>
           </a>
         ))}

@@ -12,6 +12,8 @@ const FRAGMENTS: &[(&str, &str)] = fragments![
     "runnable",
     "runnable_since",
     "seen",
+    "wanted_pending",
+    "wanted_ready",
     "running",
     "paused",
     "wanted",

@@ -1,6 +1,6 @@
 //! Following a list's cursor gives each row once.
 
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
 use crate::{
     admin::{get, insert, send},
@@ -82,4 +82,27 @@ fn runs_and_schedules_are_paged_and_a_bad_schedule_says_why() {
     assert_eq!(all(&world, "runs", "", "status"), ["ended"; 60]);
     let errors = all(&world, "schedules", "", "error");
     assert!(errors.len() == 60 && errors.iter().all(|error| error.as_str().unwrap().starts_with("kind")));
+}
+
+#[test]
+fn each_part_of_pending_lists_the_jobs_that_the_overview_counts_and_can_be_cancelled_alone() {
+    let world = World::new();
+    insert(&world, 2, "kind, payload", r#"'sleep', '{"ms": 60000}'"#);
+    insert(&world, 3, "kind, serial_key", "'other', 'seen'");
+    insert(&world, 700, "kind, run_at", "'other', '2099-01-01'");
+    let _run = world.spawn_tick();
+    world.advance(1000);
+    insert(&world, 2, "kind, serial_key", "'other', 'not yet seen'");
+
+    let parts = [("running", vec![1, 2]), ("ready", vec![3, 706]), ("blocked", vec![4, 5, 707])];
+    for (part, ids) in parts {
+        let mut listed = all(&world, "jobs", &format!("state={part}&limit=1"), "id");
+        listed.sort_by_key(Json::as_i64);
+        assert_eq!(listed, ids, "{part}");
+        assert_eq!(get(&world, "/api/overview")["counts"][part]["count"], ids.len(), "{part}");
+        assert!(get(&world, &format!("/api/jobs?state={part}"))["next_cursor"].is_null(), "{part}");
+        assert!(all(&world, "jobs", &format!("state={part}&queue=none"), "id").is_empty(), "{part}");
+    }
+    assert_eq!(all(&world, "jobs", "state=scheduled", "id").len(), 700);
+    assert_eq!(send(&world, "POST /api/jobs/cancel", json!({ "state": "blocked" })).1["changed"], 3);
 }

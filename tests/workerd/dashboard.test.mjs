@@ -149,6 +149,70 @@ describe("the dashboard, in Chromium", { skip }, () => {
     assert.deepEqual(await db.states(), { failed: 1, pending: 1200 });
   });
 
+  test("each tile of the overview opens the jobs that it counts", async (t) => {
+    const { page, db, enter, open } = await startDashboard(t, browser);
+    const ids = {
+      Ready: await db.enqueue({ kind: "mail", serial_key: "line" }),
+      Blocked: await db.enqueue({ kind: "mail", serial_key: "line" }),
+      Scheduled: await db.enqueue({ kind: "mail", run_at: "2099-01-01" }),
+      Running: await db.enqueue({ kind: "mail" }),
+    };
+    const claim = "INSERT INTO d1q_claims (job_id, claimed_by, claim_token, lease_until) VALUES (?, 'run.1', 1, ?)";
+    await db.sql(claim, ids.Running, Date.now() + 60 * MINUTE_MS);
+    await enter();
+
+    for (const [tile, id] of Object.entries(ids)) {
+      await open();
+      await link(page, `${tile} 1`).click();
+      await link(page, `#${id} mail`).waitFor();
+      assert.equal(await rows(page).count(), 1, tile);
+    }
+  });
+
+  test("a job is cancelled only once that is confirmed", async (t) => {
+    const { page, db, enter } = await startDashboard(t, browser);
+    const id = await db.enqueue({ kind: "mail" });
+    await enter(`jobs/${id}`);
+    await button(page, "Cancel job").click();
+    await button(dialog(page), "Back").click();
+    await dialog(page).waitFor({ state: "detached" });
+    assert.equal((await db.job(id)).state, "pending");
+
+    await button(page, "Cancel job").click();
+    await button(dialog(page), "Cancel job").click();
+    await page.getByText(`Job ${id} was cancelled.`).waitFor();
+    assert.equal((await db.job(id)).state, "cancelled");
+  });
+
+  test("a bulk cancel covers every match and no other job", async (t) => {
+    const { page, db, enter } = await startDashboard(t, browser);
+    await insertMany(db, 450, "mail", "pending");
+    await db.enqueue({ kind: "mail", run_at: "2099-01-01" });
+    await db.enqueue({ kind: "post" });
+    await enter("jobs?state=ready&kind=mail");
+
+    await button(page, "Cancel all…").click();
+    await button(dialog(page), "Cancel all").click();
+    await page.getByText("450 jobs cancelled. That is all of them.").waitFor();
+    await button(dialog(page), "Close").click();
+    await page.getByText("No job matches.").waitFor();
+    assert.deepEqual(await db.states(), { cancelled: 450, pending: 2 });
+  });
+
+  test("a job for the future is made due, and a run started from the overview runs it", async (t) => {
+    const { page, db, enter, open } = await startDashboard(t, browser);
+    const id = await db.enqueue({ kind: "sleep", payload: { ms: 0 }, run_at: "2099-01-01" });
+    await enter(`jobs/${id}`);
+    await button(page, "Run now").click();
+    await page.getByText(`Job ${id} is now due.`).waitFor();
+
+    await open();
+    await button(page, "Start a run").click();
+    await page.getByText("A run was started.").waitFor();
+    await until("the job to succeed", async () => (await db.job(id)).state === "succeeded");
+    assert.deepEqual(await db.sql("SELECT source FROM d1q_runs"), [{ source: "wake" }]);
+  });
+
   test("a search of a large table stops after a few requests, and goes on when asked", async (t) => {
     const { page, db, requests, enter, open } = await startDashboard(t, browser);
     await db.enqueue(ended("cancelled", { kind: "rare" }));

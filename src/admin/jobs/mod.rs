@@ -23,7 +23,7 @@ pub async fn list(queue: &Queue, request: &Request) -> Answer {
     let limit = fields.number("limit", 1..=100)?.unwrap_or(50);
     let search = Search::read(&fields)?;
     let mut page = search.page(queue, limit as usize).await?;
-    if matches!(search.state, None | Some("pending")) {
+    if matches!(search.state(), None | Some("pending")) {
         page.jobs.sort_unstable_by_key(|(id, _)| Reverse(*id));
     }
     let mut jobs: Vec<Row> = calls::read(queue, &[describe(queue, &page.jobs, false)]).await?.take()?;
@@ -93,8 +93,9 @@ pub async fn change(queue: &Queue, request: &Request, id: &str, change: Change) 
 }
 
 pub async fn change_many(queue: &Queue, request: &Request, change: Change) -> Answer {
-    let search = Search::read(&request.fields()?.only(&["state", "kind", "queue", "cursor"])?)?;
-    let state = search.state.ok_or_else(|| Problem::invalid("state is required for a change to many jobs"))?;
+    let fields = request.fields()?.only(&["state", "kind", "queue", "cursor"])?;
+    let search = Search::read(&fields)?;
+    let state = search.state().ok_or_else(|| Problem::invalid("state is required for a change to many jobs"))?;
     let page = search.page(queue, SLICE).await?;
     let statement = change.statement(&page.jobs, state, true)?;
     let changed = if page.jobs.is_empty() { 0 } else { calls::write(queue, &[statement]).await?.take::<Row>()?.len() };

@@ -16,6 +16,10 @@ const WINDOW: usize = 600;
 
 const STATES: &[(&str, &str)] = &[
     ("pending", "pending"),
+    ("ready", "ready"),
+    ("running", "running"),
+    ("scheduled", "scheduled"),
+    ("blocked", "blocked"),
     ("succeeded", "succeeded"),
     ("failed", "failed"),
     ("cancelled", "cancelled"),
@@ -24,7 +28,8 @@ const STATES: &[(&str, &str)] = &[
 ];
 
 pub struct Search {
-    pub state: Option<&'static str>,
+    /// A state, or a part of `pending`.
+    state: Option<&'static str>,
     kind: Option<String>,
     queue: Option<String>,
     /// The place of a source, and the position in it.
@@ -49,10 +54,19 @@ struct Entry {
 
 impl Search {
     pub fn read(fields: &Fields) -> Result<Self, Problem> {
-        let state = fields.word("state", "pending, succeeded, failed, cancelled or unknown", STATES)?;
+        let words = "pending, ready, running, scheduled, blocked, succeeded, failed, cancelled or unknown";
+        let state = fields.word("state", words, STATES)?;
         let from = fields.cursor()?.map_or(Some((0, None)), |cursor| position(&cursor));
         let from = from.ok_or_else(|| Problem::invalid("cursor must be a next_cursor of the same search"))?;
         Ok(Self { state, kind: fields.text("kind")?, queue: fields.text("queue")?, from })
+    }
+
+    /// The `state` column of every job that it finds.
+    pub fn state(&self) -> Option<&'static str> {
+        match self.state {
+            Some("ready" | "running" | "scheduled" | "blocked") => Some("pending"),
+            state => state,
+        }
     }
 
     pub async fn page(&self, queue: &Queue, limit: usize) -> Result<Page, Problem> {
@@ -88,7 +102,7 @@ impl Search {
     /// The statements that between them give each job once, and whether each also gives jobs that are not wanted.
     fn sources(&self) -> Vec<(Statement, bool)> {
         let is_narrowed = self.kind.is_some() || self.queue.is_some();
-        let ready = (query!("ready.sql"), self.queue.is_some());
+        let ready = (query!("ready.sql"), self.queue.is_some() || self.state == Some("ready"));
         let by_id = (query!("by_id.sql"), is_narrowed || self.state.is_some());
         match self.state {
             // Ready comes before waiting, so a bulk retry does not meet the jobs that it has moved.
@@ -98,6 +112,10 @@ impl Search {
                 (query!("waiting.sql"), is_narrowed),
                 (query!("blocked.sql"), is_narrowed),
             ],
+            Some("ready") => vec![ready, (query!("changed.sql"), true), (query!("waiting.sql"), true)],
+            Some("running") => vec![(query!("running.sql"), true)],
+            Some("scheduled") => vec![(query!("waiting.sql"), is_narrowed)],
+            Some("blocked") => vec![(query!("blocked.sql"), is_narrowed), (query!("waiting.sql"), true)],
             None if is_narrowed => vec![ready, by_id],
             None | Some("succeeded") => vec![by_id],
             Some(_) => vec![(query!("ended.sql"), is_narrowed)],

@@ -12,23 +12,27 @@ WITH RECURSIVE later_kinds (kind) AS (
   )
   FROM later_kinds WHERE kind IS NOT NULL AND ?2 IS NULL LIMIT ?5
 )
-SELECT id, version, json_array(kind, queue, priority, due_at, id) AS position, 1 AS is_wanted
-FROM d1q_jobs INDEXED BY d1q_jobs_ready
+SELECT id, version, json_array(kind, queue, priority, due_at, id) AS position, {wanted_ready} AS is_wanted
+FROM d1q_jobs AS job INDEXED BY d1q_jobs_ready
 WHERE stage = 'ready' AND kind = ?1 ->> 0 AND queue = ?1 ->> 1 AND priority = ?1 ->> 2 AND due_at = ?1 ->> 3
   AND id > ?1 ->> 4
 UNION ALL
-SELECT id, version, json_array(kind, queue, priority, due_at, id), 1 FROM d1q_jobs INDEXED BY d1q_jobs_ready
+SELECT id, version, json_array(kind, queue, priority, due_at, id), {wanted_ready}
+FROM d1q_jobs AS job INDEXED BY d1q_jobs_ready
 WHERE stage = 'ready' AND kind = ?1 ->> 0 AND queue = ?1 ->> 1 AND priority = ?1 ->> 2 AND due_at > ?1 ->> 3
 UNION ALL
-SELECT id, version, json_array(kind, queue, priority, due_at, id), 1 FROM d1q_jobs INDEXED BY d1q_jobs_ready
+SELECT id, version, json_array(kind, queue, priority, due_at, id), {wanted_ready}
+FROM d1q_jobs AS job INDEXED BY d1q_jobs_ready
 WHERE stage = 'ready' AND kind = ?1 ->> 0 AND queue = ?1 ->> 1 AND priority < ?1 ->> 2
 UNION ALL
-SELECT id, version, json_array(kind, queue, priority, due_at, id), 1 FROM d1q_jobs INDEXED BY d1q_jobs_ready
+SELECT id, version, json_array(kind, queue, priority, due_at, id), {wanted_ready}
+FROM d1q_jobs AS job INDEXED BY d1q_jobs_ready
 WHERE stage = 'ready' AND kind = ?1 ->> 0 AND queue > ?1 ->> 1 AND ?3 IS NULL
 UNION ALL
-SELECT coalesce(id, 0), coalesce(version, 0), json_array(later_kinds.kind, queue, priority, due_at, id), id IS NOT NULL
-FROM later_kinds LEFT JOIN d1q_jobs INDEXED BY d1q_jobs_ready
+SELECT coalesce(id, 0), coalesce(version, 0), json_array(later_kinds.kind, queue, priority, due_at, id),
+  id IS NOT NULL AND {wanted_ready}
+FROM later_kinds LEFT JOIN d1q_jobs AS job INDEXED BY d1q_jobs_ready
   -- Any blob sorts after all text.
-  ON stage = 'ready' AND d1q_jobs.kind = later_kinds.kind AND queue BETWEEN coalesce(?3, '') AND coalesce(?3, x'')
+  ON stage = 'ready' AND job.kind = later_kinds.kind AND queue BETWEEN coalesce(?3, '') AND coalesce(?3, x'')
 WHERE later_kinds.kind IS NOT NULL
 LIMIT ?5
