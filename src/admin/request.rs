@@ -86,6 +86,10 @@ impl Fields {
         self.0.contains_key(name)
     }
 
+    pub fn is_blank(&self, name: &str) -> bool {
+        self.0.get(name).and_then(Json::as_str).is_some_and(|text| text.trim().is_empty())
+    }
+
     pub fn text(&self, name: &str) -> Result<Option<String>, Problem> {
         match self.0.get(name) {
             None | Some(Json::Null) => Ok(None),

@@ -125,6 +125,8 @@ fn a_bulk_change_without_a_state_or_with_a_stray_filter_is_refused_by_name() {
         ("", json!({ "kind": "sleep" }), "state"),
         ("", json!({ "state": "pending", "kinds": "other" }), "kinds"),
         ("", json!({ "state": "pending", "kind": ["other"] }), "kind"),
+        ("", json!({ "state": "pending", "kind": " " }), "kind"),
+        ("", json!({ "state": "pending", "queue": "" }), "queue"),
         ("?queue=other", json!({ "state": "pending" }), "queue"),
     ] {
         let (status, body) = send(&world, &format!("POST /api/jobs/cancel{query}"), body);

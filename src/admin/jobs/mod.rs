@@ -94,6 +94,10 @@ pub async fn change(queue: &Queue, request: &Request, id: &str, change: Change) 
 
 pub async fn change_many(queue: &Queue, request: &Request, change: Change) -> Answer {
     let fields = request.fields()?.only(&["state", "kind", "queue", "cursor"])?;
+    // A script's unset variable would otherwise widen the change to every job.
+    if let Some(name) = ["kind", "queue"].into_iter().find(|name| fields.is_blank(name)) {
+        return Err(Problem::invalid(format!("{name} is blank: leave it out to match any")));
+    }
     let search = Search::read(&fields)?;
     let state = search.state().ok_or_else(|| Problem::invalid("state is required for a change to many jobs"))?;
     let page = search.page(queue, SLICE).await?;
