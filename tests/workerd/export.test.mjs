@@ -1,10 +1,9 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { test } from "node:test";
 import { unstable_splitSqlQuery as splitStatements } from "wrangler";
-import { HOLD, ROOT, startWorker, until } from "./support/harness.mjs";
+import { HOLD, startWorker, until } from "./support/harness.mjs";
 import { createProject } from "./support/project.mjs";
 
 const NAP = { kind: "sleep", payload: { ms: 0 } };
@@ -16,7 +15,7 @@ async function start(t) {
   return {
     ...(await source.startWorker()),
     exportDump: () => source.d1("export", "DB", "--output", dump).then(() => dump),
-    splitDump: () => source.node(join(ROOT, "scripts/split-dump.ts"), dump, split).then(() => split),
+    splitDump: () => source.d1q("split-dump", dump, split).then(() => split),
     async importFile(file) {
       await target.d1("execute", "DB", "--file", file);
       return target.startWorker({ migrationsDir: null });

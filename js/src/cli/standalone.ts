@@ -1,0 +1,109 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { chooseBinding, environmentsWithD1, isSameDatabase, type Selection } from "./binding.ts";
+import { CONFIG_NAMES, ConfigFile, type Database } from "./config/file.ts";
+import { EVERY_MINUTE } from "./cron.ts";
+import { Failure } from "./failure.ts";
+import { hasOurMigrations, migrationsDir } from "./migrations.ts";
+import { findUp, relativePath, shellWord } from "./paths.ts";
+import { Plan } from "./plan.ts";
+
+const CONFIG = "wrangler.jsonc";
+const MAIN = "index.js";
+const MODULE = "d1q/worker";
+const MIGRATIONS_TABLE = "d1q_migrations";
+const NEW_DATABASE: Database = { binding: "DB", database_name: "d1q", database_id: "00000000-0000-0000-0000-000000000000" };
+
+/** Scaffolds the standalone Worker. Its code and migrations stay in the package, so an upgrade reaches them. */
+export function initStandalone(folder: string, selection: Selection): void {
+  const dir = resolve(folder);
+  const installed = findUp(dir, "node_modules/d1q");
+  if (!installed) throw new Failure(`d1q is not installed in or above ${folder}, so a Worker there could not import it`);
+  refuseOtherWorker(dir);
+
+  const [main, config] = [join(dir, MAIN), join(dir, CONFIG)];
+  const found = ConfigFile.find(selection.config);
+  const application = found?.path === config ? undefined : found;
+  const plan = new Plan();
+  if (!existsSync(main)) plan.writes.push({ path: main, text: `export { default } from "${MODULE}";\n` });
+  if (!existsSync(config)) {
+    const database = databaseToShare(application, selection);
+    const migrations = relativePath(join(installed, "migrations"), dir);
+    // A name that two applications or environments shared would let one deploy replace the other's Worker.
+    const name = [application?.settings.name, selection.env, "d1q"].filter(Boolean).join("-");
+    plan.writes.push({ path: config, text: configText(name, database ?? NEW_DATABASE, migrations) });
+    if (!database?.database_id) {
+      plan.notes.push(`before you deploy, set database_name and database_id in ${relativePath(config)}.`);
+    }
+  }
+  plan.steps.push(...nextSteps(config, application));
+  plan.carryOut();
+}
+
+/** The files of an earlier scaffold are the user's to edit, and are kept. */
+function refuseOtherWorker(dir: string): void {
+  for (const name of [...CONFIG_NAMES, MAIN]) {
+    const path = join(dir, name);
+    if (!existsSync(path)) continue;
+    const text = readFileSync(path, "utf8");
+    const isOurs = name === MAIN ? text.includes(MODULE) : name === CONFIG && text.includes(MIGRATIONS_TABLE);
+    if (!isOurs) throw new Failure(`${relativePath(path)} is not the standalone Worker's. Name another folder`);
+  }
+}
+
+function databaseToShare(application: ConfigFile | undefined, selection: Selection): Database | undefined {
+  const isSelected = Boolean(selection.env ?? selection.binding);
+  if (!application) {
+    if (isSelected) throw new Failure("--env and --binding need the application's configuration. Name it with --config");
+    return undefined;
+  }
+  if (!isSelected && !application.settings.d1_databases?.length && !environmentsWithD1(application).length) return undefined;
+
+  const { database, others } = chooseBinding(application, selection);
+  for (const binding of [database, ...others.filter((other) => isSameDatabase(database, other))]) {
+    const dir = migrationsDir(application, binding);
+    if (hasOurMigrations(dir)) {
+      throw new Failure(`${relativePath(dir)} already has d1q's migrations, and the standalone Worker would apply them again`);
+    }
+  }
+  return database;
+}
+
+function configText(name: string, database: Database, migrations: string): string {
+  const { binding, database_name, database_id, preview_database_id } = database;
+  // Wrangler picks the local database by the preview id, or else the id, or else the binding.
+  const localId = preview_database_id ?? (database_id ? undefined : binding);
+  const preview = localId ? `\n      "preview_database_id": ${JSON.stringify(localId)},` : "";
+  return `{
+  "name": ${JSON.stringify(name)},
+  "main": "${MAIN}",
+  "compatibility_date": "2026-12-01",
+  "triggers": { "crons": ["${EVERY_MINUTE}"] },
+  // "paid" on Workers Paid.
+  "vars": { "D1Q_PLAN": "free" },
+  "d1_databases": [
+    {
+      "binding": "DB",
+      "database_name": ${JSON.stringify(database_name ?? binding)},
+      "database_id": ${JSON.stringify(database_id ?? NEW_DATABASE.database_id)},${preview}
+      "migrations_dir": ${JSON.stringify(migrations)},
+      // Kept apart from the application's own migrations, so that both can share a database.
+      "migrations_table": "${MIGRATIONS_TABLE}"
+    }
+  ],
+  "observability": { "enabled": true }
+}
+`;
+}
+
+function nextSteps(config: string, application?: ConfigFile): string[] {
+  const wrangler = (command: string) => `npx wrangler ${command} --config ${shellWord(relativePath(config))}`;
+  // Each configuration has its own local databases, unless it is told to use another's.
+  const state = application ? ` --persist-to ${shellWord(relativePath(join(application.dir, ".wrangler/state")))}` : "";
+  const local = [wrangler("d1 migrations apply DB --local") + state, wrangler("dev") + state, "npx d1q tick --every 2"];
+  const remote = [wrangler("d1 migrations apply DB --remote"), wrangler("deploy")];
+  return [
+    ["Run it locally, and tick from another terminal:", ...local].join("\n"),
+    ["Deploy, now and after each upgrade of the package:", ...remote].join("\n"),
+  ];
+}

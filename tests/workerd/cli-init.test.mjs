@@ -1,0 +1,115 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { ROOT } from "./support/harness.mjs";
+import { createProject } from "./support/project.mjs";
+
+const SCHEMA = readFileSync(join(ROOT, "migrations/0001_d1q.sql"), "utf8");
+const DB = { binding: "DB", database_name: "app", database_id: "app-id" };
+const TWIN = { ...DB, binding: "AUTH", migrations_dir: "auth" };
+const INSTALLED = { "node_modules/d1q/package.json": "{}" };
+
+const config = (settings) => ({ "wrangler.json": JSON.stringify({ name: "app", ...settings }) });
+const bound = (...databases) => config({ d1_databases: databases });
+const copies = (project) => Object.entries(project.files()).flatMap(([name, text]) => (text === SCHEMA ? name : []));
+
+const PLACES = {
+  "an application with no migrations": [bound(DB), "migrations/0001_d1q_0001.sql"],
+  "a migrations_dir": [{ ...bound({ ...DB, migrations_dir: "db" }), "db/9_a.sql": "", "db/10_b.sql": "" }, "db/11_d1q_0001.sql"],
+  "timestamps": [{ ...bound(DB), "migrations/20260101120000_a.sql": "" }, "migrations/20260101120001_d1q_0001.sql"],
+  "drizzle-kit's journal": [
+    { ...bound(DB), "migrations/0003_brave_owl.sql": "", "migrations/meta/_journal.json": "{}" },
+    "migrations/0003_brave_owl_d1q_0001.sql",
+  ],
+  "a folder for each migration": [
+    { ...bound({ ...DB, migrations_dir: "db", migrations_pattern: "db/*/migration.sql" }), "db/0004_a/migration.sql": "" },
+    "db/0005_d1q_0001/migration.sql",
+  ],
+  "a copy made by hand": [{ ...bound(DB), "migrations/0007_queue.sql": SCHEMA }, "migrations/0007_queue.sql"],
+};
+
+for (const [place, [files, copy]] of Object.entries(PLACES)) {
+  test(`init leaves one copy of the schema, however often it runs, given ${place}`, async (t) => {
+    const project = createProject(t, files);
+    await project.d1q("init");
+    const afterFirst = project.files();
+
+    assert.match((await project.d1q("init")).stdout, /^Nothing to change/);
+    assert.deepEqual(copies(project), [copy]);
+    assert.deepEqual(project.files(), afterFirst);
+  });
+}
+
+const REFUSALS = {
+  "no configuration": [{}, [], /found none of wrangler.json/],
+  "a broken configuration": [{ "wrangler.jsonc": '{\n"name" 1 }' }, [], /cannot read wrangler.jsonc: .* line 2/],
+  "a Pages project": [config({ pages_build_output_dir: "dist" }), [], /Pages project/],
+  "no D1 binding": [config({}), [], /has no D1 binding/],
+  "several bindings": [bound(TWIN, DB), [], /--binding: AUTH, DB/],
+  "an unknown binding": [bound(DB), ["--binding", "DATA"], /no D1 binding DATA. It has: DB/],
+  "a binding that is another's database_name": [bound({ ...TWIN, database_name: "DB" }, DB), ["--binding", "DB"], /database_name of AUTH/],
+  "a database installed through another binding": [{ ...bound(TWIN, DB), "auth/0001_d1q.sql": SCHEMA }, ["--binding", "DB"], /Use --binding AUTH/],
+  "bindings only in environments": [config({ env: { live: { d1_databases: [DB] } } }), [], /--env: live/],
+  "an unknown environment": [bound(DB), ["--env", "live"], /no environment live/],
+  "an unknown migrations_pattern": [bound({ ...DB, migrations_dir: "db", migrations_pattern: "db/**/up.sql" }), [], /migrations_pattern of DB/],
+  "an unknown option": [bound(DB), ["--force"], /^d1q: Unknown option '--force'/],
+  "a standalone Worker that could not import d1q": [bound(DB), ["--standalone"], /d1q is not installed/],
+  "a standalone Worker on top of another": [{ ...bound(DB), ...INSTALLED }, ["--standalone", "."], /wrangler.json is not the standalone/],
+  "a standalone Worker after init": [{ ...bound(DB), ...INSTALLED, "migrations/0001_d1q.sql": SCHEMA }, ["--standalone"], /apply them again/],
+};
+
+for (const [fault, [files, args, stderr]] of Object.entries(REFUSALS)) {
+  test(`init refuses ${fault} by name, and changes nothing`, async (t) => {
+    const project = createProject(t, files);
+    await assert.rejects(project.d1q("init", ...args), { code: 1, stderr });
+    assert.deepEqual(project.files(), files);
+  });
+}
+
+test("init keeps a copy that was edited, and says so", async (t) => {
+  const project = createProject(t, { ...bound(DB), "migrations/0002_d1q_0001.sql": "-- edited" });
+
+  assert.match((await project.d1q("init")).stdout, /0002_d1q_0001.sql differs from/);
+  assert.deepEqual([project.read("migrations/0002_d1q_0001.sql"), copies(project)], ["-- edited", []]);
+});
+
+test("init follows --config and --env to that environment's folder, and repeats them in its steps", async (t) => {
+  const settings = { d1_databases: [DB], env: { live: { d1_databases: [{ ...DB, migrations_dir: "live" }] } } };
+  const project = createProject(t, { "api/app.json": JSON.stringify(settings) });
+
+  const { stdout } = await project.d1q("init", "--config", "api/app.json", "--env", "live");
+
+  assert.deepEqual(copies(project), ["api/live/0001_d1q_0001.sql"]);
+  assert.match(stdout, /migrations apply DB --remote --config api\/app.json --env live$/m);
+});
+
+test("with two bindings to one database, the step that init prints installs the tables", async (t) => {
+  const project = createProject(t, { ...bound(TWIN, DB), "auth/0001_users.sql": "CREATE TABLE users (id INTEGER);" });
+  const countJobs = () => project.d1("execute", "AUTH", "--command", "SELECT count(*) AS jobs FROM d1q_jobs");
+  const { stdout } = await project.d1q("init", "--binding", "DB");
+  assert.match(stdout, /AUTH is the same database/);
+
+  await project.d1("migrations", "apply", DB.database_name);
+  await assert.rejects(countJobs(), /no such table/);
+
+  await project.d1(.../npx wrangler d1 (.*) --local$/m.exec(stdout)[1].split(" "));
+  assert.match((await countJobs()).stdout, /"jobs": 0/);
+});
+
+test("the standalone scaffold takes the application's database, and keeps later edits", async (t) => {
+  const project = createProject(t, { ...bound(DB), ...INSTALLED });
+  await project.d1q("init", "--standalone", "jobs");
+  assert.match(project.read("jobs/wrangler.jsonc"), /"database_id": "app-id"/);
+  project.write("jobs/wrangler.jsonc", project.read("jobs/wrangler.jsonc").replace('"free"', '"paid"'));
+  const edited = project.files();
+
+  assert.match((await project.d1q("init", "--standalone", "jobs")).stdout, /^Nothing to change/);
+  assert.deepEqual(project.files(), edited);
+});
+
+test("split-dump does not overwrite a file", async (t) => {
+  const project = createProject(t, { "dump.sql": "SELECT 1;" });
+  await assert.rejects(project.d1q("split-dump", "dump.sql", "dump.sql"), { code: 1, stderr: /already exists/ });
+  assert.equal(project.read("dump.sql"), "SELECT 1;");
+});
