@@ -1,12 +1,28 @@
 //! [`Admin`] on `worker`'s requests and responses.
 
-use worker::{Context, Env, Headers, Request, Response, Result};
+use worker::{
+    Context, Env, Headers, Request, Response, Result,
+    wasm_bindgen::{self, prelude::*},
+};
 
 use super::js;
 use crate::{
     Queue,
     admin::{self, Admin},
 };
+
+// `Request::url` would link a second URL parser, with its Unicode tables.
+#[wasm_bindgen(wasm_bindgen = wasm_bindgen)]
+extern "C" {
+    #[wasm_bindgen(js_name = URL)]
+    type Address;
+    #[wasm_bindgen(constructor, catch, js_class = URL)]
+    fn new(url: &str) -> std::result::Result<Address, JsValue>;
+    #[wasm_bindgen(method, getter)]
+    fn host(this: &Address) -> String;
+    #[wasm_bindgen(method, getter)]
+    fn search(this: &Address) -> String;
+}
 
 impl Admin {
     /// Routes that need the `D1Q_ADMIN_TOKEN` of `env`. Without one, only `/health` tells anything.
@@ -16,13 +32,13 @@ impl Admin {
 
     /// Answers a request about `queue`, which needs its handlers so that it can be woken and can name unhandled kinds.
     pub async fn serve(&self, queue: &Queue, mut request: Request, context: &Context) -> Result<Response> {
-        let url = request.url()?;
+        let url = Address::new(&request.inner().url())?;
         let mut plain = admin::Request {
             // `Request::method` takes a method that it does not know for GET.
             method: request.inner().method(),
-            path: url.path().into(),
-            query: url.query().unwrap_or_default().into(),
-            headers: request.headers().entries().chain([("host".into(), url.authority().into())]).collect(),
+            path: request.path(),
+            query: url.search().trim_start_matches('?').into(),
+            headers: request.headers().entries().chain([("host".into(), url.host())]).collect(),
             body: String::new(),
         };
         if !plain.only_reads() && self.admits(&plain) {
