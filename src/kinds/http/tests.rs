@@ -208,3 +208,9 @@ fn a_network_error_is_unknown_only_for_a_job_that_may_not_repeat() {
     assert_eq!(run(false), Err(Failure::retry("no response: reset")));
     assert_eq!(run(true), Err(Failure::unknown("no response: reset")));
 }
+
+#[test]
+fn signing_with_no_secrets_is_refused() {
+    let sign = |secrets: &[&str]| super::Webhook::new("https://example.com").sign_all(secrets).err();
+    assert_eq!((sign(&[]), sign(&["whsec_AAAA"])), (Some(super::BadSecret), None));
+}

@@ -1,6 +1,6 @@
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
-use super::{FetchError, Request, SigningKey, Transport, reply};
+use super::{BadSecret, FetchError, Request, SigningKey, Transport, reply};
 use crate::{Failure, Job, Outcome, Runtime};
 
 /// `%` too, so that two keys never become one.
@@ -12,8 +12,16 @@ const UNSAFE_IN_PADDED_KEY: &AsciiSet = &UNSAFE_IN_KEY.add(b' ');
 /// ```no_run
 /// use d1q::{Job, Outcome, cloudflare::Network, kinds::http::Webhook};
 ///
-/// async fn deliver(job: Job<serde::de::IgnoredAny>, env: worker::Env, url: &str, secret: &str) -> Outcome {
-///     Webhook::new(url).body(job.raw_payload()).sign(secret.parse()?).send(&job, &Network::new(&env)).await
+/// # async fn endpoint_of(_: &worker::Env, _: u32) -> worker::Result<(String, Vec<String>)> { todo!() }
+/// #[derive(serde::Deserialize)]
+/// struct Event {
+///     customer: u32,
+/// }
+///
+/// // Each attempt looks up the URL and the secrets, of which there are two during a rotation.
+/// async fn deliver(job: Job<Event>, env: worker::Env) -> Outcome {
+///     let (url, secrets) = endpoint_of(&env, job.payload.customer).await?;
+///     Webhook::new(&url).body(job.raw_payload()).sign_all(secrets)?.send(&job, &Network::new(&env)).await
 /// }
 /// ```
 #[derive(Clone)]
@@ -65,10 +73,18 @@ impl Webhook {
         self
     }
 
-    /// Adds a signature. While a secret is being replaced, call it with both the old and the new.
+    /// Adds a Standard Webhooks signature.
     pub fn sign(mut self, key: SigningKey) -> Self {
         self.keys.push(key);
         self
+    }
+
+    /// Adds a signature for each of `secrets`. With none it fails, so that a missing secret sends nothing unsigned.
+    pub fn sign_all(mut self, secrets: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self, BadSecret> {
+        for secret in secrets {
+            self.keys.push(secret.as_ref().parse()?);
+        }
+        if self.keys.is_empty() { Err(BadSecret) } else { Ok(self) }
     }
 
     /// Sends through the service binding with this full name.

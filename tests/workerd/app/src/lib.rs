@@ -1,5 +1,6 @@
 //! A Worker for the tests that need a handler of their own. Each kind has a file.
 
+mod event;
 mod fetch;
 mod panic;
 
@@ -19,5 +20,7 @@ async fn tick(_: ScheduledEvent, env: Env, _: ScheduleContext) -> Result<()> {
 }
 
 fn queue(env: &Env) -> Result<Queue> {
-    Ok(Queue::new(env)?.with_builtin_kinds(env).handle("fetch", fetch::run).handle("panic", panic::run))
+    let queue = Queue::new(env)?.with_builtin_kinds(env).handle("fetch", fetch::run).handle("panic", panic::run);
+    let env = env.clone();
+    Ok(queue.handle("event", move |job| event::run(job, env.clone())))
 }
