@@ -1,20 +1,70 @@
 //! A job queue that needs only a Cloudflare Worker, a cron trigger and D1.
 //!
-//! | Module | Its job |
+//! Apply the [`MIGRATIONS`], bind the database as `DB`, and give the Worker a cron trigger of `* * * * *`. Then:
+//!
+//! ```no_run
+//! use d1q::{Done, Job, NewJob, Outcome, Queue, enqueue, sql};
+//! use worker::{D1Database, Env, Result, ScheduleContext, ScheduledEvent};
+//!
+//! #[derive(serde::Serialize, serde::Deserialize)]
+//! struct Welcome {
+//!     user: i64,
+//! }
+//!
+//! // The user and the job commit together, or neither does.
+//! async fn sign_up(db: &D1Database, user: i64) -> Result<()> {
+//!     let insert = sql("INSERT INTO users (id) VALUES (?)").bind(user);
+//!     let job = enqueue(NewJob::new("welcome", &Welcome { user }));
+//!     db.batch(vec![insert.prepare(db)?, job.prepare(db)?]).await?;
+//!     Ok(())
+//! }
+//!
+//! // An error is retried. The UPDATE commits exactly once, with the job's success.
+//! async fn welcome(job: Job<Welcome>) -> Outcome {
+//!     Ok(Done::new().with(sql("UPDATE users SET credit = credit + 5 WHERE id = ?").bind(job.payload.user)))
+//! }
+//!
+//! d1q::scheduled!(tick);
+//!
+//! async fn tick(_: ScheduledEvent, env: Env, _: ScheduleContext) -> Result<()> {
+//!     Queue::new(&env)?.handle("welcome", welcome).tick().await?;
+//!     Ok(())
+//! }
+//! # fn main() {}
+//! ```
+//!
+//! | To | See |
 //! | --- | --- |
-//! | `queue`, `handler`, `job`, `outcome`, `enqueue`, `once`, `schedule`, `settings` | what an application writes against |
-//! | [`db`] | statements, the seam under the SQL, and what an error says about a write |
-//! | `store` | each thing that can happen to a job: a `.sql` file and its function |
-//! | `run` | what a run does next, decided without I/O, and the loop that does it |
-//! | [`kinds`] | the built-in `http`, `sql` and `sleep` |
-//! | [`admin`] | health, metrics, the API and the dashboard |
-//! | [`cloudflare`] | the only code that imports `worker` |
+//! | enqueue | [`NewJob`], [`enqueue`], [`enqueue_all`], [`Queue::wake`] |
+//! | write a handler | [`Job`], [`Done`], [`Failure`], [`Kind`] |
+//! | send webhooks, or run the built-in kinds | [`kinds::http::Webhook`], [`kinds`] |
+//! | run jobs at set times | [`Schedule`] |
+//! | make a write of your own safe to repeat | [`Queue::once`] |
+//! | watch the queue | [`admin`], [`Queue::alert_with`] |
+//! | test | [`testing`], [`Queue::drain`] |
+//! | run on another database or clock | [`Queue::on`], [`db::Database`], [`Runtime`] |
+//!
+//! The default feature, `worker-0_8`, is for `worker` 0.8. For 0.10, turn it off and turn on `worker-0_10`.
+
+// Where to start reading:
+// store/       each thing that can happen to a job: a `.sql` file and its function
+// run/         what a run does next, decided without I/O, and the loop that does it
+// db/          statements, the seam under the SQL, and what an error says about a write
+// cloudflare/  the only code that imports `worker`
 
 #![forbid(unsafe_code)]
 #![deny(unused_must_use, missing_docs)]
 // A panic ends every invocation in the isolate.
 #![deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing, clippy::string_slice)]
 #![cfg_attr(not(test), deny(clippy::arithmetic_side_effects))]
+
+#[cfg(any(
+    all(feature = "worker-0_8", feature = "worker-0_10"),
+    not(any(feature = "worker-0_8", feature = "worker-0_10"))
+))]
+compile_error!("d1q needs exactly one of the features worker-0_8 (the default) and worker-0_10");
+#[cfg(all(feature = "worker-0_10", not(feature = "worker-0_8")))]
+extern crate worker_0_10 as worker;
 
 pub mod admin;
 mod alert;
@@ -38,6 +88,7 @@ pub mod testing;
 mod text;
 
 pub use alert::{Alert, AlertedJob};
+#[doc(inline)]
 pub use db::{Statement, sql};
 pub use enqueue::{NewJob, enqueue, enqueue_all};
 pub use error::Error;
@@ -50,7 +101,9 @@ pub use queue::Queue;
 pub use run::Report;
 pub use runtime::{Level, Runtime};
 pub use schedule::Schedule;
-pub use settings::{Plan, Settings};
+#[doc(hidden)]
+pub use settings::Plan;
+pub use settings::Settings;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/rust.md")]

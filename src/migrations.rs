@@ -10,8 +10,8 @@ pub struct Migration {
 
 /// d1q's schema, oldest first. A release only ever adds to it.
 ///
-/// This `build.rs`, with d1q under `[build-dependencies]` too, puts the files beside your own migrations, and adds the
-/// new ones after an upgrade:
+/// Save this as `examples/migrations.rs` in your project. `cargo run --example migrations` then puts the files beside
+/// your own migrations, and after an upgrade adds the new ones.
 ///
 /// ```no_run
 /// fn main() -> std::io::Result<()> {

@@ -10,6 +10,8 @@ use crate::{
 };
 
 /// A database, settings and handlers: all that a run needs. Cheap to build in each invocation, and to clone.
+///
+/// Make one with [`new`](Self::new), give it handlers with [`handle`](Self::handle), and call [`tick`](Self::tick).
 #[derive(Clone)]
 #[must_use]
 pub struct Queue {
