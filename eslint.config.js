@@ -6,7 +6,7 @@ import typescript from "typescript-eslint";
 const RUNS_IN_WORKERD = ["tests/workerd/support/in-worker/**"];
 
 export default defineConfig(
-  globalIgnores(["**/.wrangler/", "**/build/", "**/target/", "src/admin/dashboard/"]),
+  globalIgnores(["**/.wrangler/", "**/build/", "**/target/", "js/dist/", "src/admin/dashboard/"]),
   js.configs.recommended,
   { files: ["**/*.ts", "**/*.tsx"], extends: [typescript.configs.recommended] },
   { ignores: RUNS_IN_WORKERD, languageOptions: { globals: globals.nodeBuiltin } },

@@ -30,7 +30,7 @@ export async function buildWorker(build: WorkerBuild): Promise<void> {
 }
 
 /** The same command and environment as worker-build's, so that it finds nothing left to compile. */
-function compile(crate: WasmCrate): void {
+export function compile(crate: WasmCrate): void {
   const env = { ...process.env, WASM_BINDGEN_USE_JS_SYS: "1" };
   run("cargo", ["build", "--lib", "--release", "--target", WASM_TARGET], { cwd: crate.dir, env });
 }

@@ -1,0 +1,3 @@
+import { readFileSync } from "node:fs";
+
+export const load = () => new WebAssembly.Module(readFileSync(new URL("engine_bg.wasm", import.meta.url)));

@@ -1,0 +1,4 @@
+// Workers cannot compile wasm at run time, so the bundler uploads it as a module.
+import compiled from "./engine_bg.wasm";
+
+export const load = () => compiled;

@@ -1,0 +1,117 @@
+//! From what `defineQueue` was given to a [`Queue`].
+
+use std::{rc::Rc, time::Duration};
+
+use d1q::{
+    Kind, Queue, Schedule, Settings,
+    cloudflare::{D1, Workers},
+};
+use serde::Deserialize;
+use wasm_bindgen::prelude::*;
+use worker::Env;
+
+use crate::{
+    attempt::{self, Running},
+    json::{self, Maybe, Verbatim},
+    webhook,
+};
+
+#[wasm_bindgen]
+extern "C" {
+    /// A queue's definition, with one invocation's environment and database.
+    #[derive(Clone)]
+    pub type Host;
+    #[wasm_bindgen(method, getter)]
+    pub fn env(this: &Host) -> Env;
+    #[wasm_bindgen(method, getter)]
+    fn db(this: &Host) -> JsValue;
+    #[wasm_bindgen(method, getter)]
+    fn declaration(this: &Host) -> String;
+    #[wasm_bindgen(method, catch)]
+    fn variable(this: &Host, name: &str) -> Result<Option<String>, JsValue>;
+    #[wasm_bindgen(method, catch)]
+    pub fn start(this: &Host, place: usize, payload: &str, facts: &str) -> Result<Running, JsValue>;
+}
+
+#[derive(Deserialize)]
+struct Declaration {
+    kinds: Vec<DeclaredKind>,
+    builtins: Vec<Builtin>,
+    schedules: Vec<DeclaredSchedule>,
+    alerts: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct DeclaredKind {
+    name: String,
+    is_webhook: bool,
+    timeout: Option<u64>,
+    backoff: Option<u64>,
+    fetches: Option<u32>,
+    calls: Option<u32>,
+    database_only: Option<bool>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+enum Builtin {
+    Http,
+    Sql,
+    Sleep,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct DeclaredSchedule {
+    name: String,
+    cron: String,
+    kind: String,
+    payload: Verbatim,
+    timezone: Option<String>,
+    queue: Option<String>,
+    skip_if_pending: Option<bool>,
+}
+
+impl Host {
+    /// The queue without its handlers, which is all that `once` needs.
+    pub fn bare_queue(&self) -> Result<Queue, JsError> {
+        let settings = Settings::read(|name| self.variable(name).ok().flatten())?;
+        Ok(Queue::on(Rc::new(D1::new(self.db())), Rc::new(Workers), settings))
+    }
+
+    pub fn queue(&self) -> Result<Queue, JsError> {
+        let Declaration { kinds, builtins, schedules, alerts } = json::read(&self.declaration())?;
+        let queue = kinds.into_iter().enumerate().fold(self.bare_queue()?, |queue, (place, kind)| {
+            let host = Rc::new(self.clone());
+            queue.handle(kind, move |job| attempt::run(host.clone(), place, job))
+        });
+        let queue = builtins.into_iter().fold(queue, |queue, builtin| match builtin {
+            Builtin::Http => queue.with_http_kind(&self.env()),
+            Builtin::Sql => queue.with_sql_kind(),
+            Builtin::Sleep => queue.with_sleep_kind(),
+        });
+        Ok(schedules.into_iter().map(Schedule::from).fold(queue, Queue::schedule).maybe(alerts, Queue::alert_with))
+    }
+}
+
+impl From<DeclaredKind> for Kind {
+    fn from(declared: DeclaredKind) -> Self {
+        Self::new(declared.name)
+            .maybe(declared.is_webhook.then_some(webhook::TIMEOUT), Self::timeout)
+            .maybe(declared.timeout.map(Duration::from_millis), Self::timeout)
+            .maybe(declared.backoff.map(Duration::from_millis), Self::backoff)
+            .maybe(declared.database_only.filter(|&on| on), |kind, _| kind.database_only())
+            .maybe(declared.fetches, Self::fetches)
+            .maybe(declared.calls, Self::calls)
+    }
+}
+
+impl From<DeclaredSchedule> for Schedule {
+    fn from(declared: DeclaredSchedule) -> Self {
+        Self::new(&declared.name, &declared.cron, &declared.kind, &declared.payload)
+            .maybe(declared.timezone.as_deref(), Self::timezone)
+            .maybe(declared.queue.as_deref(), Self::queue)
+            .maybe(declared.skip_if_pending.filter(|&on| on), |schedule, _| schedule.skip_if_pending())
+    }
+}

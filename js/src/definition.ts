@@ -1,0 +1,83 @@
+import { type Alert, type Builtin, type BuiltinPayloads, BUILTINS } from "./builtins.ts";
+import { encode } from "./engine/instance.ts";
+import { callback, fields, flag, listOf, object, oneOf, optional, recordOf, refuse, type Rule, text } from "./input/rules.ts";
+import { Handler } from "./job.ts";
+import { type CheckedJob, type KindAndPayload, type NewJob, newJobOf, payload } from "./new-job.ts";
+
+export interface QueueOptions<Env, Jobs, Builtins extends Builtin> {
+  /** The database that holds the queue. */
+  db: (env: Env) => D1Database;
+  /** A `job` or a `webhook` for each kind. */
+  jobs: Jobs;
+  /** The built-in kinds to run as well. */
+  builtins?: readonly Builtins[];
+  /** By name. Each tick keeps `d1q_schedules` in step with these. */
+  schedules?: Record<string, Schedule<NoInfer<PayloadsOf<Jobs, Builtins>>>>;
+  /** The kind that gets an `Alert` from each run in which jobs end `failed` or `unknown`. */
+  alerts?: NoInfer<{ [Kind in keyof Jobs]: Alert extends TypesOf<Jobs[Kind]>["input"] ? Kind : never }[keyof Jobs]>;
+}
+
+/** One job for each slot of a five-field crontab expression. */
+export type Schedule<Payloads> = KindAndPayload<Payloads> & {
+  cron: string;
+  /** An IANA name. The default is UTC. */
+  timezone?: string;
+  queue?: string;
+  /** Makes no job for a slot while the schedule's last job is pending. */
+  skipIfPending?: boolean;
+};
+
+type TypesOf<Job> = Job extends Handler<never, infer Input, infer Child> ? { input: Input; child: Child } : never;
+
+/** The payload type of each kind. */
+export type PayloadsOf<Jobs, Builtins extends Builtin> = {
+  [Kind in keyof Jobs | Builtins]: Kind extends keyof Jobs ? TypesOf<Jobs[Kind]>["input"] : BuiltinPayloads[Kind & Builtin];
+};
+
+type Misfits<Jobs, Builtins extends Builtin> = Exclude<TypesOf<Jobs[keyof Jobs]>["child"], NewJob<PayloadsOf<Jobs, Builtins>>>;
+
+/** A handler cannot see the queue that it is part of, so its children are checked once all the kinds are known. */
+export type CheckChildren<Jobs, Builtins extends Builtin> = [Misfits<Jobs, Builtins>] extends [never]
+  ? unknown
+  : { "a handler enqueues a job that fits no kind": Misfits<Jobs, Builtins> };
+
+/** A queue's options, checked. */
+export interface Definition {
+  readonly db: (env: unknown) => D1Database;
+  /** In the order of the declaration's kinds. */
+  readonly handlers: readonly Handler[];
+  readonly jobs: Readonly<Record<string, Handler>>;
+  readonly newJob: Rule<CheckedJob>;
+  /** All the rest, for the engine. */
+  readonly declaration: string;
+}
+
+const handler: Rule<Handler> = (value, name) => (value instanceof Handler ? value : refuse(name, "made by job() or webhook()", value));
+
+const queueOptions = fields({
+  db: callback<Definition["db"]>,
+  jobs: recordOf(handler),
+  builtins: optional(listOf(oneOf(BUILTINS))),
+  schedules: optional(object),
+  alerts: optional(text),
+});
+
+export function define(options: unknown): Definition {
+  const { db, jobs, builtins = [], schedules = {}, alerts } = queueOptions(options, "defineQueue");
+  const kinds = [...Object.keys(jobs), ...builtins];
+  const schedule = fields({
+    kind: oneOf(kinds),
+    cron: text,
+    payload,
+    timezone: optional(text),
+    queue: optional(text),
+    skipIfPending: optional(flag),
+  });
+  const declaration = encode({
+    kinds: Object.entries(jobs).map(([name, { kind }]) => ({ name, ...kind })),
+    builtins,
+    schedules: Object.entries(schedules).map(([name, given]) => ({ name, ...schedule(given, `schedules.${name}`) })),
+    alerts: optional(oneOf(kinds))(alerts, "alerts"),
+  });
+  return { db, jobs, handlers: Object.values(jobs), newJob: newJobOf(kinds), declaration };
+}

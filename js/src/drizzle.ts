@@ -1,0 +1,43 @@
+import { enqueueAll, enqueueOne, type Query } from "./enqueue.ts";
+import { refuse } from "./input/rules.ts";
+import type { EnqueueOptions, Frozen, NewJob } from "./new-job.ts";
+import { definitionOf, type Queue } from "./queue.ts";
+
+/** What `drizzle(env.DB)` gives. */
+export interface DrizzleDatabase {
+  $client: Pick<D1Database, "prepare">;
+}
+
+/** Goes in Drizzle's `db.batch`. Like Drizzle's own queries, it also runs when it is awaited. */
+export interface DrizzleQuery extends PromiseLike<D1Result> {
+  readonly _: { readonly dialect: "sqlite"; readonly result: D1Result };
+  toSQL(): Query;
+}
+
+export interface DrizzleQueue<Payloads> {
+  enqueue<Kind extends keyof Payloads>(db: DrizzleDatabase, kind: Kind, payload: Frozen<Payloads[Kind]>, options?: EnqueueOptions): DrizzleQuery;
+  /** One query for each megabyte, however many jobs that is. */
+  enqueueMany(db: DrizzleDatabase, jobs: readonly NewJob<Payloads>[]): DrizzleQuery[];
+}
+
+/** `enqueue` and `enqueueMany` for Drizzle's `db.batch`, which does not accept D1 statements. */
+export function forDrizzle<Env, Payloads>(queue: Queue<Env, Payloads>): DrizzleQueue<Payloads> {
+  const definition = definitionOf(queue);
+  return {
+    enqueue: (db, kind, payload, options) => batchItem(db, enqueueOne(definition, kind, payload, options)),
+    enqueueMany: (db, jobs) => enqueueAll(definition, jobs).map((query) => batchItem(db, query)),
+  };
+}
+
+/** Drizzle's own `db.run(sql)` cannot serve: in a batch it throws if it has parameters, for want of a `stmt`. */
+function batchItem(db: DrizzleDatabase, query: Query): DrizzleQuery {
+  if (typeof db?.$client?.prepare !== "function") refuse("db", "what drizzle(env.DB) gives", db);
+  const stmt = db.$client.prepare(query.sql);
+  const item: Omit<DrizzleQuery, "_"> & { _prepare(): unknown } = {
+    // All that `batch` in drizzle-orm/d1/session.js asks of a query.
+    _prepare: () => ({ stmt, getQuery: () => query, mapResult: (result: D1Result) => result }),
+    toSQL: () => query,
+    then: (resolve, reject) => stmt.bind(...query.params).run().then(resolve, reject),
+  };
+  return item as typeof item & DrizzleQuery;
+}

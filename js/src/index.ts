@@ -1,0 +1,13 @@
+export type { Admin, AdminOptions } from "./admin.ts";
+export type { Alert, BuiltinPayloads } from "./builtins.ts";
+export type { PayloadsOf, Schedule } from "./definition.ts";
+export type { Duration } from "./input/rules.ts";
+export type { Schema } from "./input/schema.ts";
+export { type Handler, job, type JobContext } from "./job.ts";
+export type { EnqueueOptions, NewJob } from "./new-job.ts";
+export type { Operation, Receipt, Written } from "./once.ts";
+export { continueFrom, done, fail, type Outcome, retry, unknown } from "./outcome.ts";
+export { defineQueue, type Queue } from "./queue.ts";
+export type { Report } from "./report.ts";
+export { expectChanges, sql, type Sql, type SqlValue, type Statement } from "./sql.ts";
+export { type Endpoint, webhook } from "./webhook.ts";

@@ -1,0 +1,25 @@
+/** The engine cuts an error shorter still. This only spares copying a huge one. */
+const MAX_LENGTH = 10_000;
+const MAX_CAUSES = 3;
+
+/** Text for anything that can be thrown. It never throws. */
+export function describe(thrown: unknown, causes = MAX_CAUSES): string {
+  const text = attempt(() => spell(thrown)) || attempt(() => String(thrown)) || "an error with no readable text";
+  const cause = causes > 0 ? attempt(() => (thrown instanceof Error ? thrown.cause : undefined)) : undefined;
+  const causeText = cause === undefined ? "" : describe(cause, causes - 1);
+  return text.slice(0, MAX_LENGTH) + (text.includes(causeText) ? "" : `: ${causeText}`);
+}
+
+function spell(thrown: unknown): string | undefined {
+  if (thrown instanceof Error) return thrown.name === "Error" ? String(thrown.message) : String(thrown);
+  if (thrown instanceof Response) return `a Response with status ${thrown.status}`;
+  return typeof thrown === "object" ? JSON.stringify(thrown) : undefined;
+}
+
+function attempt<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,90 @@
+// Types do not reach JavaScript callers or values from a request, so every option is also checked when it is used.
+import { describe } from "./describe.ts";
+
+/** Checks the value called `name`, and gives it in the form that the engine reads. */
+export type Rule<T> = (value: unknown, name: string) => T;
+
+/** Milliseconds, or a number with its unit, such as `"30s"`. */
+export type Duration = number | `${number}${keyof typeof UNITS}`;
+
+const UNITS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+
+/** Text is never quoted, since it may be a secret. */
+export function refuse(name: string, expected: string, value: unknown): never {
+  throw new TypeError(`d1q: ${name} must be ${expected}, not ${sortOf(value)}`);
+}
+
+function sortOf(value: unknown): string {
+  if (value === null || ["undefined", "number", "boolean"].includes(typeof value)) return String(value);
+  if (typeof value !== "object") return `a ${typeof value}`;
+  const sort = Object.prototype.toString.call(value).slice("[object ".length, -1);
+  return `${/^[AEIO]/.test(sort) ? "an" : "a"} ${sort === "Object" || sort === "Array" ? sort.toLowerCase() : sort}`;
+}
+
+export const text: Rule<string> = (value, name) => (typeof value === "string" ? value : refuse(name, "a string", value));
+
+export const flag: Rule<boolean> = (value, name) => (typeof value === "boolean" ? value : refuse(name, "true or false", value));
+
+export const callback = <F>(value: unknown, name: string) => (typeof value === "function" ? (value as F) : refuse(name, "a function", value));
+
+export function whole(least: number, most = 2 ** 31 - 1): Rule<number> {
+  return (value, name) => {
+    const fits = typeof value === "number" && Number.isInteger(value) && value >= least && value <= most;
+    return fits ? value : refuse(name, `a whole number from ${least} to ${most}`, value);
+  };
+}
+
+export const duration: Rule<number> = (value, name) => {
+  const [, amount, unit] = (typeof value === "string" && /^([\d.]+)(ms|s|m|h|d)$/.exec(value)) || [];
+  const ms = unit ? Number(amount) * UNITS[unit as keyof typeof UNITS] : value;
+  const fits = typeof ms === "number" && ms >= 0 && ms <= Number.MAX_SAFE_INTEGER;
+  return fits ? Math.round(ms) : refuse(name, 'a duration, such as 1500 (milliseconds) or "30s"', value);
+};
+
+export const moment: Rule<number> = (value, name) =>
+  value instanceof Date && !Number.isNaN(value.getTime()) ? value.getTime() : refuse(name, "a valid Date", value);
+
+export const json: Rule<string> = (value, name) => {
+  let encoded: string | undefined;
+  try {
+    encoded = JSON.stringify(value);
+  } catch (error) {
+    throw new TypeError(`d1q: ${name} is not JSON: ${describe(error)}`, { cause: error });
+  }
+  return encoded ?? refuse(name, "JSON", value);
+};
+
+export function oneOf<T extends string>(choices: readonly T[]): Rule<T> {
+  return (value, name) => {
+    if (choices.includes(text(value, name) as T)) return value as T;
+    throw new TypeError(`d1q: ${name} must be one of ${choices.join(", ")}, not ${JSON.stringify(value)}`);
+  };
+}
+
+export function optional<T>(rule: Rule<T>): Rule<T | undefined> {
+  return (value, name) => (value === undefined ? undefined : rule(value, name));
+}
+
+export function listOf<T>(rule: Rule<T>): Rule<T[]> {
+  return (value, name) =>
+    Array.isArray(value) ? Array.from(value, (item, place) => rule(item, `${name}[${place}]`)) : refuse(name, "an array", value);
+}
+
+export function recordOf<T>(rule: Rule<T>): Rule<Record<string, T>> {
+  return (value, name) => Object.fromEntries(Object.entries(object(value, name)).map(([key, item]) => [key, rule(item, `${name}.${key}`)]));
+}
+
+/** An object with these fields and no others. */
+export function fields<T>(rules: { [Field in keyof T]: Rule<T[Field]> }): Rule<T> {
+  const entries = Object.entries<Rule<unknown>>(rules);
+  return (value, name) => {
+    const given = object(value, name);
+    const stranger = Object.keys(given).find((key) => !Object.hasOwn(rules, key));
+    if (stranger !== undefined) throw new TypeError(`d1q: ${name}.${stranger} is not one of ${Object.keys(rules).join(", ")}`);
+    return Object.fromEntries(entries.map(([key, rule]) => [key, rule(given[key], `${name}.${key}`)])) as T;
+  };
+}
+
+/** A Map, a Headers or a promise has no fields of its own, and would pass for an empty object. */
+export const object: Rule<Record<string, unknown>> = (value, name) =>
+  ["an object", "a Module"].includes(sortOf(value)) ? (value as Record<string, unknown>) : refuse(name, "a plain object", value);

@@ -1,0 +1,67 @@
+import { type Duration, duration, fields, flag, json, moment, object, oneOf, optional, type Rule, text, whole } from "./input/rules.ts";
+
+/** Each sets the column of the same name. */
+export interface EnqueueOptions {
+  /** The unit of pausing and limiting. */
+  queue?: string;
+  /** Higher starts first. */
+  priority?: number;
+  /** Not before this moment. */
+  runAt?: Date;
+  /** Not before this long after the enqueue, by the database's clock. `runAt` overrides it. */
+  delay?: Duration;
+  /** While a job with this key is kept, enqueueing another does nothing. */
+  idempotencyKey?: string;
+  /** Takes the place of the last job with this key. */
+  debounceKey?: string;
+  /** With 1, the job starts at most once. */
+  maxAttempts?: number;
+  /** How long an attempt may run, in place of its kind's timeout. */
+  timeout?: Duration;
+  /** Jobs that share this key run one at a time, in order. */
+  serialKey?: string;
+  /** Makes the job a member of a group. */
+  groupKey?: string;
+  /** Waits while a member of this group is pending, failed or unknown. */
+  afterGroup?: string;
+  /** Makes `afterGroup` wait only for pending members. */
+  despiteFailures?: boolean;
+}
+
+/** A job of any kind. The literal in the union keeps a kind from widening to `string` inside a `map`. */
+export type AnyJob = EnqueueOptions & { kind: "" | (string & NonNullable<unknown>); payload?: unknown };
+
+/** A kind with its payload, given the payload type of each kind. */
+export type KindAndPayload<Payloads> = {
+  [Kind in keyof Payloads]: { kind: Kind } & (Record<never, never> extends Payloads[Kind]
+    ? { payload?: Frozen<Payloads[Kind]> }
+    : { payload: Frozen<Payloads[Kind]> });
+}[keyof Payloads];
+
+/** A job to enqueue. */
+export type NewJob<Payloads> = KindAndPayload<Payloads> & EnqueueOptions;
+
+/** A payload is only read, so a readonly one will do. */
+export type Frozen<T> = T extends string | number | boolean | Date ? T : T extends object ? { readonly [Key in keyof T]: Frozen<T[Key]> } : T;
+
+const OPTIONS = {
+  queue: optional(text),
+  priority: optional(whole(-(2 ** 31))),
+  runAt: optional(moment),
+  delay: optional(duration),
+  idempotencyKey: optional(text),
+  debounceKey: optional(text),
+  maxAttempts: optional(whole(1)),
+  timeout: optional(duration),
+  serialKey: optional(text),
+  groupKey: optional(text),
+  afterGroup: optional(text),
+  despiteFailures: optional(flag),
+} satisfies Record<keyof EnqueueOptions, Rule<unknown>>;
+
+/** A job as the engine reads it, with its payload as JSON. */
+export type CheckedJob = { kind: string; payload: string };
+
+export const payload: Rule<string> = (value = {}, name) => json(object(value, name), name);
+
+export const newJobOf = (kinds: readonly string[]): Rule<CheckedJob> => fields({ kind: oneOf(kinds), payload, ...OPTIONS });

@@ -1,0 +1,79 @@
+import { describe } from "./input/describe.ts";
+import { type Duration, duration, fields, json, listOf, optional, type Rule } from "./input/rules.ts";
+import type { AnyJob, CheckedJob } from "./new-job.ts";
+import { type Sql, statement, type Statement } from "./sql.ts";
+import type { Delivery } from "./webhook.ts";
+
+/** What commits with a job's success or checkpoint: all of it, exactly once, or none. */
+export interface Commit<Children extends readonly AnyJob[]> {
+  /** Writes to the queue's own database. */
+  effects?: readonly Statement[];
+  /** Child jobs. One without a key gets a key made from its parent's. */
+  enqueue?: Children & readonly AnyJob[];
+}
+
+/** An outcome as the engine reads it. A user's values are JSON text. */
+export type Answer =
+  | { done: { result?: string; checkpoint?: string; after?: number; effects?: Sql[]; enqueue?: CheckedJob[] } }
+  | { retry: { error: string; after?: number } }
+  | { fail: { error: string } }
+  | { unknown: { error: string } }
+  | { send: Delivery };
+
+type Check = (newJob: Rule<CheckedJob>) => Answer;
+
+/** How an attempt ended. Made by `done`, `continueFrom`, `retry`, `fail` or `unknown`. */
+export class Outcome<Child = never> {
+  /** Only a type, by which `defineQueue` checks the children's payloads. */
+  declare readonly children?: Child;
+  /** Put off until the handler returns. Thrown inside it, a mistake would be retried, with all the work before it. */
+  readonly #check: Check;
+
+  constructor(check: Check) {
+    this.#check = check;
+  }
+
+  /** Unlike `instanceof`, this runs none of the value's own code. */
+  static is(value: unknown): value is Outcome<unknown> {
+    return typeof value === "object" && value !== null && #check in value;
+  }
+
+  static answer(outcome: Outcome<unknown>, newJob: Rule<CheckedJob>): Answer {
+    return outcome.#check(newJob);
+  }
+}
+
+const commitRules = (newJob: Rule<CheckedJob>) => ({ effects: optional(listOf(statement)), enqueue: optional(listOf(newJob)) });
+
+/** The job has succeeded. `result` is stored in its row, as JSON. */
+export function done<const Children extends readonly AnyJob[] = []>(
+  commit: Commit<Children> & { result?: unknown } = {},
+): Outcome<NoInfer<Children>[number]> {
+  return new Outcome((newJob) => ({ done: fields({ result: optional(json), ...commitRules(newJob) })(commit, "done") }));
+}
+
+/** The job has more to do. It runs again with this checkpoint, `after` a delay if given, and spends no attempt. */
+export function continueFrom<const Children extends readonly AnyJob[] = []>(
+  checkpoint: NonNullable<unknown>,
+  commit: Commit<Children> & { after?: Duration } = {},
+): Outcome<NoInfer<Children>[number]> {
+  return new Outcome((newJob) => {
+    const rest = fields({ after: optional(duration), ...commitRules(newJob) })(commit, "continueFrom");
+    return { done: { checkpoint: json(checkpoint, "checkpoint"), ...rest } };
+  });
+}
+
+/** Try again, if attempts remain: `after` this long, or else after the backoff. */
+export function retry(error: unknown, options: { after?: Duration } = {}): Outcome {
+  return new Outcome(() => ({ retry: { error: describe(error), ...fields({ after: optional(duration) })(options, "retry") } }));
+}
+
+/** Trying again cannot help. The job ends `failed`. */
+export function fail(error: unknown): Outcome {
+  return new Outcome(() => ({ fail: { error: describe(error) } }));
+}
+
+/** The work may have happened and must not be repeated. The job ends `unknown`, for a person to decide. */
+export function unknown(error: unknown): Outcome {
+  return new Outcome(() => ({ unknown: { error: describe(error) } }));
+}

@@ -1,0 +1,70 @@
+import { type Admin, admin, type AdminOptions } from "./admin.ts";
+import type { Builtin } from "./builtins.ts";
+import { type CheckChildren, define, type Definition, type PayloadsOf, type QueueOptions } from "./definition.ts";
+import { type Background, relay } from "./engine/background.ts";
+import { Host } from "./engine/host.ts";
+import { engine } from "./engine/instance.ts";
+import { enqueueAll, enqueueOne, type Query } from "./enqueue.ts";
+import { refuse } from "./input/rules.ts";
+import type { Handler } from "./job.ts";
+import type { EnqueueOptions, Frozen, NewJob } from "./new-job.ts";
+import { lookUp, once, type Operation, type Receipt, type Written } from "./once.ts";
+import type { Report } from "./report.ts";
+
+/** None of the methods needs `this`, so each can be passed on by itself. */
+export interface Queue<Env, Payloads> {
+  /** A statement for your own `db.batch`. Nothing is enqueued until it is run. */
+  enqueue<Kind extends keyof Payloads>(env: Env, kind: Kind, payload: Frozen<Payloads[Kind]>, options?: EnqueueOptions): D1PreparedStatement;
+  /** Statements that enqueue the jobs in order: one for each megabyte, however many jobs that is. */
+  enqueueMany(env: Env, jobs: readonly NewJob<Payloads>[]): D1PreparedStatement[];
+  /** The Worker's cron handler. It rejects if the tick fails. */
+  scheduled(controller: unknown, env: Env, ctx?: unknown): Promise<void>;
+  /** Runs due jobs until there are none, or the time or the budget is spent. */
+  tick(env: Env): Promise<Report>;
+  /** Starts a brief run that outlives the response, so that new jobs need not wait for a tick. */
+  wake(env: Env, ctx: Background): void;
+  /** Commits statements at most once under an id, and finds out whether they did even if D1's reply is lost. */
+  once<Result = unknown>(env: Env, operation: Operation<Payloads, Result>): Promise<Written<Result>>;
+  /** The record of an operation. `undefined` means not applied so far: a copy may yet land. */
+  lookUp<Result = unknown>(env: Env, id: string): Promise<Receipt<Result> | undefined>;
+  admin(options?: AdminOptions<Env>): Admin<Env>;
+}
+
+const definitions = new WeakMap<object, Definition>();
+
+/** `defineQueue<Env>()({ ... })`. It takes two calls so that `Env` can be given while the payloads are inferred. */
+export function defineQueue<Env = Cloudflare.Env>(...misplaced: []) {
+  if (misplaced.length > 0) throw new TypeError("d1q: the options go in a second call: defineQueue()({ db, jobs })");
+  return <Jobs extends Record<string, Handler<Env>>, const Builtins extends Builtin = never>(
+    options: QueueOptions<Env, Jobs, Builtins> & NoInfer<CheckChildren<Jobs, Builtins>>,
+  ): Queue<Env, PayloadsOf<Jobs, Builtins>> => queueOf(define(options));
+}
+
+function queueOf<Env, Payloads>(definition: Definition): Queue<Env, Payloads> {
+  const connect = (env: Env) => new Host(definition, env);
+  const prepare = ({ db }: Host, { sql, params }: Query) => db.prepare(sql).bind(...params);
+  const queue: Queue<Env, Payloads> = {
+    enqueue: (env, kind, payload, options) => prepare(connect(env), enqueueOne(definition, kind, payload, options)),
+    enqueueMany(env, jobs) {
+      const host = connect(env);
+      return enqueueAll(definition, jobs).map((query) => prepare(host, query));
+    },
+    scheduled: async (_controller, env) => void (await queue.tick(env)),
+    tick: async (env) => JSON.parse(await engine().tick(connect(env))),
+    wake(env, ctx) {
+      const background = relay(ctx);
+      engine().wake(connect(env), background);
+      background.handOver();
+    },
+    once: async (env, operation) => once(connect(env), definition.newJob, operation),
+    lookUp: async (env, id) => lookUp(connect(env), id),
+    admin: (options) => admin(connect, options),
+  };
+  definitions.set(queue, definition);
+  return queue;
+}
+
+/** For the package's other entry points. */
+export function definitionOf(queue: object): Definition {
+  return definitions.get(queue) ?? refuse("queue", "made by defineQueue", queue);
+}

@@ -1,0 +1,58 @@
+import { callback, fields, json, listOf, optional, recordOf, type Rule, text } from "./input/rules.ts";
+import { type ChildOf, type Eventually, Handler, type InputOf, type JobContext, KIND_RULES, type KindOptions, type Run } from "./job.ts";
+import { type Answer, Outcome } from "./outcome.ts";
+
+/** Where a webhook goes, and how it is signed. */
+export interface Endpoint {
+  url: string;
+  /** Standard Webhooks secrets: one, or two during a rotation. A null is passed over. Leave it out to send unsigned. */
+  secrets?: string | readonly (string | null | undefined)[];
+  /** POST by default. */
+  method?: string;
+  headers?: Record<string, string>;
+  /** Headers whose values are masked in the job's result and error, should the receiver quote them. */
+  secretHeaders?: Record<string, string>;
+  /** A string is sent as it is, and anything else as JSON. The default is the payload, byte for byte. */
+  body?: unknown;
+  /** The name of a service binding to send through. */
+  service?: string;
+}
+
+/** An endpoint as the engine reads it. */
+export type Delivery = Omit<Endpoint, "secrets" | "body"> & { secrets?: string[]; body?: string };
+
+export interface WebhookOptions<Env, Input, Payload, Returned> extends KindOptions<Input, Payload> {
+  /** Called before each attempt. To send nothing, return an outcome such as `done()` or `fail(..)`. */
+  resolve: (payload: Payload, context: JobContext<Env>) => Returned;
+}
+
+const secrets: Rule<string[]> = (value, name) =>
+  listOf((secret, place) => text(secret ?? "", place))(Array.isArray(value) ? value : [value], name).filter(Boolean);
+
+const delivery = fields<Delivery>({
+  url: text,
+  secrets,
+  method: optional(text),
+  headers: optional(recordOf(text)),
+  secretHeaders: optional(recordOf(text)),
+  body: optional((value, name) => (typeof value === "string" ? value : json(value, name))),
+  service: optional(text),
+});
+
+/** A kind of job that is sent as the `http` kind sends, to an endpoint that is looked up each time. */
+export function webhook<Returned extends Eventually<Endpoint | Outcome<unknown>>, Env = Cloudflare.Env, Input = never, Payload = object>(
+  options: WebhookOptions<Env, Input, Payload, Returned>,
+): Handler<Env, NoInfer<InputOf<Input, Payload>>, ChildOf<Awaited<Returned>>> {
+  const { resolve, schema, ...kind } = fields({ ...KIND_RULES, resolve: callback<Run> })(options, "webhook");
+  const run: Run = async (payload, context) => {
+    const endpoint = await resolve(payload, context);
+    return Outcome.is(endpoint) ? endpoint : new Outcome(() => send(endpoint));
+  };
+  return new Handler(run, schema, { ...kind, isWebhook: true });
+}
+
+function send(endpoint: unknown): Answer {
+  const { secrets, ...unsigned } = delivery(endpoint, "endpoint");
+  // `secrets: env.NOT_SET` goes on as an empty list, which the engine refuses to send.
+  return { send: "secrets" in (endpoint as Endpoint) ? { ...unsigned, secrets } : unsigned };
+}
