@@ -52,7 +52,8 @@ function reply(returned: unknown, newJob: Rule<CheckedJob>): string {
   if (returned === undefined) return '{"done":{}}';
   try {
     // To take `{ effects }` for a result would lose the effects in silence.
-    if (!Outcome.is(returned)) refuse("what a handler returns", "nothing, or an outcome such as done({ result })", returned);
+    if (!Outcome.is(returned))
+      refuse("what a handler returns", "nothing, or an outcome such as done({ result })", returned);
     return encode(Outcome.answer(returned, newJob));
   } catch (mistake) {
     return encode({ fail: { error: describe(mistake) } } satisfies Answer);

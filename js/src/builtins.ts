@@ -8,7 +8,9 @@ export interface BuiltinPayloads {
     sign?: string;
     service?: string;
   };
-  sql: { statements: { sql: string; params?: (string | number | boolean | null | number[])[]; expect_changes?: number }[] };
+  sql: {
+    statements: { sql: string; params?: (string | number | boolean | null | number[])[]; expect_changes?: number }[];
+  };
   sleep: { ms: number };
 }
 

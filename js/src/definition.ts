@@ -1,6 +1,18 @@
 import { type Alert, type Builtin, type BuiltinPayloads, BUILTINS } from "./builtins.ts";
 import { encode } from "./engine/instance.ts";
-import { callback, fields, flag, listOf, object, oneOf, optional, recordOf, refuse, type Rule, text } from "./input/rules.ts";
+import {
+  callback,
+  fields,
+  flag,
+  listOf,
+  object,
+  oneOf,
+  optional,
+  recordOf,
+  refuse,
+  type Rule,
+  text,
+} from "./input/rules.ts";
 import { Handler } from "./job.ts";
 import { type CheckedJob, type KindAndPayload, type NewJob, newJobOf, payload } from "./new-job.ts";
 
@@ -12,7 +24,7 @@ export interface QueueOptions<Env, Jobs, Builtins extends Builtin> {
   /** The built-in kinds to run as well. */
   builtins?: readonly Builtins[];
   /** By name. Each tick keeps `d1q_schedules` in step with these. */
-  schedules?: Record<string, Schedule<NoInfer<PayloadsOf<Jobs, Builtins>>>>;
+  schedules?: NoInfer<Record<string, Schedule<PayloadsOf<Jobs, Builtins>>>>;
   /** The kind that gets an `Alert` from each run in which jobs end `failed` or `unknown`. */
   alerts?: NoInfer<{ [Kind in keyof Jobs]: Alert extends TypesOf<Jobs[Kind]>["input"] ? Kind : never }[keyof Jobs]>;
 }
@@ -31,10 +43,15 @@ type TypesOf<Job> = Job extends Handler<never, infer Input, infer Child> ? { inp
 
 /** The payload type of each kind. */
 export type PayloadsOf<Jobs, Builtins extends Builtin> = {
-  [Kind in keyof Jobs | Builtins]: Kind extends keyof Jobs ? TypesOf<Jobs[Kind]>["input"] : BuiltinPayloads[Kind & Builtin];
+  [Kind in keyof Jobs | Builtins]: Kind extends keyof Jobs
+    ? TypesOf<Jobs[Kind]>["input"]
+    : BuiltinPayloads[Kind & Builtin];
 };
 
-type Misfits<Jobs, Builtins extends Builtin> = Exclude<TypesOf<Jobs[keyof Jobs]>["child"], NewJob<PayloadsOf<Jobs, Builtins>>>;
+type Misfits<Jobs, Builtins extends Builtin> = Exclude<
+  TypesOf<Jobs[keyof Jobs]>["child"],
+  NewJob<PayloadsOf<Jobs, Builtins>>
+>;
 
 /** A handler cannot see the queue that it is part of, so its children are checked once all the kinds are known. */
 export type CheckChildren<Jobs, Builtins extends Builtin> = [Misfits<Jobs, Builtins>] extends [never]
@@ -52,7 +69,8 @@ export interface Definition {
   readonly declaration: string;
 }
 
-const handler: Rule<Handler> = (value, name) => (value instanceof Handler ? value : refuse(name, "made by job() or webhook()", value));
+const handler: Rule<Handler> = (value, name) =>
+  value instanceof Handler ? value : refuse(name, "made by job() or webhook()", value);
 
 const queueOptions = fields({
   db: callback<Definition["db"]>,

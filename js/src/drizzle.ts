@@ -15,7 +15,12 @@ export interface DrizzleQuery extends PromiseLike<D1Result> {
 }
 
 export interface DrizzleQueue<Payloads> {
-  enqueue<Kind extends keyof Payloads>(db: DrizzleDatabase, kind: Kind, payload: Frozen<Payloads[Kind]>, options?: EnqueueOptions): DrizzleQuery;
+  enqueue<Kind extends keyof Payloads>(
+    db: DrizzleDatabase,
+    kind: Kind,
+    payload: Frozen<Payloads[Kind]>,
+    options?: EnqueueOptions,
+  ): DrizzleQuery;
   /** One query for each megabyte, however many jobs that is. */
   enqueueMany(db: DrizzleDatabase, jobs: readonly NewJob<Payloads>[]): DrizzleQuery[];
 }
@@ -37,7 +42,11 @@ function batchItem(db: DrizzleDatabase, query: Query): DrizzleQuery {
     // All that `batch` in drizzle-orm/d1/session.js asks of a query.
     _prepare: () => ({ stmt, getQuery: () => query, mapResult: (result: D1Result) => result }),
     toSQL: () => query,
-    then: (resolve, reject) => stmt.bind(...query.params).run().then(resolve, reject),
+    then: (resolve, reject) =>
+      stmt
+        .bind(...query.params)
+        .run()
+        .then(resolve, reject),
   };
   return item as typeof item & DrizzleQuery;
 }

@@ -1,7 +1,7 @@
 import type { Definition } from "./definition.ts";
 import { encode, engine } from "./engine/instance.ts";
-import { listOf, object } from "./input/rules.ts";
-import type { CheckedJob } from "./new-job.ts";
+import { listOf } from "./input/rules.ts";
+import { type CheckedJob, enqueueOptions } from "./new-job.ts";
 
 /** A statement from the engine. */
 export interface Query {
@@ -10,7 +10,7 @@ export interface Query {
 }
 
 export function enqueueOne({ newJob }: Definition, kind: unknown, payload: unknown, options: unknown = {}): Query {
-  return queries([newJob({ ...object(options, "options"), kind, payload }, "enqueue")])[0] as Query;
+  return queries([{ ...newJob({ kind, payload }, "enqueue"), ...enqueueOptions(options, "options") }])[0] as Query;
 }
 
 export function enqueueAll({ newJob }: Definition, jobs: unknown): Query[] {

@@ -85,7 +85,12 @@ export function job<
   Input = never,
   Payload = object,
   Checkpoint = unknown,
->(options: JobOptions<Env, Input, Payload, Checkpoint, Returned>): Handler<Env, NoInfer<InputOf<Input, Payload>>, ChildOf<Awaited<Returned>>> {
-  const { run, schema, ...kind } = fields({ ...KIND_RULES, run: callback<Run>, databaseOnly: optional(flag) })(options, "job");
+>(
+  options: JobOptions<Env, Input, Payload, Checkpoint, Returned>,
+): Handler<Env, NoInfer<InputOf<Input, Payload>>, ChildOf<Awaited<Returned>>> {
+  const { run, schema, ...kind } = fields({ ...KIND_RULES, run: callback<Run>, databaseOnly: optional(flag) })(
+    options,
+    "job",
+  );
   return new Handler(run, schema, { ...kind, isWebhook: false });
 }

@@ -1,4 +1,17 @@
-import { type Duration, duration, fields, flag, json, moment, object, oneOf, optional, type Rule, text, whole } from "./input/rules.ts";
+import {
+  type Duration,
+  duration,
+  fields,
+  flag,
+  json,
+  moment,
+  object,
+  oneOf,
+  optional,
+  type Rule,
+  text,
+  whole,
+} from "./input/rules.ts";
 
 /** Each sets the column of the same name. */
 export interface EnqueueOptions {
@@ -42,7 +55,11 @@ export type KindAndPayload<Payloads> = {
 export type NewJob<Payloads> = KindAndPayload<Payloads> & EnqueueOptions;
 
 /** A payload is only read, so a readonly one will do. */
-export type Frozen<T> = T extends string | number | boolean | Date ? T : T extends object ? { readonly [Key in keyof T]: Frozen<T[Key]> } : T;
+export type Frozen<T> = T extends string | number | boolean | Date
+  ? T
+  : T extends object
+    ? { readonly [Key in keyof T]: Frozen<T[Key]> }
+    : T;
 
 const OPTIONS = {
   queue: optional(text),
@@ -62,6 +79,9 @@ const OPTIONS = {
 /** A job as the engine reads it, with its payload as JSON. */
 export type CheckedJob = { kind: string; payload: string };
 
+export const enqueueOptions = fields(OPTIONS);
+
 export const payload: Rule<string> = (value = {}, name) => json(object(value, name), name);
 
-export const newJobOf = (kinds: readonly string[]): Rule<CheckedJob> => fields({ kind: oneOf(kinds), payload, ...OPTIONS });
+export const newJobOf = (kinds: readonly string[]): Rule<CheckedJob> =>
+  fields({ kind: oneOf(kinds), payload, ...OPTIONS });

@@ -43,7 +43,8 @@ export async function once<Result>(host: Host, newJob: Rule<CheckedJob>, operati
     resultFrom: optional(statement),
     bookmark: (value, name) => optional(text)(value ?? undefined, name),
   })(operation, "once");
-  if (write.result !== undefined && write.resultFrom) throw new TypeError("d1q: once takes result or resultFrom, not both");
+  if (write.result !== undefined && write.resultFrom)
+    throw new TypeError("d1q: once takes result or resultFrom, not both");
   const { receipt, ...written } = JSON.parse(await engine().once(host, encode(write)));
   return receipt ? { ...written, ...read(receipt) } : written;
 }

@@ -43,13 +43,18 @@ export class Outcome<Child = never> {
   }
 }
 
-const commitRules = (newJob: Rule<CheckedJob>) => ({ effects: optional(listOf(statement)), enqueue: optional(listOf(newJob)) });
+const commitRules = (newJob: Rule<CheckedJob>) => ({
+  effects: optional(listOf(statement)),
+  enqueue: optional(listOf(newJob)),
+});
 
 /** The job has succeeded. `result` is stored in its row, as JSON. */
 export function done<const Children extends readonly AnyJob[] = []>(
   commit: Commit<Children> & { result?: unknown } = {},
 ): Outcome<NoInfer<Children>[number]> {
-  return new Outcome((newJob) => ({ done: fields({ result: optional(json), ...commitRules(newJob) })(commit, "done") }));
+  return new Outcome((newJob) => ({
+    done: fields({ result: optional(json), ...commitRules(newJob) })(commit, "done"),
+  }));
 }
 
 /** The job has more to do. It runs again with this checkpoint, `after` a delay if given, and spends no attempt. */
@@ -65,7 +70,9 @@ export function continueFrom<const Children extends readonly AnyJob[] = []>(
 
 /** Try again, if attempts remain: `after` this long, or else after the backoff. */
 export function retry(error: unknown, options: { after?: Duration } = {}): Outcome {
-  return new Outcome(() => ({ retry: { error: describe(error), ...fields({ after: optional(duration) })(options, "retry") } }));
+  return new Outcome(() => ({
+    retry: { error: describe(error), ...fields({ after: optional(duration) })(options, "retry") },
+  }));
 }
 
 /** Trying again cannot help. The job ends `failed`. */

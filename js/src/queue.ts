@@ -14,7 +14,12 @@ import type { Report } from "./report.ts";
 /** None of the methods needs `this`, so each can be passed on by itself. */
 export interface Queue<Env, Payloads> {
   /** A statement for your own `db.batch`. Nothing is enqueued until it is run. */
-  enqueue<Kind extends keyof Payloads>(env: Env, kind: Kind, payload: Frozen<Payloads[Kind]>, options?: EnqueueOptions): D1PreparedStatement;
+  enqueue<Kind extends keyof Payloads>(
+    env: Env,
+    kind: Kind,
+    payload: Frozen<Payloads[Kind]>,
+    options?: EnqueueOptions,
+  ): D1PreparedStatement;
   /** Statements that enqueue the jobs in order: one for each megabyte, however many jobs that is. */
   enqueueMany(env: Env, jobs: readonly NewJob<Payloads>[]): D1PreparedStatement[];
   /** The Worker's cron handler. It rejects if the tick fails. */
@@ -35,7 +40,7 @@ const definitions = new WeakMap<object, Definition>();
 /** `defineQueue<Env>()({ ... })`. It takes two calls so that `Env` can be given while the payloads are inferred. */
 export function defineQueue<Env = Cloudflare.Env>(...misplaced: []) {
   if (misplaced.length > 0) throw new TypeError("d1q: the options go in a second call: defineQueue()({ db, jobs })");
-  return <Jobs extends Record<string, Handler<Env>>, const Builtins extends Builtin = never>(
+  return <Jobs extends Record<string, Handler<Env>>, Builtins extends Builtin = never>(
     options: QueueOptions<Env, Jobs, Builtins> & NoInfer<CheckChildren<Jobs, Builtins>>,
   ): Queue<Env, PayloadsOf<Jobs, Builtins>> => queueOf(define(options));
 }

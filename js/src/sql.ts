@@ -48,6 +48,9 @@ function unwrap(value: unknown, name: string): unknown {
   const query = given?.toSQL?.() ?? given?.getQuery?.();
   if (query) return { sql: query.sql, params: query.params };
   if (given?.getSQL) throw new TypeError(`d1q: ${name} is a fragment of Drizzle's: pass db.run(fragment), not awaited`);
-  if (given?.bind) throw new TypeError(`d1q: ${name} is a D1 statement, whose text cannot be read back: use sql\`...\``);
-  return typeof value === "object" && value !== null ? value : refuse(name, "a sql`...` template or a Drizzle query", value);
+  if (given?.bind)
+    throw new TypeError(`d1q: ${name} is a D1 statement, whose text cannot be read back: use sql\`...\``);
+  return typeof value === "object" && value !== null
+    ? value
+    : refuse(name, "a sql`...` template or a Drizzle query", value);
 }

@@ -1,7 +1,7 @@
 import { Attempt, type Facts } from "./attempt.ts";
 import { Host } from "./engine/host.ts";
 import { engine } from "./engine/instance.ts";
-import { oneOf } from "./input/rules.ts";
+import { oneOf, refuseOthers } from "./input/rules.ts";
 import type { Handler, JobContext } from "./job.ts";
 import { type AnyJob, type Frozen, payload as payloadRule } from "./new-job.ts";
 import type { Answer } from "./outcome.ts";
@@ -51,6 +51,7 @@ export async function runHandler<Env, Payloads, Kind extends keyof Payloads>(
 ): Promise<HandlerOutcome> {
   const { jobs, newJob } = definitionOf(queue);
   const handler = jobs[oneOf(Object.keys(jobs))(kind, "kind")] as Handler;
+  refuseOthers(facts, "context", ["env", "signal", ...Object.keys(FIRST_ATTEMPT)]);
   const attempt = new Attempt(handler, newJob, env, payloadRule(payload, "payload"), { ...FIRST_ATTEMPT, ...facts });
   if (signal?.aborted) attempt.stop();
   signal?.addEventListener("abort", () => attempt.stop());

@@ -1,5 +1,14 @@
 import { callback, fields, json, listOf, optional, recordOf, type Rule, text } from "./input/rules.ts";
-import { type ChildOf, type Eventually, Handler, type InputOf, type JobContext, KIND_RULES, type KindOptions, type Run } from "./job.ts";
+import {
+  type ChildOf,
+  type Eventually,
+  Handler,
+  type InputOf,
+  type JobContext,
+  KIND_RULES,
+  type KindOptions,
+  type Run,
+} from "./job.ts";
 import { type Answer, Outcome } from "./outcome.ts";
 
 /** Where a webhook goes, and how it is signed. */
@@ -40,7 +49,12 @@ const delivery = fields<Delivery>({
 });
 
 /** A kind of job that is sent as the `http` kind sends, to an endpoint that is looked up each time. */
-export function webhook<Returned extends Eventually<Endpoint | Outcome<unknown>>, Env = Cloudflare.Env, Input = never, Payload = object>(
+export function webhook<
+  Returned extends Eventually<Endpoint | Outcome<unknown>>,
+  Env = Cloudflare.Env,
+  Input = never,
+  Payload = object,
+>(
   options: WebhookOptions<Env, Input, Payload, Returned>,
 ): Handler<Env, NoInfer<InputOf<Input, Payload>>, ChildOf<Awaited<Returned>>> {
   const { resolve, schema, ...kind } = fields({ ...KIND_RULES, resolve: callback<Run> })(options, "webhook");

@@ -1,13 +1,13 @@
 import assert from "node:assert/strict";
-import { test } from "node:test";
-import { HOLD, startWorker, until } from "./support/harness.mjs";
+import { HOLD, until } from "./support/harness.mjs";
+import { startEither, testBoth } from "./support/languages.mjs";
 
 const FREQUENT_HEARTBEATS = { D1Q_LEASE_MS: "4000" };
 const FREE_PLAN_LIMITS = { calls: 50, fetches: 50 };
 const RECORD_EFFECT = { sql: "INSERT INTO effects VALUES (1)" };
 
 async function start(t, options) {
-  const { worker, db, receiver } = await startWorker(t, options);
+  const { worker, db, receiver } = await startEither(t, options);
   await db.sql("CREATE TABLE effects (n INTEGER)");
   const enqueueHttp = (path) => db.enqueue({ kind: "http", payload: { url: receiver.url(path) } });
   const enqueueSql = (...statements) => db.enqueue({ kind: "sql", payload: { statements } });
@@ -24,7 +24,7 @@ async function stallBeforeEffects(worker) {
   };
 }
 
-test("a job inserted by SQL is run by the next tick, which leaves no claim", async (t) => {
+testBoth("a job inserted by SQL is run by the next tick, which leaves no claim", async (t) => {
   const { worker, db, receiver, enqueueHttp } = await start(t);
   const id = await enqueueHttp("/hook");
 
@@ -36,7 +36,7 @@ test("a job inserted by SQL is run by the next tick, which leaves no claim", asy
   assert.equal(await db.count("d1q_claims"), 0);
 });
 
-test("a webhook that fails once is retried, and its history keeps the failure", async (t) => {
+testBoth("a webhook that fails once is retried, and its history keeps the failure", async (t) => {
   const { worker, db, receiver, enqueueHttp } = await start(t);
   receiver.respond = (_request, nth) => ({ status: nth === 1 ? 503 : 200 });
   const id = await enqueueHttp("/hook");
@@ -48,7 +48,7 @@ test("a webhook that fails once is retried, and its history keeps the failure", 
   assert.match(job.history, /503/);
 });
 
-test("a run that lost its lease cannot write its result while the new owner works", async (t) => {
+testBoth("a run that lost its lease cannot write its result while the new owner works", async (t) => {
   const { worker, db, receiver, enqueueHttp } = await start(t);
   receiver.respond = () => HOLD;
   const id = await enqueueHttp("/hook");
@@ -70,7 +70,7 @@ test("a run that lost its lease cannot write its result while the new owner work
   assert.ok(job.claim_token > staleToken);
 });
 
-test("a run that lost its lease commits no effects", async (t) => {
+testBoth("a run that lost its lease commits no effects", async (t) => {
   const { worker, db, enqueueSql } = await start(t);
   await enqueueSql(RECORD_EFFECT);
   const finishStaleRun = await stallBeforeEffects(worker);
@@ -82,7 +82,7 @@ test("a run that lost its lease commits no effects", async (t) => {
   assert.equal(await db.count("effects"), 1);
 });
 
-test("heartbeats keep a job past the end of its first lease", async (t) => {
+testBoth("heartbeats keep a job past the end of its first lease", async (t) => {
   const { worker, db, receiver, enqueueHttp } = await start(t, { vars: FREQUENT_HEARTBEATS });
   receiver.respond = (_request, nth) => (nth === 1 ? HOLD : {});
   const id = await enqueueHttp("/slow");
@@ -99,7 +99,7 @@ test("heartbeats keep a job past the end of its first lease", async (t) => {
   assert.deepEqual([job.state, job.claim_token, receiver.requests.length], ["succeeded", claim.claim_token, 1]);
 });
 
-test("a heartbeat that finds the lease taken aborts the job's fetch", async (t) => {
+testBoth("a heartbeat that finds the lease taken aborts the job's fetch", async (t) => {
   const { worker, db, receiver } = await start(t);
   receiver.respond = (_request, nth) => (nth === 1 ? HOLD : {});
   // Its timeout is out of reach, so only the lost lease can end the request.
@@ -118,7 +118,7 @@ test("a heartbeat that finds the lease taken aborts the job's fetch", async (t) 
   assert.deepEqual(await db.states(), { succeeded: 1 });
 });
 
-test("a job cancelled while it runs commits nothing", async (t) => {
+testBoth("a job cancelled while it runs commits nothing", async (t) => {
   const { worker, db, enqueueSql } = await start(t);
   const id = await enqueueSql(RECORD_EFFECT);
   const finishRun = await stallBeforeEffects(worker);
@@ -130,7 +130,7 @@ test("a job cancelled while it runs commits nothing", async (t) => {
   assert.deepEqual([state, result, await db.count("effects")], ["cancelled", null, 0]);
 });
 
-test("a job deleted while it runs commits nothing", async (t) => {
+testBoth("a job deleted while it runs commits nothing", async (t) => {
   const { worker, db, enqueueSql } = await start(t);
   const id = await enqueueSql(RECORD_EFFECT);
   const finishRun = await stallBeforeEffects(worker);
@@ -141,7 +141,7 @@ test("a job deleted while it runs commits nothing", async (t) => {
   assert.deepEqual([await db.count("d1q_jobs"), await db.count("effects")], [0, 0]);
 });
 
-test("a job edited while it runs commits only what its new payload says", async (t) => {
+testBoth("a job edited while it runs commits only what its new payload says", async (t) => {
   const { worker, db, enqueueSql } = await start(t);
   const id = await enqueueSql(RECORD_EFFECT);
   const finishRun = await stallBeforeEffects(worker);
@@ -153,7 +153,7 @@ test("a job edited while it runs commits only what its new payload says", async 
   assert.deepEqual(await db.sql("SELECT n FROM effects"), [{ n: 2 }]);
 });
 
-test("a conflict or a bad statement rolls back that job's effects and no other's", async (t) => {
+testBoth("a conflict or a bad statement rolls back that job's effects and no other's", async (t) => {
   const { worker, db, enqueueSql } = await start(t);
   const conflicted = await enqueueSql(RECORD_EFFECT, { sql: "DELETE FROM effects WHERE n = 9", expect_changes: 1 });
   await enqueueSql({ sql: "INSERT INTO effects VALUES (2)" });
@@ -171,7 +171,7 @@ test("a conflict or a bad statement rolls back that job's effects and no other's
   assert.match((await db.job(mistaken)).error, /nowhere/);
 });
 
-test("a Free tick runs at least ten jobs within the plan's limits, and hands the rest back", async (t) => {
+testBoth("a Free tick runs at least ten jobs within the plan's limits, and hands the rest back", async (t) => {
   const { worker, db, receiver, enqueueHttp } = await start(t, { vars: { D1Q_PLAN: undefined } });
   await Promise.all(Array.from({ length: 80 }, () => enqueueHttp("/hook")));
 
@@ -185,7 +185,7 @@ test("a Free tick runs at least ten jobs within the plan's limits, and hands the
   assert.equal(await db.value("SELECT sum(attempts) FROM d1q_jobs WHERE state = 'pending'"), 0);
 });
 
-test("a run logs one line, and one more for each job that failed for good", async (t) => {
+testBoth("a run logs one line, and one more for each job that failed for good", async (t) => {
   const { worker, receiver, enqueueHttp } = await start(t, { vars: { D1Q_BACKOFF_MS: "600000" } });
   receiver.respond = ({ path }) => ({ status: Number(path.slice(1)) });
   for (const path of ["/200", "/410", "/503"]) await enqueueHttp(path);

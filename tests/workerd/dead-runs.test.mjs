@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { HOLD, startWorker, until } from "./support/harness.mjs";
+import { startEither, testBoth } from "./support/languages.mjs";
 
 const APP = { buildDir: "tests/workerd/app/build" };
 const RECORD_EFFECT = { statements: [{ sql: "INSERT INTO effects VALUES (1)" }] };
@@ -57,8 +58,8 @@ test("a one-attempt job that panics ends unknown and never starts again", async 
   assert.deepEqual([(await db.job(id)).state, panics(worker)], ["unknown", 1]);
 });
 
-test("a handler's own fetch is aborted through its signal when its lease is lost", async (t) => {
-  const { worker, db, receiver } = await startWorker(t, { ...APP, vars: { D1Q_LEASE_MS: "4000" } });
+testBoth("a handler's own fetch is aborted through its signal when its lease is lost", async (t) => {
+  const { worker, db, receiver } = await startEither(t, { ...APP, vars: { D1Q_LEASE_MS: "4000" } });
   receiver.respond = () => HOLD;
   const id = await db.enqueue({ kind: "fetch", payload: { url: receiver.url("/lost") } });
   // This one keeps the invocation alive, whose end would hang up too.
@@ -75,4 +76,35 @@ test("a handler's own fetch is aborted through its signal when its lease is lost
   kept.reply();
   assert.equal((await run).error, undefined);
   assert.deepEqual([await db.states(), (await db.job(id)).attempts], [{ pending: 1, succeeded: 1 }, 0]);
+});
+
+for (const [maxAttempts, state, requests] of [[20, "succeeded", 2], [1, "unknown", 1]]) {
+  testBoth(`a job of ${maxAttempts} attempts whose run is killed during its request ends ${state}`, async (t) => {
+    const { worker, db, receiver } = await startEither(t, APP);
+    receiver.respond = (_request, nth) => (nth === 1 ? HOLD : {});
+    const id = await db.enqueue({ kind: "http", payload: { url: receiver.url("/hook") }, max_attempts: maxAttempts });
+    const run = worker.tick();
+    await receiver.received("/hook");
+
+    await worker.kill();
+    assert.equal((await run).killed, true);
+    await db.expireLeases();
+    await worker.drain();
+
+    const job = await db.job(id);
+    assert.equal(job.state, state);
+    assert.deepEqual(receiver.requests.map(({ headers }) => headers["idempotency-key"]), Array(requests).fill(job.idempotency_key));
+  });
+}
+
+testBoth("a run that is killed as its effects commit does not have them repeated", async (t) => {
+  const { worker, db } = await startEither(t, APP);
+  await db.sql("CREATE TABLE effects (n INTEGER)");
+  await db.enqueue({ kind: "sql", payload: RECORD_EFFECT });
+
+  const { killed } = await worker.tick({}, { faults: [{ fault: "kill", sql: "INSERT INTO effects" }] });
+  await db.expireLeases();
+  await worker.drain();
+
+  assert.deepEqual([killed, await db.states(), await db.count("effects")], [true, { succeeded: 1 }, 1]);
 });

@@ -1,19 +1,19 @@
 import assert from "node:assert/strict";
-import { test } from "node:test";
-import { HOLD, snapshot, startWorker, until } from "./support/harness.mjs";
+import { HOLD, snapshot, until } from "./support/harness.mjs";
+import { startEither, testBoth } from "./support/languages.mjs";
 
 const CLAIM = "INSERT INTO d1q_claims";
 const EFFECT = "INSERT INTO effects VALUES (1)";
 
 async function start(t) {
-  const { worker, db, receiver } = await startWorker(t);
+  const { worker, db, receiver } = await startEither(t);
   await db.sql("CREATE TABLE effects (n INTEGER)");
   const enqueueHttp = () => db.enqueue({ kind: "http", payload: { url: receiver.url("/hook") } });
   const enqueueSql = () => db.enqueue({ kind: "sql", payload: { statements: [{ sql: EFFECT }] } });
   return { worker, db, receiver, enqueueHttp, enqueueSql };
 }
 
-test("a claim whose reply is lost is recovered, and its job runs in the same tick under the same token", async (t) => {
+testBoth("a claim whose reply is lost is recovered, and its job runs in the same tick under the same token", async (t) => {
   const { worker, db, receiver, enqueueHttp } = await start(t);
   const id = await enqueueHttp();
 
@@ -25,7 +25,7 @@ test("a claim whose reply is lost is recovered, and its job runs in the same tic
   assert.equal((await worker.events("run"))[0].uncertain_writes, 1);
 });
 
-test("a copy of a claim that arrives after it was given up for lost claims nothing", async (t) => {
+testBoth("a copy of a claim that arrives after it was given up for lost claims nothing", async (t) => {
   const { worker, db, receiver, enqueueHttp } = await start(t);
   await enqueueHttp();
 
@@ -38,7 +38,7 @@ test("a copy of a claim that arrives after it was given up for lost claims nothi
 });
 
 for (const fault of ["drop", "lostReply", "lateCommit"]) {
-  test(`effects commit once, in the same tick, after a ${fault} of their batch`, async (t) => {
+  testBoth(`effects commit once, in the same tick, after a ${fault} of their batch`, async (t) => {
     const { worker, db, enqueueSql } = await start(t);
     await enqueueSql();
 
@@ -49,7 +49,7 @@ for (const fault of ["drop", "lostReply", "lateCommit"]) {
   });
 }
 
-test("an outage fails the tick and logs unknown_write, and a later tick finishes the job", async (t) => {
+testBoth("an outage fails the tick and logs unknown_write, and a later tick finishes the job", async (t) => {
   const { worker, db, receiver, enqueueHttp } = await start(t);
   const id = await enqueueHttp();
 
@@ -65,7 +65,7 @@ test("an outage fails the tick and logs unknown_write, and a later tick finishes
   assert.deepEqual([job.state, job.attempts, receiver.requests.length], ["succeeded", 1, 1]);
 });
 
-test("a restore ends a live run, though its claim is still in the database", async (t) => {
+testBoth("a restore ends a live run, though its claim is still in the database", async (t) => {
   const { worker, db, receiver, enqueueHttp } = await start(t);
   receiver.respond = () => HOLD;
   const id = await enqueueHttp();

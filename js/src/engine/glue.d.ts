@@ -11,7 +11,13 @@ declare module "#engine/glue" {
   export function once(host: Host, write: string): Promise<string>;
   export function lookUp(host: Host, id: string): Promise<string>;
   export function covers(mount: string, path: string): boolean;
-  export function serve(host: Host, mount: string, isTrusted: boolean, request: Request, context: Background): Promise<Response>;
+  export function serve(
+    host: Host,
+    mount: string,
+    isTrusted: boolean,
+    request: Request,
+    context: Background,
+  ): Promise<Response>;
 }
 
 declare module "#engine/loader" {

@@ -21,11 +21,14 @@ function sortOf(value: unknown): string {
   return `${/^[AEIO]/.test(sort) ? "an" : "a"} ${sort === "Object" || sort === "Array" ? sort.toLowerCase() : sort}`;
 }
 
-export const text: Rule<string> = (value, name) => (typeof value === "string" ? value : refuse(name, "a string", value));
+export const text: Rule<string> = (value, name) =>
+  typeof value === "string" ? value : refuse(name, "a string", value);
 
-export const flag: Rule<boolean> = (value, name) => (typeof value === "boolean" ? value : refuse(name, "true or false", value));
+export const flag: Rule<boolean> = (value, name) =>
+  typeof value === "boolean" ? value : refuse(name, "true or false", value);
 
-export const callback = <F>(value: unknown, name: string) => (typeof value === "function" ? (value as F) : refuse(name, "a function", value));
+export const callback = <F>(value: unknown, name: string) =>
+  typeof value === "function" ? (value as F) : refuse(name, "a function", value);
 
 export function whole(least: number, most = 2 ** 31 - 1): Rule<number> {
   return (value, name) => {
@@ -67,11 +70,14 @@ export function optional<T>(rule: Rule<T>): Rule<T | undefined> {
 
 export function listOf<T>(rule: Rule<T>): Rule<T[]> {
   return (value, name) =>
-    Array.isArray(value) ? Array.from(value, (item, place) => rule(item, `${name}[${place}]`)) : refuse(name, "an array", value);
+    Array.isArray(value)
+      ? Array.from(value, (item, place) => rule(item, `${name}[${place}]`))
+      : refuse(name, "an array", value);
 }
 
 export function recordOf<T>(rule: Rule<T>): Rule<Record<string, T>> {
-  return (value, name) => Object.fromEntries(Object.entries(object(value, name)).map(([key, item]) => [key, rule(item, `${name}.${key}`)]));
+  return (value, name) =>
+    Object.fromEntries(Object.entries(object(value, name)).map(([key, item]) => [key, rule(item, `${name}.${key}`)]));
 }
 
 /** An object with these fields and no others. */
@@ -79,12 +85,18 @@ export function fields<T>(rules: { [Field in keyof T]: Rule<T[Field]> }): Rule<T
   const entries = Object.entries<Rule<unknown>>(rules);
   return (value, name) => {
     const given = object(value, name);
-    const stranger = Object.keys(given).find((key) => !Object.hasOwn(rules, key));
-    if (stranger !== undefined) throw new TypeError(`d1q: ${name}.${stranger} is not one of ${Object.keys(rules).join(", ")}`);
+    refuseOthers(given, name, Object.keys(rules));
     return Object.fromEntries(entries.map(([key, rule]) => [key, rule(given[key], `${name}.${key}`)])) as T;
   };
 }
 
+export function refuseOthers(given: object, name: string, known: string[]): void {
+  const other = Object.keys(given).find((key) => !known.includes(key));
+  if (other !== undefined) throw new TypeError(`d1q: ${name}.${other} is not one of ${known.join(", ")}`);
+}
+
 /** A Map, a Headers or a promise has no fields of its own, and would pass for an empty object. */
 export const object: Rule<Record<string, unknown>> = (value, name) =>
-  ["an object", "a Module"].includes(sortOf(value)) ? (value as Record<string, unknown>) : refuse(name, "a plain object", value);
+  ["an object", "a Module"].includes(sortOf(value))
+    ? (value as Record<string, unknown>)
+    : refuse(name, "a plain object", value);

@@ -18,7 +18,9 @@ interface Issue {
 const LISTED_ISSUES = 5;
 
 export const schema: Rule<Schema> = (value, name) =>
-  typeof (value as Schema | null)?.["~standard"]?.validate === "function" ? (value as Schema) : refuse(name, "a Standard Schema", value);
+  typeof (value as Schema | null)?.["~standard"]?.validate === "function"
+    ? (value as Schema)
+    : refuse(name, "a Standard Schema", value);
 
 export function describeIssues(issues: readonly Issue[]): string {
   return Array.from(issues).slice(0, LISTED_ISSUES).map(describeIssue).join("; ");

@@ -14,15 +14,24 @@ const ADMINS = [
 
 const drizzleQueue = forDrizzle(queue);
 
-const echoes = (count: number) => Array.from({ length: count }, (_, place) => ({ kind: "echo" as const, payload: { place } }));
+const echoes = (count: number) =>
+  Array.from({ length: count }, (_, place) => ({ kind: "echo" as const, payload: { place } }));
 
 /** Each takes the number in `?n=`. */
 const ROUTES: Record<string, (n: number, env: Env, ctx: ExecutionContext) => PromiseLike<unknown>> = {
   "/plain": (n, env) =>
-    env.DB.batch([queue.enqueue(env, "noop", {}), ...queue.enqueueMany(env, echoes(n)), env.DB.prepare("INSERT INTO effects VALUES (?)").bind(n)]),
+    env.DB.batch([
+      queue.enqueue(env, "noop", {}),
+      ...queue.enqueueMany(env, echoes(n)),
+      env.DB.prepare("INSERT INTO effects VALUES (?)").bind(n),
+    ]),
   "/drizzle"(n, env) {
     const db = drizzle(env.DB);
-    return db.batch([drizzleQueue.enqueue(db, "noop", {}), ...drizzleQueue.enqueueMany(db, echoes(n)), db.insert(effects).values({ n })]);
+    return db.batch([
+      drizzleQueue.enqueue(db, "noop", {}),
+      ...drizzleQueue.enqueueMany(db, echoes(n)),
+      db.insert(effects).values({ n }),
+    ]);
   },
   "/awaited": (_, env) => drizzleQueue.enqueue(drizzle(env.DB), "noop", {}),
   async "/wake"(_, env, ctx) {
@@ -32,7 +41,15 @@ const ROUTES: Record<string, (n: number, env: Env, ctx: ExecutionContext) => Pro
   "/once": (n, env) =>
     queue.once(env, {
       id: "bump",
-      statements: [expectChanges(1, drizzle(env.DB).update(effects).set({ n: n + 1 }).where(eq(effects.n, n)))],
+      statements: [
+        expectChanges(
+          1,
+          drizzle(env.DB)
+            .update(effects)
+            .set({ n: n + 1 })
+            .where(eq(effects.n, n)),
+        ),
+      ],
       enqueue: [{ kind: "noop" }],
       resultFrom: sql`SELECT json_object('n', n) FROM effects`,
     }),
@@ -46,6 +63,8 @@ export default {
     if (admin) return admin.fetch(request, env, ctx);
     const { pathname, searchParams } = new URL(request.url);
     const route = ROUTES[pathname];
-    return route ? Response.json((await route(Number(searchParams.get("n")), env, ctx)) ?? null) : new Response(null, { status: 404 });
+    return route
+      ? Response.json((await route(Number(searchParams.get("n")), env, ctx)) ?? null)
+      : new Response(null, { status: 404 });
   },
 } satisfies ExportedHandler<Env & { WATCHFUL?: true }>;

@@ -1,4 +1,15 @@
-import { type Alert, continueFrom, defineQueue, done, expectChanges, fail, job, type JobContext, sql, webhook } from "d1q";
+import {
+  type Alert,
+  continueFrom,
+  defineQueue,
+  done,
+  expectChanges,
+  fail,
+  job,
+  type JobContext,
+  sql,
+  webhook,
+} from "d1q";
 import { eq } from "drizzle-orm";
 import { drizzle } from "drizzle-orm/d1";
 import { integer, sqliteTable } from "drizzle-orm/sqlite-core";
@@ -17,7 +28,10 @@ const isEven = async (n: number) => n % 2 === 0;
 const jobs = {
   ...twins,
   noop: job({ fetches: 0, calls: 0, run() {} }),
-  echo: job({ run: (payload, { key, attempt, slot, timeLeft }) => done({ result: { payload, key, attempt, slot, timeLeft: timeLeft() } }) }),
+  echo: job({
+    run: (payload, { key, attempt, slot, timeLeft }) =>
+      done({ result: { payload, key, attempt, slot, timeLeft: timeLeft() } }),
+  }),
   even: job({ schema: z.object({ order: z.object({ n: z.number().refine(isEven, "must be even") }) }), run() {} }),
   returns: job({ run: ({ oddity }: { oddity: string }) => ODDITIES[oddity]?.() as undefined }),
   throws: job({
@@ -39,15 +53,32 @@ const jobs = {
   count: job({
     run({ to }: { to: number }, { checkpoint = 0 }: JobContext<Env, number>) {
       const effects = [sql`INSERT INTO effects VALUES (${checkpoint})`];
-      return checkpoint < to ? continueFrom(checkpoint + 1, { effects }) : done({ effects, enqueue: [{ kind: "echo", payload: { to } }] });
+      return checkpoint < to
+        ? continueFrom(checkpoint + 1, { effects })
+        : done({ effects, enqueue: [{ kind: "echo", payload: { to } }] });
     },
   }),
   binds: job({
-    run: () => done({ effects: [sql`INSERT INTO bound VALUES (${0.1 + 0.2}, ${true}, ${null}, ${"é'?"}, ${new Uint8Array([9, 0, 255]).subarray(1)})`] }),
+    run: () =>
+      done({
+        effects: [
+          sql`INSERT INTO bound VALUES (${0.1 + 0.2}, ${true}, ${null}, ${"é'?"}, ${new Uint8Array([9, 0, 255]).subarray(1)})`,
+        ],
+      }),
   }),
   bump: job({
     run: ({ from }: { from: number }, { env }: JobContext<Env>) =>
-      done({ effects: [expectChanges(1, drizzle(env.DB).update(effects).set({ n: from + 1 }).where(eq(effects.n, from)))] }),
+      done({
+        effects: [
+          expectChanges(
+            1,
+            drizzle(env.DB)
+              .update(effects)
+              .set({ n: from + 1 })
+              .where(eq(effects.n, from)),
+          ),
+        ],
+      }),
   }),
   hook: webhook({
     schema: z.looseObject({ customer: z.number() }),

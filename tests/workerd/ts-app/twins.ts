@@ -16,7 +16,9 @@ const statements = job({
   databaseOnly: true,
   calls: 0,
   run: (payload: { statements: { sql: string; params?: SqlValue[]; expect_changes?: number }[] }) =>
-    done({ effects: payload.statements.map(({ expect_changes, ...rest }) => ({ ...rest, expectChanges: expect_changes })) }),
+    done({
+      effects: payload.statements.map(({ expect_changes, ...rest }) => ({ ...rest, expectChanges: expect_changes })),
+    }),
 });
 
 export const twins = { http: request, fetch: request, sql: statements };
