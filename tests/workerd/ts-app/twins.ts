@@ -1,5 +1,5 @@
 // Handlers that take the payloads of Rust's, so that the same tests can run on both.
-import { done, job, retry, type SqlValue } from "d1q";
+import { done, fail, job, retry, type SqlValue } from "d1q";
 import { z } from "zod";
 
 const request = job({
@@ -8,7 +8,8 @@ const request = job({
   async run({ url }, { key, signal }) {
     const response = await fetch(url, { method: "POST", headers: { "idempotency-key": key }, signal });
     const result = { status: response.status, body: await response.text() };
-    return response.ok ? done({ result }) : retry(`HTTP ${response.status}`);
+    if (response.ok) return done({ result });
+    return (response.status < 500 ? fail : retry)(`HTTP ${response.status}`);
   },
 });
 
