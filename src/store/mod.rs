@@ -13,7 +13,6 @@ pub mod release;
 pub mod schedule;
 pub mod settle;
 pub mod statistics;
-mod template;
 pub mod upkeep;
 
 use std::rc::Rc;
@@ -23,7 +22,14 @@ use serde::{Deserialize, Deserializer, Serialize};
 use crate::{Statement, db::Value, text};
 pub use claim::Claimed;
 pub use guard::{conflict, expect_changes, guarded, raised};
-pub(crate) use template::{expand, query};
+
+/// The statement in a `.sql` file, as `build.rs` has expanded it.
+macro_rules! query {
+    ($file:literal) => {
+        $crate::sql(include_str!(concat!(env!("OUT_DIR"), "/sql/", $file)))
+    };
+}
+pub(crate) use query;
 
 /// Proof of one claim on one job.
 #[derive(Clone, Debug, PartialEq, Eq)]

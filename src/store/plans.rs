@@ -1,6 +1,6 @@
 //! The query plan of every shipped statement: on D1, a scan is a bill.
 
-use std::{fs, path::Path};
+use std::fs;
 
 use rusqlite::Connection;
 
@@ -21,6 +21,9 @@ const SCAN_CLAIMS: &[&str] = &[
     "counts",
 ];
 
+/// The probe scans on purpose, and the others need `sqlite_stat1`.
+const ABOUT_STATISTICS: &[&str] = &["probe", "forget", "reload"];
+
 const ONE_OF_EACH: &str = "
     INSERT INTO d1q_jobs (kind) VALUES ('a');
     INSERT INTO d1q_claims (claimed_by, claim_token, lease_until) VALUES ('run.1', 1, 0);
@@ -37,17 +40,11 @@ const A_FEW_ALIKE: &str = "
       iif(sort.key = 2, 1, NULL), '2040-01-01'
     FROM json_each('[0,0,0,0]') AS sort, json_each('[0,0,0]');";
 
-fn statements(folder: &Path) -> Vec<(String, String)> {
-    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let in_path = |path: std::path::PathBuf| match path.extension() {
-        None if !path.ends_with("fragments") && !path.ends_with("statistics") => statements(&path),
-        Some(extension) if extension == "sql" => {
-            let sql = super::expand(&fs::read_to_string(&path).unwrap()).replace("{select}", "SELECT 1");
-            vec![(path.file_stem().unwrap().display().to_string(), sql)]
-        }
-        _ => vec![],
-    };
-    paths.flat_map(in_path).collect()
+fn statements() -> Vec<(String, String)> {
+    let paths = fs::read_dir(concat!(env!("OUT_DIR"), "/sql")).unwrap().map(|entry| entry.unwrap().path());
+    let named = paths.map(|path| (path.file_stem().unwrap().display().to_string(), fs::read_to_string(path).unwrap()));
+    let shipped = named.filter(|(name, _)| !ABOUT_STATISTICS.contains(&&**name));
+    shipped.map(|(name, sql)| (name, sql.replace("{select}", "SELECT 1"))).collect()
 }
 
 fn scans(db: &Connection, sql: &str) -> Vec<String> {
@@ -66,7 +63,7 @@ fn scans(db: &Connection, sql: &str) -> Vec<String> {
 }
 
 fn assert_no_scans(db: &Connection, when: &str) {
-    let statements = statements(Path::new("src"));
+    let statements = statements();
     assert!(statements.len() > 30);
     let mut found = Vec::new();
     for (name, sql) in &statements {

@@ -20,7 +20,7 @@ pub fn store_selected(id: &str, select: &Statement) -> Statement {
 }
 
 pub fn reject(id: &str) -> Statement {
-    query!("reject.sql").bind(id)
+    query!("record_rejection.sql").bind(id)
 }
 
 /// What the database knows of an operation id. All but `rejections` is `None` unless it was applied.

@@ -59,7 +59,7 @@ pub fn fire(steps: &[Step]) -> Vec<Statement> {
         return Vec::new();
     }
     let steps = text::json(&steps);
-    vec![query!("fire.sql").bind(&steps), query!("advance.sql").bind(steps)]
+    vec![query!("fire.sql").bind(&steps), query!("move_on.sql").bind(steps)]
 }
 
 pub fn reject(rejections: &[Rejection]) -> Option<Statement> {
