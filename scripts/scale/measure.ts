@@ -79,7 +79,7 @@ function start(): Miniflare {
   );
 }
 
-function migrations(): string[] {
+export function migrations(): string[] {
   return readdirSync(MIGRATIONS)
     .sort()
     .flatMap((name) => splitStatements(readFileSync(join(MIGRATIONS, name), "utf8")));
