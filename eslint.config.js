@@ -3,12 +3,12 @@ import { defineConfig, globalIgnores } from "eslint/config";
 import globals from "globals";
 import typescript from "typescript-eslint";
 
-const RUNS_IN_WORKERD = ["tests/workerd/support/in-worker/**"];
+const RUNS_IN_WORKERD = ["tests/workerd/support/in-worker/**", "bench/d1/in-worker/**"];
 
 export default defineConfig(
   globalIgnores(["**/.wrangler/", "**/build/", "**/target/", "js/dist/", "src/admin/dashboard/"]),
   js.configs.recommended,
   { files: ["**/*.ts", "**/*.tsx"], extends: [typescript.configs.recommended] },
   { ignores: RUNS_IN_WORKERD, languageOptions: { globals: globals.nodeBuiltin } },
-  { files: RUNS_IN_WORKERD, languageOptions: { globals: globals.serviceworker } },
+  { files: RUNS_IN_WORKERD, languageOptions: { globals: { ...globals.serviceworker, scheduler: "readonly" } } },
 );

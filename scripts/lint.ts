@@ -1,4 +1,6 @@
-import { packageBin } from "./bootstrap/paths.js";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { packageBin, ROOT } from "./bootstrap/paths.js";
 import { announce, run, runScript } from "./bootstrap/shell.js";
 import { checkDashboard } from "./toolchain/build-dashboard.ts";
 import { ensureWasmTarget, WASM_TARGET } from "./toolchain/rust.ts";
@@ -16,6 +18,8 @@ const CHECKS: [name: string, command: string, args: string[]][] = [
   ["clippy for wasm", "cargo", ["clippy", "--workspace", "--lib", "--target", WASM_TARGET, ...DENY_WARNINGS]],
   ["clippy with worker 0.10", "cargo", ["clippy", "--lib", ...WORKER_0_10, "--target", WASM_TARGET, ...DENY_WARNINGS]],
 ];
+// Its peers are installed only once it has been run.
+if (existsSync(join(ROOT, "bench/node_modules"))) CHECKS.push(["tsc for the benchmark", packageBin("tsc"), ["--project", "bench"]]);
 
 await runScript(async () => {
   announce("checking the built dashboard");

@@ -1,0 +1,14 @@
+/** The middle sample by `key`, whole, so that its figures belong together. */
+export function median<T>(samples: T[], key: (sample: T) => number = Number): T {
+  return samples.toSorted((a, b) => key(a) - key(b))[samples.length >> 1];
+}
+
+/** Three significant digits, or an empty cell. */
+export function figure(value: number | undefined): string {
+  return value?.toLocaleString("en", { maximumSignificantDigits: 3 }) ?? "";
+}
+
+export function printTable(header: string[], rows: string[][]): void {
+  const lines = [header, header.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`);
+  console.log(`${lines.join("\n")}\n`);
+}
