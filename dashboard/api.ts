@@ -25,6 +25,14 @@ export const session = {
   onRefused: undefined as ((error: ApiError) => void) | undefined,
 };
 
+/** The choice is in the page's query, so every link on the page keeps it. */
+export const databases = {
+  names: [] as string[],
+  chosen(): string | undefined {
+    return new URLSearchParams(location.search).get("database") || (this.names.length > 1 ? this.names[0] : undefined);
+  },
+};
+
 interface Options {
   query?: object;
   body?: object;
@@ -33,7 +41,8 @@ interface Options {
 
 async function request<T>(method: string, path: string, { query = {}, body, version }: Options = {}): Promise<T> {
   const url = new URL(`api/${path}`, location.origin + location.pathname);
-  for (const [name, value] of Object.entries(query)) if (value) url.searchParams.set(name, value);
+  const database = databases.chosen();
+  for (const [name, value] of Object.entries({ ...query, database })) if (value) url.searchParams.set(name, value);
 
   const headers = new Headers();
   const token = session.token();
@@ -63,7 +72,10 @@ type Cursor = string | null;
 type Seen = Pick<Job, "id" | "version">;
 
 export const api = {
-  checkAccess: () => page("jobs", { limit: 1 }),
+  /** Makes no D1 call, so a database that hangs does not keep anyone from the others. */
+  async checkAccess() {
+    databases.names = (await request<{ databases: string[] }>("GET", "databases")).databases;
+  },
   overview: () => request<Overview>("GET", "overview"),
   wake: () => request("POST", "wake"),
 

@@ -1,6 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
 import { api, type ApiError, session } from "./api.ts";
 import { Empty, Header, Loading } from "./components/basics.tsx";
+import { DatabaseSwitcher } from "./components/database-switcher.tsx";
 import { DecisionsPage } from "./pages/decisions.tsx";
 import { JobPage } from "./pages/job.tsx";
 import { JobsPage } from "./pages/jobs.tsx";
@@ -65,6 +66,7 @@ function Shell({ signOut }: { signOut: () => void }) {
             <a key={page} href={href(page)} aria-current={page === route.page ? "page" : undefined}>{title}</a>
           ))}
         </nav>
+        <DatabaseSwitcher page={route.page} />
         {session.token() && <button class="quiet" onClick={signOut}>Sign out</button>}
       </header>
       <main>{pageFor(route)}</main>

@@ -189,7 +189,7 @@ CREATE TABLE d1q_runs (
   id TEXT NOT NULL PRIMARY KEY,
   seq INTEGER NOT NULL,
   voided INTEGER NOT NULL DEFAULT 0, -- the last batch that was closed before it could land
-  source TEXT NOT NULL,              -- cron or wake
+  source TEXT NOT NULL,              -- cron, wake or further
   started_at INTEGER NOT NULL,
   alive_until INTEGER NOT NULL,      -- a run that has not ended by then has died
   ended_at INTEGER,

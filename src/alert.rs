@@ -64,7 +64,9 @@ impl Queue {
             return Vec::new();
         }
         let summary: Vec<_> = jobs.iter().map(|job| format!("{} ({})", job.id, job.state)).collect();
-        let alert = Alert { text: format!("d1q: jobs need a decision: {}", summary.join(", ")), run: run.into(), jobs };
+        let place = self.label().map(|name| format!(" in {name}")).unwrap_or_default();
+        let text = format!("d1q: jobs{place} need a decision: {}", summary.join(", "));
+        let alert = Alert { text, run: run.into(), jobs };
         let to_url = self.settings.alert_url.as_ref().map(|url| serde_json::json!({ "url": url, "body": alert }));
         let by_url = to_url.map(|request| ("url", NewJob::new("http", &request)));
         let by_kind = self.alert_kind.as_ref().map(|kind| ("kind", NewJob::new(kind, &alert)));

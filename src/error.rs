@@ -19,6 +19,10 @@ pub enum Error {
     },
     /// The database was restored to an earlier moment while this run was alive.
     Restored,
+    /// A further run could not be started, or failed.
+    FurtherRun(String),
+    /// These of several databases failed, by name. The others were served.
+    InDatabases(Vec<(String, Error)>),
     /// [`Queue::drain`](crate::Queue::drain) gave up, with this job left.
     Undrained {
         /// The job's id.
@@ -51,6 +55,11 @@ impl fmt::Display for Error {
                 write!(f, "d1q: the outcome of write {operation} is unknown: {cause}")
             }
             Self::Restored => write!(f, "d1q: the database was restored during this run, so the run has ended"),
+            Self::FurtherRun(cause) => write!(f, "d1q: a further run through D1Q_SELF failed: {cause}"),
+            Self::InDatabases(failures) => {
+                let each: Vec<_> = failures.iter().map(|(name, error)| format!("{error} (in {name})")).collect();
+                f.write_str(&each.join("; "))
+            }
             Self::Undrained { job, kind } => write!(
                 f,
                 "d1q: drain gave up with job {job} of kind {kind:?} still pending: \

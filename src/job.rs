@@ -14,6 +14,7 @@ pub struct Job<P> {
 /// All of a [`Job`] but its parsed payload.
 pub(crate) struct Attempt {
     pub claimed: Rc<Claimed>,
+    pub database: Rc<str>,
     pub deadline: u64,
     pub stop: Rc<Stop>,
     pub runtime: Rc<dyn Runtime>,
@@ -35,6 +36,11 @@ impl<P> Job<P> {
     /// The queue that the job is in.
     pub fn queue(&self) -> &str {
         &self.attempt.claimed.queue
+    }
+
+    /// The binding's name of the database that the job is in, which is where its effects and children commit.
+    pub fn database(&self) -> &str {
+        &self.attempt.database
     }
 
     /// The payload exactly as it was enqueued.

@@ -41,6 +41,7 @@
 //! | run jobs at set times | [`Schedule`] |
 //! | make a write of your own safe to repeat | [`Queue::once`] |
 //! | watch the queue | [`admin`], [`Queue::alert_with`] |
+//! | use several databases | [`Queue::for_key`], [`Job::database`] |
 //! | test | [`testing`], [`Queue::drain`] |
 //! | run on another database or clock | [`Queue::on`], [`db::Database`], [`Runtime`] |
 //!
@@ -69,6 +70,7 @@ extern crate worker_0_10 as worker;
 pub mod admin;
 mod alert;
 pub mod cloudflare;
+mod databases;
 pub mod db;
 mod enqueue;
 mod error;
@@ -98,7 +100,7 @@ pub use migrations::{MIGRATIONS, Migration};
 pub use once::{Operation, Receipt, Rejection, Written};
 pub use outcome::{Done, Failure, Outcome};
 pub use queue::Queue;
-pub use run::Report;
+pub use run::{Report, further::Loopback};
 pub use runtime::{Level, Runtime};
 pub use schedule::Schedule;
 #[doc(hidden)]
@@ -128,3 +130,7 @@ struct HttpGuide;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/flow.md")]
 struct FlowGuide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/scaling.md")]
+struct ScalingGuide;

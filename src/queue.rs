@@ -3,7 +3,8 @@ use std::rc::Rc;
 use serde::de::DeserializeOwned;
 
 use crate::{
-    Error, Job, Kind, Outcome, Report, Runtime, Schedule, Settings,
+    Error, Job, Kind, Loopback, Outcome, Report, Runtime, Schedule, Settings,
+    databases::{DEFAULT_NAME, Named},
     db::Database,
     handler::Handler,
     run::{self, Source},
@@ -16,6 +17,12 @@ use crate::{
 #[must_use]
 pub struct Queue {
     pub(crate) db: Rc<dyn Database>,
+    /// The name of `db`'s binding.
+    pub(crate) name: Rc<str>,
+    /// All the databases, if there are several. `db` is the first of them until the queue is narrowed to one.
+    pub(crate) databases: Vec<Named>,
+    pub(crate) is_narrowed: bool,
+    pub(crate) loopback: Option<Rc<dyn Loopback>>,
     pub(crate) runtime: Rc<dyn Runtime>,
     pub(crate) settings: Settings,
     pub(crate) handlers: Vec<Rc<Handler>>,
@@ -26,7 +33,9 @@ pub struct Queue {
 impl Queue {
     /// A queue on any database and clock. In a Worker, use [`Queue::new`].
     pub fn on(db: Rc<dyn Database>, runtime: Rc<dyn Runtime>, settings: Settings) -> Self {
-        Self { db, runtime, settings, handlers: Vec::new(), schedules: Vec::new(), alert_kind: None }
+        let (databases, loopback, handlers, schedules, alert_kind) = Default::default();
+        let name = DEFAULT_NAME.into();
+        Self { db, name, databases, is_narrowed: false, loopback, runtime, settings, handlers, schedules, alert_kind }
     }
 
     /// Runs jobs of `kind` with `handler`. A payload that is not a `P` fails its job at once, naming the field.
@@ -41,12 +50,12 @@ impl Queue {
 
     /// Runs due jobs until there are none, or the time or the budget is spent. Call it from the cron trigger.
     pub async fn tick(&self) -> Result<Report, Error> {
-        run::run(self, Source::Cron).await
+        run::tick(self, Source::Cron).await
     }
 
     /// As [`tick`](Self::tick), but within the 30 seconds that a Worker has after a response.
     pub async fn run_briefly(&self) -> Result<Report, Error> {
-        run::run(self, Source::Wake).await
+        run::tick(self, Source::Wake).await
     }
 
     /// Refuses handlers that clash, and alerts that would never be sent.

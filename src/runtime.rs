@@ -1,4 +1,4 @@
-use futures::future::LocalBoxFuture;
+use futures::future::{Either, LocalBoxFuture, select};
 
 use crate::db::Fault;
 
@@ -33,6 +33,14 @@ pub(crate) fn backoff_ms(first_ms: u64, doublings: u32, cap_ms: u64, random: u64
 pub(crate) fn pause_ms(runtime: &dyn Runtime, fault: Fault, failures: u32) -> u64 {
     let first_ms = if fault == Fault::Overloaded { 250 } else { 25 };
     backoff_ms(first_ms, failures, 4000, runtime.random())
+}
+
+/// What `work` gives, unless it takes more than `ms`.
+pub(crate) async fn within<T>(runtime: &dyn Runtime, ms: u64, work: LocalBoxFuture<'_, T>) -> Option<T> {
+    match select(work, runtime.sleep(ms)).await {
+        Either::Left((output, _)) => Some(output),
+        Either::Right(_) => None,
+    }
 }
 
 pub(crate) fn millis(duration: std::time::Duration) -> u64 {

@@ -4,6 +4,8 @@ use crate::Error;
 
 const HOUR_MS: u64 = 3_600_000;
 const DAY_MS: u64 = 24 * HOUR_MS;
+/// `/health` makes a call to each, and Free allows 50.
+const MOST_DATABASES: usize = 50;
 
 /// The Workers plan, whose limits a run keeps to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,6 +27,7 @@ pub struct Settings {
     pub(crate) keep_ms: u64,
     pub(crate) run_ms: u64,
     pub(crate) poll_ms: u64,
+    pub(crate) max_runs: u32,
     pub(crate) paused: bool,
     pub(crate) alert_url: Option<String>,
 }
@@ -44,6 +47,7 @@ impl Settings {
             keep_ms: variables.number("D1Q_KEEP_MS", 0..=36_500 * DAY_MS)?.unwrap_or(7 * DAY_MS),
             run_ms: variables.number("D1Q_RUN_MS", 1..=900_000)?.unwrap_or(55_000),
             poll_ms: variables.number("D1Q_POLL_MS", 0..=900_000)?.unwrap_or(0),
+            max_runs: variables.number("D1Q_MAX_RUNS", 1..=32)?.unwrap_or(1) as u32,
             paused: variables.word("D1Q_PAUSED", &switch)?.unwrap_or(false),
             alert_url: variables.url("D1Q_ALERT_URL")?,
         })
@@ -53,6 +57,20 @@ impl Settings {
     pub(crate) fn daily_writes(&self) -> u64 {
         self.daily_writes.unwrap_or(1 << 50)
     }
+}
+
+/// The names in `D1Q_DATABASES`. One that came twice would be served twice.
+pub(crate) fn database_names(list: &str) -> Result<Vec<&str>, Error> {
+    let mut names = Vec::new();
+    for name in list.split([',', ' ', '\t', '\r', '\n']).filter(|name| !name.is_empty()) {
+        let is_name = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-$".contains(&byte));
+        if !is_name || names.contains(&name) || names.len() >= MOST_DATABASES {
+            let expected = format!("up to {MOST_DATABASES} different binding names, with commas between them");
+            return Err(Error::Configuration(format!("D1Q_DATABASES must be {expected}, not {list:?}")));
+        }
+        names.push(name);
+    }
+    Ok(names)
 }
 
 struct Variables<'a>(&'a dyn Fn(&str) -> Option<String>);
@@ -123,6 +141,14 @@ mod tests {
         let bad = [("D1Q_PLAN", "pro"), ("D1Q_CONCURRENCY", "0"), ("D1Q_LEASE_MS", "120"), ("D1Q_RUN_MS", "1,5")];
         for (name, value) in bad.into_iter().chain([("D1Q_KEEP_MS", "60.000"), ("D1Q_PAUSED", "maybe")]) {
             assert!(read(name, value).unwrap_err().to_string().contains(name), "{name} = {value}");
+        }
+    }
+
+    #[test]
+    fn a_list_of_databases_is_read_as_typed_and_names_each_once() {
+        assert_eq!(database_names(" DB_A, DB_B,DB_C\n").unwrap(), ["DB_A", "DB_B", "DB_C"]);
+        for bad in ["DB_A, DB_A", "DB_A; DB_B", "[object Object]"] {
+            assert!(database_names(bad).unwrap_err().to_string().contains("D1Q_DATABASES"), "{bad}");
         }
     }
 

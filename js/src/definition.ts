@@ -1,4 +1,5 @@
 import { type Alert, type Builtin, type BuiltinPayloads, BUILTINS } from "./builtins.ts";
+import type { Choice } from "./engine/host.ts";
 import { encode } from "./engine/instance.ts";
 import {
   callback,
@@ -17,8 +18,8 @@ import { Handler } from "./job.ts";
 import { type CheckedJob, type KindAndPayload, type NewJob, newJobOf, payload } from "./new-job.ts";
 
 export interface QueueOptions<Env, Jobs, Builtins extends Builtin> {
-  /** The database that holds the queue. */
-  db: (env: Env) => D1Database;
+  /** The database that holds the queue. Leave it out for the bindings in `D1Q_DATABASES`, or else `DB`. */
+  db?: (env: Env) => D1Database;
   /** A `job` or a `webhook` for each kind. */
   jobs: Jobs;
   /** The built-in kinds to run as well. */
@@ -37,6 +38,8 @@ export type Schedule<Payloads> = KindAndPayload<Payloads> & {
   queue?: string;
   /** Makes no job for a slot while the schedule's last job is pending. */
   skipIfPending?: boolean;
+  /** With several databases, makes a job in each of them. The default is in the first alone. */
+  inEveryDatabase?: boolean;
 };
 
 type TypesOf<Job> = Job extends Handler<never, infer Input, infer Child> ? { input: Input; child: Child } : never;
@@ -60,7 +63,8 @@ export type CheckChildren<Jobs, Builtins extends Builtin> = [Misfits<Jobs, Built
 
 /** A queue's options, checked. */
 export interface Definition {
-  readonly db: (env: unknown) => D1Database;
+  readonly db: ((env: unknown) => D1Database) | undefined;
+  readonly choice?: Choice;
   /** In the order of the declaration's kinds. */
   readonly handlers: readonly Handler[];
   readonly jobs: Readonly<Record<string, Handler>>;
@@ -73,7 +77,7 @@ const handler: Rule<Handler> = (value, name) =>
   value instanceof Handler ? value : refuse(name, "made by job() or webhook()", value);
 
 const queueOptions = fields({
-  db: callback<Definition["db"]>,
+  db: optional(callback<NonNullable<Definition["db"]>>),
   jobs: recordOf(handler),
   builtins: optional(listOf(oneOf(BUILTINS))),
   schedules: optional(object),
@@ -90,6 +94,7 @@ export function define(options: unknown): Definition {
     timezone: optional(text),
     queue: optional(text),
     skipIfPending: optional(flag),
+    inEveryDatabase: optional(flag),
   });
   const declaration = encode({
     kinds: Object.entries(jobs).map(([name, { kind }]) => ({ name, ...kind })),

@@ -20,6 +20,8 @@ export interface JobContext<Env = Cloudflare.Env, Checkpoint = unknown> {
   readonly timeLeft: () => number;
   readonly id: number;
   readonly queue: string;
+  /** The binding's name of the database that the job is in, which is where its effects and children commit. */
+  readonly database: string;
   /** Grows with each claim of this job, so another system can use it as a fencing token. */
   readonly claimToken: number;
   /** The group that this job waited for. */

@@ -5,7 +5,7 @@ import { type Background, relay } from "./engine/background.ts";
 import { Host } from "./engine/host.ts";
 import { engine } from "./engine/instance.ts";
 import { enqueueAll, enqueueOne, type Query } from "./enqueue.ts";
-import { refuse } from "./input/rules.ts";
+import { refuse, text } from "./input/rules.ts";
 import type { Handler } from "./job.ts";
 import type { EnqueueOptions, Frozen, NewJob } from "./new-job.ts";
 import { lookUp, once, type Operation, type Receipt, type Written } from "./once.ts";
@@ -33,6 +33,12 @@ export interface Queue<Env, Payloads> {
   /** The record of an operation. `undefined` means not applied so far: a copy may yet land. */
   lookUp<Result = unknown>(env: Env, id: string): Promise<Receipt<Result> | undefined>;
   admin(options?: AdminOptions<Env>): Admin<Env>;
+  /** This queue in the one of `D1Q_DATABASES` that `key` belongs in. The choice is the same as Rust's `for_key`. */
+  forKey(key: string): Queue<Env, Payloads>;
+  /** This queue in the one database whose binding is called `name`. */
+  inDatabase(name: string): Queue<Env, Payloads>;
+  /** The database that `enqueue` and `once` write to. With several, choose one first. */
+  database(env: Env): { name: string; db: D1Database };
 }
 
 const definitions = new WeakMap<object, Definition>();
@@ -47,12 +53,14 @@ export function defineQueue<Env = Cloudflare.Env>(...misplaced: []) {
 
 function queueOf<Env, Payloads>(definition: Definition): Queue<Env, Payloads> {
   const connect = (env: Env) => new Host(definition, env);
-  const prepare = ({ db }: Host, { sql, params }: Query) => db.prepare(sql).bind(...params);
+  const dbOf = (host: Host) => host.ownDb ?? host.database().db;
+  const prepare = (db: D1Database, { sql, params }: Query) => db.prepare(sql).bind(...params);
   const queue: Queue<Env, Payloads> = {
-    enqueue: (env, kind, payload, options) => prepare(connect(env), enqueueOne(definition, kind, payload, options)),
+    enqueue: (env, kind, payload, options) =>
+      prepare(dbOf(connect(env)), enqueueOne(definition, kind, payload, options)),
     enqueueMany(env, jobs) {
-      const host = connect(env);
-      return enqueueAll(definition, jobs).map((query) => prepare(host, query));
+      const db = dbOf(connect(env));
+      return enqueueAll(definition, jobs).map((query) => prepare(db, query));
     },
     scheduled: async (_controller, env) => void (await queue.tick(env)),
     tick: async (env) => JSON.parse(await engine().tick(connect(env))),
@@ -64,6 +72,9 @@ function queueOf<Env, Payloads>(definition: Definition): Queue<Env, Payloads> {
     once: async (env, operation) => once(connect(env), definition.newJob, operation),
     lookUp: async (env, id) => lookUp(connect(env), id),
     admin: (options) => admin(connect, options),
+    forKey: (key) => queueOf({ ...definition, choice: { key: text(key, "key") } }),
+    inDatabase: (name) => queueOf({ ...definition, choice: { name: text(name, "name") } }),
+    database: (env) => connect(env).database(),
   };
   definitions.set(queue, definition);
   return queue;

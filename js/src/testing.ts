@@ -24,6 +24,7 @@ export type TestContext<Env> = Partial<Facts & Pick<JobContext<Partial<Env>>, "e
 const FIRST_ATTEMPT: Facts = {
   id: 1,
   queue: "default",
+  database: "DB",
   key: "test",
   claimToken: 1,
   attempt: 1,

@@ -5,6 +5,7 @@
 mod access;
 mod calls;
 mod dashboard;
+pub(crate) mod databases;
 mod health;
 mod jobs;
 mod metrics;
@@ -13,9 +14,8 @@ mod queues;
 mod records;
 mod request;
 mod response;
+mod runs;
 mod search;
-
-use serde_json::json;
 
 use crate::Queue;
 use access::Access;
@@ -46,7 +46,7 @@ impl Admin {
 
     /// Serves the routes under `path`, such as `/admin/jobs`.
     pub fn at(mut self, path: &str) -> Self {
-        self.mount = path.trim().split('/').filter(|part| !part.is_empty()).flat_map(|part| ["/", part]).collect();
+        self.mount = mount(path);
         self
     }
 
@@ -81,7 +81,7 @@ impl Admin {
         let parts = request::segments(path);
         let parts: Vec<_> = parts.iter().map(AsRef::as_ref).collect();
         match parts.as_slice() {
-            ["health"] if request.only_reads() => health::respond(queue, request).await,
+            ["health"] if request.only_reads() => health::respond(&databases::chosen(queue, request)?, request).await,
             ["api", ..] | ["metrics"] => {
                 self.access.check(request)?;
                 private_route(queue, request, &parts).await
@@ -93,6 +93,14 @@ impl Admin {
 
 async fn private_route(queue: &Queue, request: &Request, path: &[&str]) -> Answer {
     let method = if request.only_reads() { "GET" } else { &request.method };
+    if (method, path) == ("GET", &["api", "databases"]) {
+        return databases::list(queue);
+    }
+    let queue = &databases::chosen(queue, request)?;
+    // Each database has its own job 7, so a change must say which it means.
+    if queue.spans_databases() && !request.only_reads() && path != ["api", "wake"] {
+        return Err(Problem::invalid("database is missing: a change must name one of D1Q_DATABASES in the URL"));
+    }
     match (method, path) {
         ("GET", ["metrics"]) => metrics::respond(queue).await,
         ("GET", ["api", "overview"]) => overview::respond(queue).await,
@@ -108,16 +116,15 @@ async fn private_route(queue: &Queue, request: &Request, path: &[&str]) -> Answe
         ("GET", ["api", "schedules"]) => records::schedules(queue, request).await,
         ("GET", ["api", "runs"]) => records::runs(queue, request).await,
         ("GET", ["api", "operations", id]) => records::operation(queue, id).await,
-        ("POST", ["api", "wake"]) => wake(queue),
+        ("POST", ["api", "wake"]) => runs::wake(queue),
+        ("POST", ["api", "run"]) => runs::run(queue, request).await,
         _ => Err(no_route()),
     }
 }
 
-fn wake(queue: &Queue) -> Answer {
-    if queue.settings.paused {
-        return Err(Problem::new(409, "paused", "D1Q_PAUSED is true, so no run can start"));
-    }
-    Ok(Response { wakes: true, ..Response::json(202, &json!({ "status": "waking" })) })
+/// `path` with a slash before each part and none after.
+pub(crate) fn mount(path: &str) -> String {
+    path.trim().split('/').filter(|part| !part.is_empty()).flat_map(|part| ["/", part]).collect()
 }
 
 fn no_route() -> Problem {

@@ -33,6 +33,12 @@ impl Request {
         self.headers.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value.trim())
     }
 
+    pub(super) fn database(&self) -> Option<String> {
+        let mut pairs = form_urlencoded::parse(self.query.as_bytes());
+        let (_, name) = pairs.find(|(name, _)| name.trim().eq_ignore_ascii_case("database"))?;
+        Some(name.trim().to_owned()).filter(|name| !name.is_empty())
+    }
+
     pub(super) fn parameters(&self) -> Fields {
         let pairs = form_urlencoded::parse(self.query.as_bytes());
         let mut fields = Fields::new(pairs.map(|(name, value)| (name.into_owned(), value.as_ref().into())));

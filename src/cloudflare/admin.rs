@@ -46,7 +46,8 @@ impl Admin {
         }
         let response = self.respond(queue, &plain).await;
         if response.wakes {
-            queue.wake(context);
+            // The route has refused a name that is not known.
+            admin::databases::chosen(queue, &plain).iter().for_each(|queue| queue.wake(context));
         }
         let headers = Headers::new();
         response.headers.iter().try_for_each(|(name, value)| headers.set(name, value))?;

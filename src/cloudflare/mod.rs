@@ -6,12 +6,14 @@
 mod admin;
 mod d1;
 mod js;
+mod loopback;
 mod network;
 mod queue;
 mod runtime;
 mod scheduled;
 
 pub use d1::D1;
+pub use loopback::SelfBinding;
 pub use network::Network;
 pub use runtime::Workers;
 #[doc(hidden)]

@@ -4,22 +4,37 @@ use std::rc::Rc;
 
 use worker::{AbortController, AbortSignal, Context, Env, js_sys::Reflect};
 
-use super::{D1, Network, Workers, js};
-use crate::{Error, Job, Level, Queue, Settings};
+use super::{D1, Network, SelfBinding, Workers, js};
+use crate::{
+    Error, Job, Level, Queue, Settings,
+    databases::{DEFAULT_NAME, Named},
+    settings,
+};
 
 impl Queue {
-    /// A queue on the D1 binding `DB`, with the `D1Q_` variables of `env` and no handlers.
+    /// A queue on the D1 binding `DB`, or on those in `D1Q_DATABASES`, with the `D1Q_` variables of `env` and no
+    /// handlers.
     pub fn new(env: &Env) -> Result<Self, Error> {
-        Self::with_binding(env, "DB")
+        let list = js::binding(env, "D1Q_DATABASES").as_ref().map(js::text).unwrap_or_default();
+        let names = settings::database_names(&list)?;
+        Self::with_bindings(env, if names.is_empty() { &[DEFAULT_NAME] } else { &names })
     }
 
-    /// As [`new`](Self::new), on the D1 binding called `name`.
+    /// As [`new`](Self::new), on the D1 binding called `name` alone.
     pub fn with_binding(env: &Env, name: &str) -> Result<Self, Error> {
+        Self::with_bindings(env, &[name])
+    }
+
+    fn with_bindings(env: &Env, names: &[&str]) -> Result<Self, Error> {
         let settings = Settings::read(|variable| js::binding(env, variable).as_ref().map(js::text))?;
-        let database = js::binding(env, name)
-            .filter(|binding| Reflect::get(binding, &"batch".into()).is_ok_and(|batch| batch.is_function()))
-            .ok_or_else(|| Error::Configuration(format!("{name} must be a D1 binding: see [[d1_databases]]")))?;
-        Ok(Self::on(Rc::new(D1::new(database)), Rc::new(Workers), settings))
+        let mut databases: Vec<Named> = Vec::new();
+        for &name in names {
+            let database = js::binding(env, name)
+                .filter(|binding| Reflect::get(binding, &"batch".into()).is_ok_and(|batch| batch.is_function()))
+                .ok_or_else(|| Error::Configuration(format!("{name} must be a D1 binding: see [[d1_databases]]")))?;
+            databases.push((name.into(), Rc::new(D1::new(database))));
+        }
+        Ok(Self::across(databases, Rc::new(Workers), settings)?.with_loopback(Rc::new(SelfBinding::new(env))))
     }
 
     /// Registers `http`, `sql` and `sleep`.

@@ -39,8 +39,8 @@ impl<'a> Attempts<'a> {
     pub async fn start(&mut self, job: Rc<Held>) -> Option<Finished> {
         let stop = Rc::<Stop>::default();
         let (claimed, runtime) = (job.claimed.clone(), self.queue.runtime.clone());
-        let handler =
-            (job.handler.start)(Attempt { claimed, deadline: job.deadline.get(), stop: stop.clone(), runtime });
+        let (database, deadline) = (self.queue.name.clone(), job.deadline.get());
+        let handler = (job.handler.start)(Attempt { claimed, database, deadline, stop: stop.clone(), runtime });
         let mut working = Working { job, handler, stop: Some(stop) };
         let finished = poll_fn(|context| Poll::Ready(working.poll(context))).await;
         if finished.is_none() {

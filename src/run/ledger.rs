@@ -9,6 +9,7 @@ use super::{
     Report,
     batch::{Batch, Contents},
     budget::{Limits, Source},
+    share::Share,
 };
 use crate::{
     Error, Queue, Statement,
@@ -46,6 +47,7 @@ pub struct Ledger<'a> {
     pub run: Rc<str>,
     pub source: Source,
     pub began_at: u64,
+    limits: Limits,
     position: Cell<Position>,
     calls_left: Cell<u32>,
     usage: RefCell<Report>,
@@ -53,12 +55,12 @@ pub struct Ledger<'a> {
 }
 
 impl<'a> Ledger<'a> {
-    pub fn new(queue: &'a Queue, source: Source) -> Self {
+    pub fn new(queue: &'a Queue, share: &Share) -> Self {
         let began_at = queue.runtime.now_ms();
         let run = format!("{began_at:012x}{:016x}", queue.runtime.random()).into();
-        let calls_left = Limits::of(queue.settings.plan).calls.into();
+        let (source, limits, calls_left) = (share.source, share.limits, share.limits.calls.into());
         let (position, usage, has_probed_enough) = Default::default();
-        Self { queue, run, source, began_at, calls_left, position, usage, has_probed_enough }
+        Self { queue, run, source, limits, began_at, calls_left, position, usage, has_probed_enough }
     }
 
     pub fn entry(&self, alive_ms: u64) -> Entry<'_> {
@@ -115,7 +117,7 @@ impl<'a> Ledger<'a> {
 
     /// Sends the batch behind a probe. If that aborts it, the statistics at fault go and the batch is sent again.
     async fn call_without_scans(&self, mut statements: Vec<Statement>, label: &str) -> Result<Reply, String> {
-        if self.has_probed_enough.get() || self.calls_left() <= Limits::of(self.queue.settings.plan).reserve {
+        if self.has_probed_enough.get() || self.calls_left() <= self.limits.reserve {
             return self.call(&statements).await;
         }
         statements.insert(0, statistics::probe(label.into()));
@@ -161,7 +163,7 @@ impl<'a> Ledger<'a> {
 
     /// A full database refuses even the ledger's row. Pruning is safe without one, since it can be repeated.
     async fn make_room(&self) {
-        let (rows, keep_ms) = (Limits::of(self.queue.settings.plan).upkeep_rows, self.queue.settings.keep_ms);
+        let (rows, keep_ms) = (self.limits.upkeep_rows, self.queue.settings.keep_ms);
         let deletes = [&prune::delete_expired(rows, keep_ms)[..], &[prune::old_runs(rows)]].concat();
         // The tick fails with the first error either way.
         if self.call(&deletes).await.is_ok() {

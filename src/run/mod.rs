@@ -3,6 +3,7 @@
 mod attempts;
 mod batch;
 mod budget;
+pub(crate) mod further;
 mod held;
 mod ledger;
 mod outbox;
@@ -11,7 +12,9 @@ mod planner;
 mod report;
 mod schedules;
 mod settlement;
+mod share;
 mod slots;
+mod tick;
 
 use std::{future::poll_fn, task::Poll};
 
@@ -23,17 +26,23 @@ pub(crate) use budget::Source;
 use ledger::{Ledger, Sent};
 use planner::Planner;
 pub use report::Report;
+use share::Share;
+pub(crate) use tick::tick;
 
-pub(crate) async fn run(queue: &Queue, source: Source) -> Result<Report, Error> {
-    if queue.settings.paused {
-        return Ok(Report::default());
-    }
-    let ledger = Ledger::new(queue, source);
-    let mut planner = Planner::new(queue, source)?;
+/// How a run left its database.
+struct Ended {
+    report: Report,
+    /// Whether there seem to be more jobs that a new budget could start.
+    has_backlog: bool,
+}
+
+async fn run(queue: &Queue, share: &Share) -> Result<Ended, Error> {
+    let ledger = Ledger::new(queue, share);
+    let mut planner = Planner::new(queue, share)?;
     let ending = work(queue, &ledger, &mut planner).await;
     let report = planner.report(&ledger);
     report::log_run(&*queue.runtime, &ledger, &report, ending.as_ref().err());
-    ending.map(|()| report)
+    ending.map(|()| Ended { report, has_backlog: planner.has_backlog() })
 }
 
 async fn work(queue: &Queue, ledger: &Ledger<'_>, planner: &mut Planner<'_>) -> Result<(), Error> {

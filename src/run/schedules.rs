@@ -39,7 +39,7 @@ impl<'a> Schedules<'a> {
     pub fn new(queue: &'a Queue, source: Source) -> Self {
         let (declaration, slices_left) = match source {
             Source::Cron => (queue.declaration(), Limits::of(queue.settings.plan).schedule_slices),
-            Source::Wake => (None, 0),
+            Source::Wake | Source::Further => (None, 0),
         };
         let signature = declaration.as_ref().map(|all| all.signature.clone());
         let (steps, rejections) = Default::default();

@@ -1,21 +1,22 @@
 use std::{collections::VecDeque, rc::Rc};
 
-use super::held::{Held, Phase};
-
-/// The runtime lets six connections wait for headers. One must stay free for heartbeats.
-const FETCHING_JOBS: usize = 5;
+use super::{
+    held::{Held, Phase},
+    share::Crowd,
+};
 
 /// The jobs that a run has yet to finish: those in its slots, and those in line for one.
 pub struct Slots {
     size: usize,
+    pub crowd: Crowd,
     last_job_fetches: bool,
     pub taken: Vec<Rc<Held>>,
     pub prefetched: VecDeque<Rc<Held>>,
 }
 
 impl Slots {
-    pub fn new(size: usize) -> Self {
-        Self { size, last_job_fetches: false, taken: Vec::new(), prefetched: VecDeque::new() }
+    pub fn new(size: usize, crowd: Crowd) -> Self {
+        Self { size, crowd, last_job_fetches: false, taken: Vec::new(), prefetched: VecDeque::new() }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Rc<Held>> {
@@ -37,12 +38,17 @@ impl Slots {
 
     /// Whether every connection has been taken since before `moment`.
     pub fn connections_stuck_since(&self, moment: u64) -> bool {
-        self.taken.iter().filter(|job| job.fetches() && job.slotted_at.get() < moment).count() >= FETCHING_JOBS
+        self.taken.iter().filter(|job| job.fetches() && job.slotted_at.get() < moment).count()
+            >= self.crowd.fetching_jobs()
     }
 
     /// The most slots worth claiming for. Jobs that fetch have only the connections, and the rest would go back unrun.
     pub fn usable_since(&self, moment: u64) -> usize {
-        if self.last_job_fetches && !self.connections_stuck_since(moment) { FETCHING_JOBS } else { self.size }
+        if self.last_job_fetches && !self.connections_stuck_since(moment) {
+            self.crowd.fetching_jobs()
+        } else {
+            self.size
+        }
     }
 
     pub fn in_phase(&self, phase: Phase) -> impl Iterator<Item = &Rc<Held>> {
@@ -54,7 +60,7 @@ impl Slots {
         if self.free() == 0 || self.taken.first().is_some_and(|job| job.is_suspect()) {
             return None;
         }
-        let may_fetch = self.taken.iter().filter(|job| job.fetches()).count() < FETCHING_JOBS;
+        let may_fetch = self.taken.iter().filter(|job| job.fetches()).count() < self.crowd.fetching_jobs();
         let place = self.prefetched.iter().position(|job| may_fetch || !job.fetches())?;
         let must_wait = self.prefetched.get(place)?.is_suspect() && !(settled && self.taken.is_empty());
         self.last_job_fetches = self.prefetched.get(place)?.fetches();

@@ -23,6 +23,8 @@ pub struct Schedule {
     pub(crate) skip_if_pending: bool,
     pub(crate) payload: String,
     pub(crate) defect: Option<String>,
+    #[serde(skip)]
+    pub(crate) everywhere: bool,
 }
 
 impl Schedule {
@@ -35,7 +37,17 @@ impl Schedule {
             Err(error) => (String::new(), Some(column(&format!("payload is not JSON: {error}")))),
         };
         let (name, cron, kind) = (column(name), column(cron), column(kind));
-        Self { name, cron, timezone: None, kind, queue: None, skip_if_pending: false, payload, defect }
+        Self {
+            name,
+            cron,
+            timezone: None,
+            kind,
+            queue: None,
+            skip_if_pending: false,
+            payload,
+            defect,
+            everywhere: false,
+        }
     }
 
     /// An IANA name, such as `Europe/Paris`. The default is UTC.
@@ -51,6 +63,11 @@ impl Schedule {
     /// Makes no job for a slot while the schedule's last job is pending.
     pub fn skip_if_pending(self) -> Self {
         Self { skip_if_pending: true, ..self }
+    }
+
+    /// With several databases, makes a job in each of them. The default is in the first alone.
+    pub fn in_every_database(self) -> Self {
+        Self { everywhere: true, ..self }
     }
 }
 
@@ -68,11 +85,10 @@ impl Queue {
 
     /// `None` for a Worker that declares no schedule.
     pub(crate) fn declaration(&self) -> Option<Declaration> {
-        if self.schedules.is_empty() {
-            return None;
-        }
+        let here = || self.schedules.iter().filter(|schedule| schedule.everywhere || self.is_in_first_database());
+        here().next()?;
         let mut by_name = BTreeMap::new();
-        for schedule in &self.schedules {
+        for schedule in here() {
             let first = by_name.entry(&schedule.name).or_insert_with(|| Schedule::clone(schedule));
             if *first != **schedule {
                 first.defect = Some("name is declared twice".into());
@@ -80,7 +96,7 @@ impl Queue {
         }
         let signature = text::digest(&text::json(&by_name.keys().collect::<Vec<_>>()));
         let handled = self.handlers.iter().map(|handler| &handler.kind.name);
-        let declared = self.schedules.iter().map(|schedule| &schedule.kind);
+        let declared = here().map(|schedule| &schedule.kind);
         let kinds = handled.chain(declared).map(|kind| kind.to_ascii_lowercase()).collect();
         Some(Declaration { schedules: by_name.into_values().collect(), signature, kinds })
     }

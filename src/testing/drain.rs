@@ -33,9 +33,17 @@ impl Queue {
         if self.settings.paused {
             return Ok(total);
         }
-        let settings =
-            Settings { plan: Plan::Paid, daily_writes: None, run_ms: RUN_MS, poll_ms: 0, ..self.settings.clone() };
-        let queue = Self { settings, ..self.clone() };
+        for queue in self.in_each_database() {
+            total = total.plus(&queue.drain_one_database().await?);
+        }
+        Ok(total)
+    }
+
+    async fn drain_one_database(&self) -> Result<Report, Error> {
+        let mut total = Report::default();
+        let unlimited = Settings { plan: Plan::Paid, daily_writes: None, ..self.settings.clone() };
+        let queue =
+            Self { settings: Settings { run_ms: RUN_MS, poll_ms: 0, max_runs: 1, ..unlimited }, ..self.clone() };
         let kinds = text::json(&self.handlers.iter().map(|handler| &handler.kind.name).collect::<Vec<_>>());
         loop {
             let report = queue.tick().await?;

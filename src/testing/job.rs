@@ -106,7 +106,8 @@ impl TestJob {
             return Err(Failure::Fatal(defect));
         }
         let (claimed, runtime) = (Rc::new(self.claimed), Rc::new(SkippingClock::default()));
-        Job::parse(Attempt { claimed, deadline: self.time_left_ms, stop: Rc::default(), runtime })
+        let database = crate::databases::DEFAULT_NAME.into();
+        Job::parse(Attempt { claimed, database, deadline: self.time_left_ms, stop: Rc::default(), runtime })
     }
 
     /// Gives the job to `handler`, and reads what it would commit. No SQL is run.

@@ -18,8 +18,9 @@ test("the code in the TypeScript manual compiles against the built package, and 
   rmSync(DIR, { recursive: true, force: true });
   mkdirSync(DIR, { recursive: true });
   writeFileSync(join(DIR, "tsconfig.json"), JSON.stringify(CONFIG));
+  const pages = ["docs/typescript.md", "docs/scaling.md"].map((page) => readFileSync(join(ROOT, page), "utf8"));
   const blocks = [
-    ...readFileSync(join(ROOT, "docs/typescript.md"), "utf8").matchAll(/```ts\n(?:\/\/ (\S+\.ts)\n)?(.*?)```/gs),
+    ...pages.join("\n").matchAll(/```ts\n(?:\/\/ (\S+\.ts)\n)?(.*?)```/gs),
   ];
   for (const [place, [, name = `${place}.ts`, code]] of blocks.entries()) writeFileSync(join(DIR, name), code);
 

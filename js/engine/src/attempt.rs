@@ -25,6 +25,7 @@ extern "C" {
 struct Facts<'a> {
     id: i64,
     queue: &'a str,
+    database: &'a str,
     key: &'a str,
     claim_token: i64,
     attempt: u32,
@@ -42,6 +43,7 @@ pub async fn run(host: Rc<Host>, place: usize, job: Job<IgnoredAny>) -> Outcome 
     let facts = serde_json::to_string(&Facts {
         id: job.id(),
         queue: job.queue(),
+        database: job.database(),
         key: job.idempotency_key(),
         claim_token: job.claim_token(),
         attempt: job.attempt(),

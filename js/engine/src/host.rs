@@ -4,7 +4,7 @@ use std::{rc::Rc, time::Duration};
 
 use d1q::{
     Kind, Queue, Schedule, Settings,
-    cloudflare::{D1, Workers},
+    cloudflare::{D1, SelfBinding, Workers},
 };
 use serde::Deserialize;
 use wasm_bindgen::prelude::*;
@@ -23,8 +23,12 @@ extern "C" {
     pub type Host;
     #[wasm_bindgen(method, getter)]
     pub fn env(this: &Host) -> Env;
+    #[wasm_bindgen(method, getter, js_name = ownDb)]
+    fn own_db(this: &Host) -> JsValue;
     #[wasm_bindgen(method, getter)]
-    fn db(this: &Host) -> JsValue;
+    fn key(this: &Host) -> Option<String>;
+    #[wasm_bindgen(method, getter)]
+    fn name(this: &Host) -> Option<String>;
     #[wasm_bindgen(method, getter)]
     fn declaration(this: &Host) -> String;
     #[wasm_bindgen(method, catch)]
@@ -71,13 +75,29 @@ struct DeclaredSchedule {
     timezone: Option<String>,
     queue: Option<String>,
     skip_if_pending: Option<bool>,
+    in_every_database: Option<bool>,
 }
 
 impl Host {
-    /// The queue without its handlers, which is all that `once` needs.
-    pub fn bare_queue(&self) -> Result<Queue, JsError> {
-        let settings = Settings::read(|name| self.variable(name).ok().flatten())?;
-        Ok(Queue::on(Rc::new(D1::new(self.db())), Rc::new(Workers), settings))
+    /// The queue without its handlers.
+    fn bare_queue(&self) -> Result<Queue, JsError> {
+        let queue = if self.own_db().is_undefined() {
+            Queue::new(&self.env())?
+        } else {
+            let settings = Settings::read(|name| self.variable(name).ok().flatten())?;
+            Queue::on(Rc::new(D1::new(self.own_db())), Rc::new(Workers), settings)
+                .with_loopback(Rc::new(SelfBinding::new(&self.env())))
+        };
+        match self.name() {
+            Some(name) => Ok(queue.in_database(&name)?),
+            None => Ok(queue.maybe(self.key(), |queue, key| queue.for_key(&key))),
+        }
+    }
+
+    /// As `bare_queue`, for work that belongs in one database.
+    pub fn single_queue(&self) -> Result<Queue, JsError> {
+        let unchosen = || JsError::new("d1q: choose one of D1Q_DATABASES first, with forKey or inDatabase");
+        Some(self.bare_queue()?).filter(|queue| !queue.spans_databases()).ok_or_else(unchosen)
     }
 
     pub fn queue(&self) -> Result<Queue, JsError> {
@@ -93,6 +113,11 @@ impl Host {
         });
         Ok(schedules.into_iter().map(Schedule::from).fold(queue, Queue::schedule).maybe(alerts, Queue::alert_with))
     }
+}
+
+#[wasm_bindgen]
+pub fn database(host: &Host) -> Result<String, JsError> {
+    Ok(host.single_queue()?.database().into())
 }
 
 impl From<DeclaredKind> for Kind {
@@ -113,5 +138,6 @@ impl From<DeclaredSchedule> for Schedule {
             .maybe(declared.timezone.as_deref(), Self::timezone)
             .maybe(declared.queue.as_deref(), Self::queue)
             .maybe(declared.skip_if_pending.filter(|&on| on), |schedule, _| schedule.skip_if_pending())
+            .maybe(declared.in_every_database.filter(|&on| on), |schedule, _| schedule.in_every_database())
     }
 }

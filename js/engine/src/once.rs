@@ -36,13 +36,13 @@ impl From<Write> for Operation {
 
 #[wasm_bindgen]
 pub fn once(host: &Host, write: &str) -> Result<Promise, JsError> {
-    let (queue, operation) = (host.bare_queue()?, json::read::<Write>(write)?.into());
+    let (queue, operation) = (host.single_queue()?, json::read::<Write>(write)?.into());
     Ok(json::promise(async move { Ok(describe(queue.once(&operation).await)) }))
 }
 
 #[wasm_bindgen(js_name = lookUp)]
 pub fn look_up(host: &Host, id: String) -> Result<Promise, JsError> {
-    let queue = host.bare_queue()?;
+    let queue = host.single_queue()?;
     Ok(json::promise(async move { Ok(queue.look_up(&id).await?.map(receipt)) }))
 }
 

@@ -5,6 +5,7 @@ declare module "#engine/glue" {
 
   export function initSync(options: { module: WebAssembly.Module }): void;
   export function enqueue(jobs: string): string;
+  export function database(host: Host): string;
   export function tick(host: Host): Promise<string>;
   export function drain(host: Host): Promise<string>;
   export function wake(host: Host, context: Background): void;

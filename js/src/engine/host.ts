@@ -1,22 +1,43 @@
 import { Attempt } from "../attempt.ts";
 import type { Definition } from "../definition.ts";
 import { refuse } from "../input/rules.ts";
+import { engine } from "./instance.ts";
+
+/** Which of several databases: the one that a key belongs in, or the one of a name. */
+export interface Choice {
+  readonly key?: string;
+  readonly name?: string;
+}
 
 /** A queue's definition with one invocation's environment, as the engine sees it. */
 export class Host {
   readonly env: object;
-  readonly db: D1Database;
+  /** What the definition's `db` gave. Without one, the engine finds the bindings by name. */
+  readonly ownDb: D1Database | undefined;
+  readonly key: string | undefined;
+  readonly name: string | undefined;
   readonly declaration: string;
   readonly #definition: Definition;
 
   constructor(definition: Definition, env: unknown) {
     if (typeof env !== "object" || env === null) refuse("env", "the Worker's environment", env);
     this.env = env;
-    // Only this line chooses a database.
-    this.db = definition.db(env);
-    if (typeof this.db?.batch !== "function") refuse("db(env)", "a D1 binding", this.db);
+    if (definition.db) {
+      // Nothing would run the jobs of the databases that it names.
+      if (this.variable("D1Q_DATABASES")?.trim()) throw new TypeError("d1q: with D1Q_DATABASES, leave out defineQueue.db");
+      this.ownDb = definition.db(env);
+      if (typeof this.ownDb?.batch !== "function") refuse("db(env)", "a D1 binding", this.ownDb);
+    }
+    this.key = definition.choice?.key;
+    this.name = definition.choice?.name;
     this.declaration = definition.declaration;
     this.#definition = definition;
+  }
+
+  /** The one database that this queue writes to. */
+  database(): { name: string; db: D1Database } {
+    const name = engine().database(this);
+    return { name, db: this.ownDb ?? Reflect.get(this.env, name) };
   }
 
   variable(name: string): string | undefined {

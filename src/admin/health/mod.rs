@@ -1,9 +1,10 @@
 //! One word on whether the queue is working, from a few rows.
 
+use futures::FutureExt;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Answer, Request, Response, calls};
+use super::{Answer, Request, Response, calls, databases};
 use crate::{
     Error, Level, Queue, Statement,
     db::Reply,
@@ -21,11 +22,20 @@ pub async fn respond(queue: &Queue, request: &Request) -> Answer {
     // Other parameters pass, since monitors add their own.
     let max_lag_s = request.parameters().number("max_lag_s", 0..=1_000_000_000)?;
     let max_lag_ms = max_lag_s.map_or(DEFAULT_MAX_LAG_MS, |seconds| seconds.saturating_mul(1000));
-    let status = status(queue, max_lag_ms).await.unwrap_or_else(|error| {
-        // Anyone can read the answer, so the cause goes to the log.
-        queue.runtime.log(Level::Error, &json!({ "event": "health_failed", "error": error.to_string() }).to_string());
-        "database"
-    });
+    let queues = queue.in_each_database();
+    let read = databases::read_each(&queues, |queue| status(queue, max_lag_ms).boxed_local()).await;
+    let mut status = "ok";
+    for (queue, read) in queues.iter().zip(read) {
+        let word = read.unwrap_or_else(|error| {
+            // Anyone can read the answer, so the cause goes to the log.
+            let line = json!({ "event": "health_failed", "error": error.to_string() });
+            queue.runtime.log(Level::Error, &line.to_string());
+            "database"
+        });
+        if status == "ok" {
+            status = word;
+        }
+    }
     Ok(Response::json(if status == "ok" { 200 } else { 503 }, &json!({ "status": status })))
 }
 

@@ -50,6 +50,7 @@ impl Planner<'_> {
             report::log_if_ended(&*self.queue.runtime, &item);
         }
         report::add(&mut self.counts.handed_back, batch.load.returned);
+        self.left_jobs |= batch.load.returned > 0;
         self.outbox.landed(batch.load);
         (self.reported, self.failures, self.ended) = (batch.reported, 0, batch.ends_run);
     }
@@ -88,7 +89,10 @@ impl Planner<'_> {
         let outlook: Outlook = reply.take_only()?;
         self.outlook = Some(outlook);
 
-        if batch.asked > 0 && claims.jobs.len() < batch.asked {
+        if batch.asked > 0 {
+            self.left_jobs = claims.jobs.len() >= batch.asked;
+        }
+        if batch.asked > 0 && !self.left_jobs {
             let poll_ms = Some(self.queue.settings.poll_ms).filter(|ms| *ms > 0);
             let wait_ms = [poll_ms, outlook.next_period_in_ms].into_iter().flatten().min();
             let wait_ms = wait_ms.filter(|ms| now.saturating_add(*ms) < self.budget.claims_until);

@@ -17,6 +17,7 @@ use super::{
     pace::Pace,
     report,
     schedules::Schedules,
+    share::Share,
     slots::Slots,
 };
 use crate::{Error, Queue, handler::Handler, store::upkeep::Outlook};
@@ -35,6 +36,8 @@ pub struct Planner<'a> {
     outlook: Option<Outlook>,
     /// When to ask for jobs, short of asking in a batch that is sent anyway. `None` once there seem to be no more.
     look_at: Option<u64>,
+    /// Whether the last claim got all that it asked for, or jobs have been given back since.
+    left_jobs: bool,
     /// When the outbox must go, even with no other reason for a batch.
     settle_at: Option<u64>,
     /// The end of the pause after a batch that failed, and how many have in a row.
@@ -48,8 +51,8 @@ pub struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(queue: &'a Queue, source: Source) -> Result<Self, Error> {
-        let budget = Budget::new(&queue.settings, source, queue.runtime.now_ms());
+    pub fn new(queue: &'a Queue, share: &Share) -> Result<Self, Error> {
+        let (source, budget) = (share.source, Budget::new(share, queue.runtime.now_ms()));
         queue.check()?;
         queue.handlers.iter().try_for_each(|handler| budget.check(&handler.kind))?;
         Ok(Self {
@@ -58,12 +61,13 @@ impl<'a> Planner<'a> {
             upkeep_slices: budget.limits.upkeep_slices,
             budget,
             pace: Pace::new(),
-            slots: Slots::new(queue.settings.concurrency),
+            slots: Slots::new(queue.settings.concurrency, share.crowd.clone()),
             outbox: Outbox::new(),
             schedules: Schedules::new(queue, source),
             kinds: queue.handlers.clone(),
             outlook: None,
             look_at: Some(0),
+            left_jobs: false,
             settle_at: None,
             resume_at: 0,
             failures: 0,
@@ -76,6 +80,11 @@ impl<'a> Planner<'a> {
 
     pub fn has_ended(&self) -> bool {
         self.ended
+    }
+
+    pub fn has_backlog(&self) -> bool {
+        let gave_up_a_kind = self.kinds.len() < self.queue.handlers.len();
+        (self.left_jobs || gave_up_a_kind) && self.outlook.is_some_and(|outlook| outlook.writes_left > 0)
     }
 
     pub fn report(&self, ledger: &Ledger) -> Report {

@@ -12,9 +12,6 @@ use crate::{
     },
 };
 
-/// The most payload that a run holds, give or take one job.
-const HELD_BYTES: usize = 4_000_000;
-
 /// How much more a run can take on.
 #[derive(Default)]
 pub struct Room {
@@ -33,7 +30,7 @@ impl Planner<'_> {
         let is_in_time = now < self.budget.claims_until || self.outlook.is_none();
         if !(is_in_time && self.may_spend(ledger))
             || unsent.effectful > 0
-            || held_bytes >= HELD_BYTES
+            || held_bytes >= self.slots.crowd.held_bytes()
             || self.claimable(now).next().is_none()
             || self.slots.iter().any(|job| job.is_suspect())
         {
@@ -52,7 +49,7 @@ impl Planner<'_> {
         let limited = self.slots.iter().filter(|job| job.claimed.rare.limited && is_moving(job)).count();
         Room {
             jobs,
-            bytes: HELD_BYTES.saturating_sub(held_bytes),
+            bytes: self.slots.crowd.held_bytes().saturating_sub(held_bytes),
             limited_jobs: moving.saturating_sub(limited),
             is_urgent: jobs > 0 && waiting <= target / 2,
         }

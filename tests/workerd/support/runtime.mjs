@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { convertV4MiniflareOptions, Miniflare } from "miniflare";
+import { convertV4MiniflareOptions, kCurrentWorker, Miniflare } from "miniflare";
 
 const IN_WORKER = join(import.meta.dirname, "in-worker");
 const COMPATIBILITY_DATE = "2026-12-01";
@@ -9,7 +9,7 @@ const COMPATIBILITY_DATE = "2026-12-01";
 export class Runtime {
   #miniflare;
 
-  constructor({ buildDir, databases, services, stateDir, onLog }) {
+  constructor({ buildDir, databases, services, selfVars, stateDir, onLog }) {
     this.#miniflare = new Miniflare(
       convertV4MiniflareOptions({
         host: "127.0.0.1",
@@ -19,7 +19,8 @@ export class Runtime {
         modules: [...gatewayModules(buildDir), ...workerModules(buildDir)],
         d1Databases: databases,
         resourcePersistencePath: stateDir,
-        serviceBindings: services,
+        bindings: selfVars && { SELF_VARS: selfVars },
+        serviceBindings: { ...services, ...(selfVars && { D1Q_SELF: { name: kCurrentWorker, entrypoint: "Direct" } }) },
         handleStructuredLogs: ({ message }) => onLog(message),
       }),
     );

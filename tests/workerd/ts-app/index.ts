@@ -2,7 +2,7 @@ import { expectChanges, sql } from "d1q";
 import { forDrizzle } from "d1q/drizzle";
 import { eq } from "drizzle-orm";
 import { drizzle } from "drizzle-orm/d1";
-import { effects, type Env, queue, watchfulQueue } from "./queue.ts";
+import { effects, type Env, queue, spreadQueue, watchfulQueue } from "./queue.ts";
 
 const ADMINS = [
   queue.admin({ path: "/by-token" }),
@@ -53,11 +53,19 @@ const ROUTES: Record<string, (n: number, env: Env, ctx: ExecutionContext) => Pro
       enqueue: [{ kind: "noop" }],
       resultFrom: sql`SELECT json_object('n', n) FROM effects`,
     }),
+  async "/by-key"(n, env) {
+    const local = spreadQueue.forKey(`customer-${n}`);
+    const { name, db } = local.database(env);
+    await db.batch([local.enqueue(env, "where", {})]);
+    return name;
+  },
+  "/unchosen": (_, env) => spreadQueue.enqueue(env, "noop", {}).run(),
   "/look-up": (_, env) => queue.lookUp(env, "bump"),
 };
 
 export default {
-  scheduled: (controller, env, ctx) => (env.WATCHFUL ? watchfulQueue : queue).scheduled(controller, env, ctx),
+  scheduled: (controller, env, ctx) =>
+    (env.D1Q_DATABASES ? spreadQueue : env.WATCHFUL ? watchfulQueue : queue).scheduled(controller, env, ctx),
   async fetch(request, env, ctx) {
     const admin = ADMINS.find((one) => one.covers(request));
     if (admin) return admin.fetch(request, env, ctx);
@@ -67,4 +75,4 @@ export default {
       ? Response.json((await route(Number(searchParams.get("n")), env, ctx)) ?? null)
       : new Response(null, { status: 404 });
   },
-} satisfies ExportedHandler<Env & { WATCHFUL?: true }>;
+} satisfies ExportedHandler<Env & { WATCHFUL?: true; D1Q_DATABASES?: string }>;

@@ -93,6 +93,12 @@ const jobs = {
 
 export const queue = defineQueue<Env>()({ db: (env) => env.DB, jobs, builtins: ["sleep"] });
 
+/** On the bindings in `D1Q_DATABASES`. */
+export const spreadQueue = defineQueue<Env>()({
+  jobs: { ...jobs, where: job({ run: (_, { database }) => done({ result: database }) }) },
+  builtins: ["sleep"],
+});
+
 /** Apart, since its own jobs would get in the way of tests that count jobs. */
 export const watchfulQueue = defineQueue<Env>()({
   db: (env) => env.DB,

@@ -14,6 +14,7 @@ const ignore = () => {};
  * - `lateCommit`: the caller gets an error, and it commits after later calls.
  * - `kill`: it commits, and the invocation ends there.
  * - `stall`: it and all later calls wait for `resume`.
+ * - `hang`: it alone is never answered.
  */
 export class FaultInjector {
   usage = { calls: 0, rowsRead: 0, rowsWritten: 0, faults: 0, killed: false, sessions: [] };
@@ -34,11 +35,17 @@ export class FaultInjector {
     return this.#death.promise;
   }
 
-  async send(statements, commit) {
+  /** This injector, as the binding called `database` uses it. */
+  at(database) {
+    return { usage: this.usage, send: (statements, commit) => this.send(statements, commit, database) };
+  }
+
+  async send(statements, commit, database) {
     if (this.usage.killed) return silence();
     const call = ++this.usage.calls;
-    const rule = this.#ruleFor(call, statements);
+    const rule = this.#ruleFor(call, statements, database);
     if (rule) this.usage.faults++;
+    if (rule?.fault === "hang") return this.#hang();
     if (rule?.fault === "stall") this.stall();
     await this.#travel();
     if (this.usage.killed) return silence();
@@ -67,6 +74,12 @@ export class FaultInjector {
     const due = this.#lateCalls.filter(({ after }) => after <= finishedCall);
     this.#lateCalls = this.#lateCalls.filter((late) => !due.includes(late));
     for (const { commit } of due) await this.#commit(commit).catch(ignore);
+  }
+
+  /** Polls for the same reason as a stall. */
+  async #hang() {
+    while (!this.usage.killed) await sleep(POLL_MS);
+    return silence();
   }
 
   async #travel() {

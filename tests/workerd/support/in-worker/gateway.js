@@ -1,5 +1,6 @@
 // The main module of the test runtime. It takes the harness's commands, and invokes the Worker under test
 // with the variables and faults that each one asks for.
+import { WorkerEntrypoint } from "cloudflare:workers";
 import Worker from "../index.js";
 import { FaultInjector } from "./fault-injector.js";
 import { wrapDatabase } from "./wrapped-d1.js";
@@ -53,8 +54,17 @@ async function invoke(bindings, { vars, plan }, handle) {
 }
 
 function wrapDatabases(bindings, injector) {
-  const wrap = (binding) => (binding.constructor.name === "D1Database" ? wrapDatabase(binding, injector) : binding);
-  return Object.fromEntries(Object.entries(bindings).map(([name, binding]) => [name, wrap(binding)]));
+  const wrap = (name, binding) =>
+    binding.constructor.name === "D1Database" ? wrapDatabase(binding, injector.at(name)) : binding;
+  return Object.fromEntries(Object.entries(bindings).map(([name, binding]) => [name, wrap(name, binding)]));
+}
+
+/** Where `D1Q_SELF` leads: the Worker under test, in an invocation of its own. */
+export class Direct extends WorkerEntrypoint {
+  fetch(request) {
+    const env = { ...this.env, ...this.env.SELF_VARS };
+    return (typeof Worker === "function" ? new Worker(this.ctx, env) : Worker).fetch(request, env, this.ctx);
+  }
 }
 
 export default {

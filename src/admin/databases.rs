@@ -1,0 +1,41 @@
+//! Which databases a request is about.
+
+use futures::{
+    FutureExt,
+    future::{LocalBoxFuture, join_all},
+};
+use serde_json::json;
+
+use super::{Answer, Problem, Request, Response};
+use crate::{Error, Queue, runtime::within};
+
+/// Well within the timeouts of monitors and scrapers.
+const PATIENCE_MS: u64 = 5000;
+
+pub fn list(queue: &Queue) -> Answer {
+    let each = queue.in_each_database();
+    Ok(Response::json(200, &json!({ "databases": each.iter().map(Queue::database).collect::<Vec<_>>() })))
+}
+
+/// `queue`, in the database that `?database=` names. With one database the parameter is the application's own.
+pub fn chosen(queue: &Queue, request: &Request) -> Result<Queue, Problem> {
+    match request.database().filter(|_| queue.spans_databases()) {
+        Some(name) => queue.in_database(&name).map_err(|_| Problem::invalid(format!("no database is called {name:?}"))),
+        None => Ok(queue.clone()),
+    }
+}
+
+/// Reads from all of `queues` at once. One of several that hangs is given up, so that it cannot hide the others.
+pub async fn read_each<'a, T: 'a>(
+    queues: &'a [Queue],
+    read: impl Fn(&'a Queue) -> LocalBoxFuture<'a, Result<T, Error>>,
+) -> Vec<Result<T, Error>> {
+    let silence = || Err(Error::Database(format!("no answer came in {PATIENCE_MS} ms")));
+    let bounded = |queue: &'a Queue| match queue.label() {
+        None => read(queue),
+        Some(_) => within(&*queue.runtime, PATIENCE_MS, read(queue))
+            .map(move |read| read.unwrap_or_else(silence))
+            .boxed_local(),
+    };
+    join_all(queues.iter().map(bounded)).await
+}

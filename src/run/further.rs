@@ -1,0 +1,83 @@
+//! Both ends of a further run: the tick that asks for one, and the invocation that carries it out.
+
+use std::rc::Rc;
+
+use futures::future::LocalBoxFuture;
+use serde_json::{Value as Json, json};
+
+use super::{
+    Ended, Report, Source,
+    budget::Limits,
+    share::{Crowd, Share},
+};
+use crate::{Error, Plan, Queue, runtime::within, text};
+
+/// The tick must outlive its further runs, which end 895 seconds into it.
+const PATIENCE_MS: u64 = 897_000;
+
+/// A way to this Worker's own admin routes, in a new invocation. In a Worker, it is the binding `D1Q_SELF`.
+pub trait Loopback {
+    /// Refuses a missing binding or token, by name.
+    fn check(&self) -> Result<(), Error>;
+
+    /// Sends an authenticated POST to `target`, a path under the mount with its query. Gives the body of any response.
+    fn post<'a>(&'a self, target: &'a str) -> LocalBoxFuture<'a, Result<String, String>>;
+}
+
+impl Queue {
+    /// Sets how a tick starts further runs. [`Queue::new`] has done so already.
+    pub fn with_loopback(self, loopback: Rc<dyn Loopback>) -> Self {
+        Self { loopback: Some(loopback), ..self }
+    }
+}
+
+/// What a tick tells a further run.
+pub(crate) struct Order {
+    pub jobs: u64,
+    pub run_ms: u64,
+    pub late_ms: u64,
+    /// How many runs share the connections and the memory.
+    pub among: u64,
+}
+
+/// How many further runs a tick may start. A fault in the setup shows now, not on the day of the first backlog.
+pub(super) fn allowed(queue: &Queue) -> Result<u32, Error> {
+    let further = queue.settings.max_runs.saturating_sub(1);
+    if further > 0 && queue.settings.plan == Plan::Free {
+        let problem = "D1Q_MAX_RUNS above 1 needs D1Q_PLAN=paid, since further runs share the tick's CPU time";
+        return Err(Error::Configuration(problem.into()));
+    }
+    if further > 0 {
+        loopback(queue)?.check()?;
+    }
+    Ok(further)
+}
+
+pub(super) async fn start(queue: &Queue, share: &Share) -> Result<Ended, Error> {
+    let Share { run_ms, late_ms, .. } = share;
+    let (database, jobs, among) = (queue.database(), share.limits.jobs, share.crowd.alive());
+    let target = format!("/api/run?database={database}&jobs={jobs}&run_ms={run_ms}&late_ms={late_ms}&among={among}");
+    let answer = within(&*queue.runtime, PATIENCE_MS.saturating_sub(*late_ms), loopback(queue)?.post(&target)).await;
+    let body = answer.unwrap_or_else(|| Err("no answer came".into())).map_err(Error::FurtherRun)?;
+    let answer: Json = serde_json::from_str(&body).unwrap_or_default();
+    match (answer.get("report"), answer.get("has_backlog").and_then(Json::as_bool)) {
+        (Some(report), Some(has_backlog)) => Ok(Ended { report: Report::from_json(report), has_backlog }),
+        _ => Err(Error::FurtherRun(match answer.get("message").and_then(Json::as_str) {
+            Some(message) => text::cut(message, 1000).into(),
+            None => "the answer was not from d1q: are the admin routes at D1Q_ADMIN_PATH?".into(),
+        })),
+    }
+}
+
+/// One run, which starts no other. Gives the answer that [`start`] reads.
+pub(crate) async fn carry_out(queue: &Queue, Order { jobs, run_ms, late_ms, among }: Order) -> Result<Json, Error> {
+    let whole = *Limits::of(queue.settings.plan);
+    let limits = Limits { jobs: whole.jobs.min(jobs as usize), ..whole };
+    let share = Share { source: Source::Further, limits, run_ms, late_ms, crowd: Crowd::of(among as usize) };
+    let Ended { report, has_backlog } = super::run(queue, &share).await?;
+    Ok(json!({ "report": report, "has_backlog": has_backlog }))
+}
+
+fn loopback(queue: &Queue) -> Result<&dyn Loopback, Error> {
+    queue.loopback.as_deref().ok_or_else(|| Error::Configuration("D1Q_MAX_RUNS above 1 needs D1Q_SELF".into()))
+}
