@@ -43,14 +43,14 @@ fn queues_take_turns_across_ticks_that_each_run_one_job() {
 }
 
 #[test]
-fn fifty_queues_are_served_evenly_by_free_ticks_of_twenty_jobs() {
+fn fifty_queues_are_served_evenly_by_free_ticks() {
     let world = World::new();
-    world.sqlite.batch(&enqueue_all((0..500).map(|n| sleep(0).queue(&format!("q{}", n / 10))))).unwrap();
-    for _ in 0..5 {
+    world.sqlite.batch(&enqueue_all((0..1000).map(|n| sleep(0).queue(&format!("q{}", n / 20))))).unwrap();
+    for _ in 0..10 {
         world.tick().unwrap();
     }
     let served = "SELECT count(*) FROM d1q_jobs WHERE state = 'succeeded' GROUP BY queue";
-    assert_eq!(world.sqlite.select(served, |row| row.get::<_, i64>(0)), [2; 50]);
+    assert_eq!(world.sqlite.select(served, |row| row.get::<_, i64>(0)), [11; 50]);
 }
 
 #[test]
@@ -140,7 +140,7 @@ fn the_days_allowance_is_shared_by_ticks_and_wakes_and_returns_at_midnight_utc()
     world.advance(DAY_MS - world.now() % DAY_MS - 1000);
     assert_eq!(world.tick().unwrap().claimed, 0);
     world.advance(1000);
-    assert_eq!(world.tick().unwrap().succeeded, 20);
+    assert_eq!(world.tick().unwrap().succeeded, 55);
 }
 
 #[test]
@@ -172,4 +172,16 @@ fn a_blocker_that_has_never_been_due_releases_its_waiter_when_it_is_unlinked_by_
 
         assert_eq!(world.job(waiter)["state"], "succeeded");
     }
+}
+
+#[test]
+fn a_wake_reaches_the_jobs_behind_one_attempt_jobs_that_do_not_fit_and_leaves_those_untouched() {
+    let world = World::new();
+    let too_long = vec![sleep(0).max_attempts(1); 7];
+    world.sqlite.batch(&enqueue_all(too_long.into_iter().chain(vec![sleep(0); 30]))).unwrap();
+
+    assert_eq!(world.wake().unwrap().succeeded, 30);
+
+    assert_eq!(world.value("SELECT count(*) FROM d1q_claims"), 0);
+    assert_eq!(world.tick().unwrap().succeeded, 7);
 }

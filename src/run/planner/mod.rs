@@ -2,6 +2,7 @@
 
 mod answers;
 mod batches;
+mod compose;
 mod leases;
 mod room;
 mod starts;
@@ -28,6 +29,8 @@ pub struct Planner<'a> {
     budget: Budget,
     pace: Pace,
     slots: Slots,
+    /// One-attempt jobs whose timeouts do not fit in this run. If they went back at once, it would claim them again.
+    set_aside: Vec<Rc<Held>>,
     outbox: Outbox,
     schedules: Schedules<'a>,
     /// The kinds that this run can still afford to start.
@@ -62,6 +65,7 @@ impl<'a> Planner<'a> {
             budget,
             pace: Pace::new(),
             slots: Slots::new(queue.settings.concurrency, share.crowd.clone()),
+            set_aside: Vec::new(),
             outbox: Outbox::new(),
             schedules: Schedules::new(queue, source),
             kinds: queue.handlers.clone(),

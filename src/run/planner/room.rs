@@ -26,7 +26,12 @@ impl Planner<'_> {
     /// The room for a claim in the batch that carries `load`.
     pub(super) fn room(&self, now: u64, load: Load, ledger: &Ledger) -> Room {
         let unsent = self.outbox.whole().without(load);
-        let held_bytes = self.slots.iter().map(|job| job.claimed.payload.len()).fold(0, usize::saturating_add);
+        let held_bytes = self
+            .slots
+            .iter()
+            .chain(&self.set_aside)
+            .map(|job| job.claimed.payload.len())
+            .fold(0, usize::saturating_add);
         let is_in_time = now < self.budget.claims_until || self.outlook.is_none();
         if !(is_in_time && self.may_spend(ledger))
             || unsent.effectful > 0

@@ -27,8 +27,11 @@ impl Planner<'_> {
             let will_mark = is_new && job.needs_mark();
             if !will_mark && now >= job.lease.get().stale_at() {
                 self.look_at = Some(now);
+            } else if is_new && !self.fits_in_time(&job, now) {
+                self.set_aside.push(job);
+                continue;
             } else if !self.fits_in_time(&job, now) || is_new && !self.pay_for(&job, ledger) {
-                self.kinds.retain(|handler| !Rc::ptr_eq(handler, &job.handler));
+                self.give_up_kind_of(&job);
             } else {
                 if is_new {
                     job.slotted_at.set(now);
@@ -44,6 +47,23 @@ impl Planner<'_> {
             }
             self.slots.vacate(&job);
             self.give_back([job]);
+        }
+    }
+
+    fn give_up_kind_of(&mut self, job: &Held) {
+        self.kinds.retain(|handler| !Rc::ptr_eq(handler, &job.handler));
+    }
+
+    /// Jobs that are set aside are kept only while a claim is about to reach those behind them.
+    pub(super) fn return_set_aside(&mut self, now: u64, ledger: &Ledger) {
+        let Some(lease) = self.set_aside.first().map(|job| job.lease.get()) else { return };
+        let will_claim = self.look_at.is_some_and(|moment| now >= moment)
+            && self.room(now, self.outbox.next_load(self.pace.batch_jobs()), ledger).is_urgent;
+        if !will_claim || now >= lease.stale_at().min(lease.part_spent_at(4)) {
+            for job in std::mem::take(&mut self.set_aside) {
+                self.give_up_kind_of(&job);
+                self.give_back([job]);
+            }
         }
     }
 
