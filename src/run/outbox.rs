@@ -12,6 +12,8 @@ use crate::{
 const VERDICT_BYTES: usize = 800_000;
 const EFFECT_BYTES: usize = 4_000_000;
 const EFFECT_STATEMENTS: usize = 2000;
+/// Handlers can make results and effects faster than D1 takes them, so past this no more start.
+const FULL_BYTES: usize = 2 * EFFECT_BYTES;
 
 /// How many of each list a batch carries, from the front. Lists only grow while a batch is in flight.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -60,6 +62,7 @@ pub struct Outbox {
     plain: Vec<Settlement>,
     effectful: Vec<Effectful>,
     returned: Vec<(Ticket, Return)>,
+    bytes: usize,
     /// How many jobs' effects a batch may carry. It halves when one is rejected and doubles when one lands.
     window: usize,
     /// After a blame, the next batch ends with the blamed job, so it is sure to land.
@@ -73,10 +76,20 @@ pub struct Outbox {
 impl Outbox {
     pub fn new() -> Self {
         let (plain, effectful, returned, strikes) = Default::default();
-        Self { plain, effectful, returned, window: usize::MAX, stops_at_blame: false, strikes, is_searching: false }
+        Self {
+            plain,
+            effectful,
+            returned,
+            bytes: 0,
+            window: usize::MAX,
+            stops_at_blame: false,
+            strikes,
+            is_searching: false,
+        }
     }
 
     pub fn push(&mut self, settlement: Settlement) {
+        self.bytes = self.bytes.saturating_add(settlement.bytes());
         if settlement.effects.is_empty() {
             self.plain.push(settlement);
         } else {
@@ -94,6 +107,15 @@ impl Outbox {
 
     pub fn is_empty(&self) -> bool {
         self.whole() == Load::default()
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.bytes >= FULL_BYTES
+    }
+
+    fn recount(&mut self) {
+        let settlements = self.effectful.iter().map(|job| &job.settlement).chain(&self.plain);
+        self.bytes = settlements.map(Settlement::bytes).fold(0, usize::saturating_add);
     }
 
     /// As much as fits in one batch: at most `jobs` of each sort, and always the first.
@@ -134,6 +156,7 @@ impl Outbox {
         self.plain.drain(..load.plain.min(self.plain.len()));
         self.effectful.drain(..load.effectful.min(self.effectful.len()));
         self.returned.drain(..load.returned.min(self.returned.len()));
+        self.recount();
         if load.effectful > 0 {
             (self.strikes, self.is_searching) = Default::default();
             if !std::mem::take(&mut self.stops_at_blame) {
@@ -174,7 +197,9 @@ impl Outbox {
             self.strikes = Default::default();
         }
         let effectful = self.effectful.extract_if(.., |job| unwanted(&job.settlement.job)).map(|job| job.settlement);
-        effectful.chain(self.plain.extract_if(.., |job| unwanted(&job.job))).map(|settlement| settlement.job).collect()
+        let removed = effectful.chain(self.plain.extract_if(.., |job| unwanted(&job.job))).map(|it| it.job).collect();
+        self.recount();
+        removed
     }
 
     /// Whether a search for bad effects is under way, among jobs that can all be run again.
@@ -187,7 +212,9 @@ impl Outbox {
         let proven =
             self.effectful.iter().rposition(|job| job.blame.is_some()).map_or(0, |last| last.saturating_add(1));
         self.is_searching = false;
-        self.effectful.drain(proven..).map(|job| job.settlement.job).collect()
+        let removed = self.effectful.drain(proven..).map(|job| job.settlement.job).collect();
+        self.recount();
+        removed
     }
 
     /// A conflict may have been caused by effects ahead of it that will now not commit.
@@ -198,6 +225,10 @@ impl Outbox {
 }
 
 impl Settlement {
+    fn bytes(&self) -> usize {
+        self.verdict.bytes().saturating_add(self.effect_bytes())
+    }
+
     fn item(&self) -> Item<'_> {
         Item { job: &self.job, verdict: &self.verdict, effects: &self.effects }
     }

@@ -27,7 +27,11 @@ impl Pace {
 
     /// The database struggled with a batch of `jobs`.
     pub fn send_less_than(&mut self, jobs: usize) {
-        self.batch_jobs = (jobs.min(self.batch_jobs) / 2).max(FEWEST_JOBS);
+        self.hold_to(jobs.min(self.batch_jobs) / 2);
+    }
+
+    pub fn hold_to(&mut self, jobs: usize) {
+        self.batch_jobs = jobs.max(FEWEST_JOBS).min(self.batch_jobs);
     }
 
     pub fn batch_jobs(&self) -> usize {

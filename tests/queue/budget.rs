@@ -94,3 +94,24 @@ fn claiming_stops_when_the_days_writes_are_spent_and_resumes_the_next_day() {
     world.advance(86_400_000);
     assert!(world.tick().unwrap().succeeded > 0);
 }
+
+#[test]
+fn handlers_that_make_large_effects_at_once_wait_for_the_database_and_waste_few_claims() {
+    let world = World::new();
+    world.set("D1Q_PLAN", "paid").server.latency_ms.set(25);
+    let (sqlite, most_unwritten) = (world.sqlite.clone(), Rc::new(Cell::new(0)));
+    let (started, most) = (Cell::new(0), most_unwritten.clone());
+    world.handle(Kind::new("bulky").database_only().calls(0), move |_: Job<Json>| {
+        let written =
+            sqlite.select("SELECT count(*) FROM d1q_jobs WHERE state = 'succeeded'", |row| row.get::<_, i64>(0));
+        started.set(started.get() + 1);
+        most.set(most.get().max(started.get() - written[0]));
+        async { Ok(Done::new().with(d1q::sql("SELECT length(?)").bind("x".repeat(500_000)))) }
+    });
+    world.sqlite.batch(&enqueue_all(vec![job("bulky"); 300])).unwrap();
+
+    let report = world.tick().unwrap();
+
+    assert_eq!((report.succeeded, most_unwritten.get()), (300, 16));
+    assert!(report.handed_back < 100, "{report:?}");
+}

@@ -22,6 +22,9 @@ impl Planner<'_> {
     pub fn next_to_start(&mut self, now: u64, ledger: &Ledger) -> Option<Rc<Held>> {
         loop {
             let marked = self.slots.in_phase(Phase::Marked).next().cloned();
+            if marked.is_none() && self.outbox.is_full() {
+                return None;
+            }
             let job = marked.or_else(|| self.slots.next_in_line(self.outbox.is_empty()))?;
             let is_new = job.phase.get() == Phase::Prefetched;
             let will_mark = is_new && job.needs_mark();
@@ -93,6 +96,12 @@ impl Planner<'_> {
         let linger_ms = if job.is_exclusive() { 0 } else { self.budget.limits.linger_ms };
         self.settle_by(now.saturating_add(linger_ms));
         self.outbox.push(settlement);
+        if self.outbox.is_full() {
+            // What is claimed beyond this would wait too long to start.
+            let unsent = self.outbox.whole();
+            self.pace.hold_to(unsent.plain.saturating_add(unsent.effectful));
+            self.settle_by(now);
+        }
     }
 
     /// When the run must stop this job, or stop keeping it.
