@@ -132,6 +132,7 @@ CREATE TABLE d1q_jobs (
 -- Each entry added to an index is a billed write. A plain job enters only the first two.
 CREATE UNIQUE INDEX d1q_jobs_key ON d1q_jobs (idempotency_key);
 CREATE INDEX d1q_jobs_ready ON d1q_jobs (kind, queue, priority DESC, due_at) WHERE stage = 'ready';
+CREATE INDEX d1q_jobs_urgent ON d1q_jobs (kind, priority) WHERE stage = 'ready' AND priority > 0;
 CREATE INDEX d1q_jobs_ended ON d1q_jobs (listed_as, listed_at) WHERE listed_as IS NOT NULL;
 CREATE INDEX d1q_jobs_waiting ON d1q_jobs (due_at) WHERE stage = 'waiting';
 CREATE INDEX d1q_jobs_changed ON d1q_jobs (stage) WHERE stage = 'changed';

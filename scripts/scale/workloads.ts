@@ -30,6 +30,14 @@ export const WORKLOADS: Record<string, Workload> = {
     usualSize: 200,
     enqueue: (size) => [jobs(size * 10, "queue", `'queue-' || (n % ${size})`)],
   },
+  limited: {
+    unit: "queues with max_running",
+    usualSize: 200,
+    enqueue: (size) => [
+      jobs(size, "queue", "'queue-' || n"),
+      "INSERT INTO d1q_queues (name, max_running) SELECT queue, 2 FROM d1q_jobs",
+    ],
+  },
   payloads: {
     unit: "payloads of 1 MB",
     usualSize: 50,

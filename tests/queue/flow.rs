@@ -1,6 +1,6 @@
 //! Turns, blocked jobs, and when a run looks for work.
 
-use std::{future::ready, time::Duration};
+use std::{cell::RefCell, future::ready, rc::Rc, time::Duration};
 
 use d1q::{Done, Job, Kind, NewJob, enqueue_all};
 use serde_json::{Value as Json, json};
@@ -184,4 +184,60 @@ fn a_wake_reaches_the_jobs_behind_one_attempt_jobs_that_do_not_fit_and_leaves_th
 
     assert_eq!(world.value("SELECT count(*) FROM d1q_claims"), 0);
     assert_eq!(world.tick().unwrap().succeeded, 7);
+}
+
+#[test]
+fn a_tick_reads_no_more_among_twenty_thousand_queues_than_among_two_hundred() {
+    for max_running in ["NULL", "2"] {
+        let reads = [200, 20_000].map(|queues| {
+            let world = World::new();
+            world.sqlite.batch(&enqueue_all((0..queues).map(|n| sleep(0).queue(&format!("q{n}"))))).unwrap();
+            world.sql(&format!("INSERT INTO d1q_queues (name, max_running) SELECT queue, {max_running} FROM d1q_jobs"));
+            let report = world.tick().unwrap();
+            assert_eq!(report.succeeded, 55);
+            report.rows_read
+        });
+        assert!(reads[1] <= reads[0] * 11 / 10, "{reads:?}");
+    }
+}
+
+/// The order of starts, worked out from the contract, for jobs spread at random over kinds, queues and priorities.
+#[test]
+fn jobs_start_by_priority_then_by_turn_then_by_id_however_they_are_spread() {
+    for seed in 0..60 {
+        let (world, mut random) = (World::new(), fastrand::Rng::with_seed(seed));
+        let started = Rc::new(RefCell::new(Vec::new()));
+        world.set("D1Q_PLAN", "paid").set("D1Q_CONCURRENCY", 1);
+        for kind in ["a", "b", "c"] {
+            let started = started.clone();
+            world.handle(kind, move |job: Job<Json>| {
+                started.borrow_mut().push(job.id());
+                async move {
+                    job.sleep(Duration::from_secs(1)).await;
+                    Ok(Done::new())
+                }
+            });
+        }
+        world.sql("INSERT INTO d1q_queues (name, paused) VALUES ('q3', 1)");
+        let spread = random.i32(0..3);
+        let mut jobs: Vec<_> = (0..40)
+            .map(|_| {
+                let (queue, priority) = (format!("q{}", random.u8(0..9)), random.i32(-spread..=spread));
+                let kind = ["a", "b", "c"][random.usize(0..3)];
+                (priority, queue.clone(), world.enqueue(job(kind).queue(&queue).priority(priority)))
+            })
+            .filter(|(_, queue, _)| queue != "q3")
+            .collect();
+
+        world.tick().unwrap();
+
+        let (mut expected, mut last) = (Vec::new(), String::new());
+        while !jobs.is_empty() {
+            jobs.sort_by_key(|(priority, queue, id)| (-priority, *queue <= last, queue.clone(), *id));
+            let (_, queue, id) = jobs.remove(0);
+            expected.push(id);
+            last = queue;
+        }
+        assert_eq!(*started.borrow(), expected, "seed {seed}");
+    }
 }

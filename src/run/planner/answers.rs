@@ -103,6 +103,7 @@ impl Planner<'_> {
         }
         if let Some(last) = claims.jobs.last() {
             self.last_queue = Some(last.queue.clone());
+            self.only_limited = claims.jobs.iter().all(|job| job.rare.limited);
         }
         report::add(&mut self.counts.claimed, claims.jobs.len());
         for ticket in claims.stale {

@@ -48,6 +48,8 @@ pub struct Planner<'a> {
     failures: u32,
     upkeep_slices: u32,
     last_queue: Option<String>,
+    /// Whether the last jobs claimed were all from limited queues, which cannot be claimed ahead.
+    only_limited: bool,
     counts: Report,
     reported: Report,
     ended: bool,
@@ -76,6 +78,7 @@ impl<'a> Planner<'a> {
             resume_at: 0,
             failures: 0,
             last_queue: None,
+            only_limited: false,
             counts: Report::default(),
             reported: Report::default(),
             ended: false,

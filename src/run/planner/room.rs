@@ -44,7 +44,8 @@ impl Planner<'_> {
         let lately = self.lately(now);
         let usable = self.slots.usable_since(lately);
         let (free, moving) = (self.slots.free().min(usable), self.slots.moving_since(lately).min(usable));
-        let target = free.saturating_add(self.pace.lookahead(moving)).min(self.pace.batch_jobs());
+        let ahead = if self.only_limited { 0 } else { self.pace.lookahead(moving) };
+        let target = free.saturating_add(ahead).min(self.pace.batch_jobs());
         let waiting = self.slots.prefetched.len();
         let wanted = target.saturating_sub(waiting).saturating_sub(unsent.plain);
         let jobs = wanted.min(self.budget.jobs_affordable(ledger.calls_left(), waiting));

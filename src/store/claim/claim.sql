@@ -1,37 +1,11 @@
 -- ?1 the day's allowance, ?2 kinds, ?3 jobs, ?4 bytes, ?5 jobs of limited queues, ?6 lease, ?7 run, ?8 operation,
 -- ?9 the queue whose turn came last.
 WITH RECURSIVE
--- Each kind's queues that have ready jobs, found with one seek each.
-lanes (kind, queue) AS (
-  SELECT value, '' FROM json_each(?2)
-  UNION ALL
-  SELECT kind, (
-    SELECT queue FROM d1q_jobs INDEXED BY d1q_jobs_ready
-    WHERE stage = 'ready' AND kind = lanes.kind AND queue > lanes.queue ORDER BY queue LIMIT 1
-  )
-  FROM lanes WHERE queue IS NOT NULL
-),
-running AS MATERIALIZED (SELECT queue, count(*) AS jobs FROM d1q_claims WHERE lease_until >= {now} GROUP BY queue),
--- The queues that are not paused, and how many jobs each may start.
-open AS MATERIALIZED (
-  SELECT
-    lanes.queue,
-    json_group_array(lanes.kind) AS kinds,
-    coalesce(max_running, rate_limit) IS NOT NULL AS limited,
-    min(
-      iif(max_running IS NULL, ?3,
-        min(?5, max_running - coalesce((SELECT jobs FROM running WHERE running.queue = lanes.queue), 0))),
-      iif(rate_limit IS NULL, ?3,
-        min(?5, rate_limit - iif(period_started_at + rate_period_ms > {now}, period_used, 0)))
-    ) AS room
-  FROM lanes LEFT JOIN d1q_queues ON d1q_queues.name = lanes.queue
-  WHERE lanes.queue <> '' AND paused IS NOT 1
-  GROUP BY lanes.queue COLLATE NOCASE
-),
+{open_queues},
 -- A merge that holds one job for each queue. Taking it out puts in that queue's next, from whichever kind has it.
 merged (priority, turn, wraps, queue, id, due_at, kinds, limited, room, free, bytes, bytes_ahead) AS (
   SELECT
-    head.priority, 0, head.queue <= coalesce(?9, (SELECT last_queue FROM d1q_totals WHERE id = 1), ''), head.queue,
+    head.priority, 0, wraps, head.queue,
     head.id, head.due_at, kinds, limited, room, 1, octet_length(head.payload), 0
   FROM open
   CROSS JOIN d1q_jobs AS head ON head.id = (
@@ -43,7 +17,6 @@ merged (priority, turn, wraps, queue, id, due_at, kinds, limited, room, free, by
     )
     ORDER BY first.priority DESC, first.due_at, first.id LIMIT 1
   )
-  WHERE room > 0
   UNION ALL
   SELECT
     job.priority, iif(job.priority = last.priority, turn + free, 0), wraps, last.queue,
