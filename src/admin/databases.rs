@@ -19,10 +19,10 @@ pub fn list(queue: &Queue) -> Answer {
 
 /// `queue`, in the database that `?database=` names. With one database the parameter is the application's own.
 pub fn chosen(queue: &Queue, request: &Request) -> Result<Queue, Problem> {
-    match request.database().filter(|_| queue.spans_databases()) {
-        Some(name) => queue.in_database(&name).map_err(|_| Problem::invalid(format!("no database is called {name:?}"))),
-        None => Ok(queue.clone()),
-    }
+    let Some(name) = request.database().filter(|_| queue.label().is_some()) else { return Ok(queue.clone()) };
+    // Routes that were given the queue in one database serve no other.
+    let named = queue.in_each_database().into_iter().find(|each| each.database() == name);
+    named.ok_or_else(|| Problem::invalid(format!("no database here is called {name:?}")))
 }
 
 /// Reads from all of `queues` at once. One of several that hangs is given up, so that it cannot hide the others.

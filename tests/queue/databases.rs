@@ -224,3 +224,14 @@ fn a_change_must_name_its_database_and_touches_no_other() {
     assert_eq!(["", "database=DB_X", "database=DB_B"].map(cancel), [400, 400, 200]);
     assert_eq!([0, 1].map(|place| spread.shards[place].world.job(1)["state"].clone()), ["pending", "cancelled"]);
 }
+
+#[test]
+fn routes_for_one_database_refuse_a_change_that_names_another() {
+    let mut spread = Spread::new(2, PAID);
+    spread.fill(1, 1);
+    spread.queue = spread.queue.in_database("DB_A").unwrap();
+    let cancel = |query| spread.send("POST", "/api/jobs/1/cancel", query).status;
+    assert_eq!(cancel("database=DB_B"), 400);
+    assert_eq!([0, 1].map(|place| spread.shards[place].world.job(1)["state"].clone()), ["pending", "pending"]);
+    assert_eq!(cancel("database=DB_A"), 200);
+}
