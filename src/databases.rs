@@ -10,6 +10,9 @@ use crate::{Error, Level, Queue, Runtime, Settings, db::Database, text};
 /// The name of a queue's database, unless it is given another.
 pub(crate) const DEFAULT_NAME: &str = "DB";
 
+/// Stands in for the name while none is chosen. No binding is called this, so `env.d1` fails and quotes it.
+const UNCHOSEN: &str = "choose one of D1Q_DATABASES first, with for_key or in_database";
+
 /// A database and the name of its binding.
 pub(crate) type Named = (Rc<str>, Rc<dyn Database>);
 
@@ -29,9 +32,10 @@ impl Queue {
         Ok(Self { name, databases, ..Self::on(db, runtime, settings) })
     }
 
-    /// The binding's name of the database that [`once`](Self::once) writes to: the chosen one, or else the first.
+    /// The binding's name of the database that [`once`](Self::once) writes to. While the queue
+    /// [spans several](Self::spans_databases), it is no binding's name, so `env.d1` fails.
     pub fn database(&self) -> &str {
-        &self.name
+        if self.spans_databases() { UNCHOSEN } else { &self.name }
     }
 
     /// This queue in the one database that `key` belongs in: the one for which the SHA-256 of its name, a line feed
@@ -53,6 +57,11 @@ impl Queue {
     /// Whether there are several databases and none has been chosen.
     pub fn spans_databases(&self) -> bool {
         !self.databases.is_empty() && !self.is_narrowed
+    }
+
+    /// For work that belongs in one database, which only the caller can choose.
+    pub(crate) fn check_chosen(&self) -> Result<(), Error> {
+        if self.spans_databases() { Err(Error::Configuration(UNCHOSEN.into())) } else { Ok(()) }
     }
 
     /// This queue in each database that it covers.

@@ -117,9 +117,10 @@ impl Receipt {
 
 impl Queue {
     /// Commits the operation's statements in one batch, at most once for as long as `D1Q_KEEP_MS`, and finds out
-    /// whether they committed even if D1's reply is lost.
+    /// whether they committed even if D1's reply is lost. With several databases, it is refused until one is
+    /// [chosen](Self::for_key).
     pub async fn once(&self, operation: &Operation) -> Written {
-        if let Err(problem) = operation.check() {
+        if let Err(problem) = self.check_chosen().map_err(|error| error.to_string()).and_then(|()| operation.check()) {
             return Written::Rejected(Rejection::Refused(problem));
         }
         let call =
@@ -161,6 +162,7 @@ impl Queue {
 
     /// The record of an operation, read from the primary. `None` means not applied so far: a copy may yet land.
     pub async fn look_up(&self, operation_id: &str) -> Result<Option<Receipt>, Error> {
+        self.check_chosen()?;
         Ok(self.reconcile(operation_id, false).await?.receipt)
     }
 

@@ -3,9 +3,10 @@
 use std::{cell::Cell, rc::Rc, time::Duration};
 
 use d1q::{
-    Done, Error, Job, Kind, Queue, Report, Schedule, Settings, Statement,
+    Done, Error, Job, Kind, NewJob, Operation, Queue, Rejection, Report, Schedule, Settings, Statement, Written,
     admin::{Admin, Request, Response},
     db::{Database, Reply},
+    enqueue,
 };
 use futures::{FutureExt, future::LocalBoxFuture};
 use serde_json::{Value as Json, json};
@@ -234,4 +235,26 @@ fn routes_for_one_database_refuse_a_change_that_names_another() {
     assert_eq!(cancel("database=DB_B"), 400);
     assert_eq!([0, 1].map(|place| spread.shards[place].world.job(1)["state"].clone()), ["pending", "pending"]);
     assert_eq!(cancel("database=DB_A"), 200);
+}
+
+#[test]
+fn once_and_its_look_up_touch_no_database_until_one_is_chosen() {
+    let spread = Spread::new(2, PAID);
+    let write = |queue: Queue| {
+        let operation = Operation::new("a").with(enqueue(NewJob::new("work", &json!({}))));
+        spread.world.block_on(async move |_| (queue.once(&operation).await, queue.look_up("a").await))
+    };
+    let unchosen = write(spread.queue.clone());
+    assert!(
+        matches!(unchosen, (Written::Rejected(Rejection::Refused(_)), Err(Error::Configuration(_)))),
+        "{unchosen:?}"
+    );
+    assert_eq!([0, 1].map(|place| spread.shards[place].calls.get()), [0, 0]);
+    assert!(spread.queue.in_database(spread.queue.database()).is_err());
+
+    assert!(matches!(write(spread.queue.in_database("DB_B").unwrap()), (Written::Applied(_), Ok(Some(_)))));
+    assert_eq!([0, 1].map(|place| count(&spread.shards[place].world, "pending")), [0, 1]);
+    let applied = |query| spread.send("GET", "/api/operations/a", query).body.contains("\"applied\":true");
+    assert_eq!(["", "database=DB_B"].map(applied), [false, true]);
+    assert_eq!(spread.send("GET", "/api/operations/a", "").status, 200);
 }

@@ -47,6 +47,9 @@ async fn page(
 }
 
 pub async fn operation(queue: &Queue, id: &str) -> Answer {
+    // As with the other reads, a request that names no database is about the first.
+    let each = queue.in_each_database();
+    let queue = each.first().unwrap_or(queue);
     let (applied, result, created_at) = match queue.look_up(id).await? {
         Some(receipt) => (Some(true), Some(receipt.json), Some(receipt.applied_at)),
         None => (batch_applied(queue, id.trim()).await?, None, None),
