@@ -98,6 +98,12 @@ test("runHandler passes on the test's signal", async () => {
   assert.match((await runHandler(queue, "aborted", {}, { signal: AbortSignal.timeout(1) })).error, /AbortError/);
 });
 
+test("an error from Promise.any keeps the first of its reasons", async () => {
+  const { error } = await outcomeOf(Promise.any([Promise.reject(new Error("mail is down"))]));
+
+  assert.equal(error, "AggregateError: All promises were rejected: mail is down");
+});
+
 test("Drizzle's db.run serves as an effect, and what cannot is refused with a way out", async () => {
   const effect = (one) => outcomeOf(done({ effects: [one] }));
 

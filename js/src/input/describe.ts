@@ -5,9 +5,15 @@ const MAX_CAUSES = 3;
 /** Text for anything that can be thrown. It never throws. */
 export function describe(thrown: unknown, causes = MAX_CAUSES): string {
   const text = attempt(() => spell(thrown)) || attempt(() => String(thrown)) || "an error with no readable text";
-  const cause = causes > 0 ? attempt(() => (thrown instanceof Error ? thrown.cause : undefined)) : undefined;
+  const cause = causes > 0 ? attempt(() => causeOf(thrown)) : undefined;
   const causeText = cause === undefined ? "" : describe(cause, causes - 1);
   return text.slice(0, MAX_LENGTH) + (text.includes(causeText) ? "" : `: ${causeText}`);
+}
+
+function causeOf(thrown: unknown): unknown {
+  // `Promise.any` says only that all its promises were rejected.
+  if (thrown instanceof AggregateError) return thrown.cause ?? thrown.errors[0];
+  return thrown instanceof Error ? thrown.cause : undefined;
 }
 
 function spell(thrown: unknown): string | undefined {
