@@ -210,3 +210,32 @@ test("a webhook sends nothing if its secret or its endpoint is missing", async (
   );
   assert.match((await db.job(unsigned)).error, /^secrets: /);
 });
+
+test("a webhook is sent with its method and headers, and only the secret ones are masked in the reply", async (t) => {
+  const { worker, db, receiver } = await startWorker(t, { buildDir: TYPESCRIPT_APP });
+  receiver.respond = ({ headers }) => ({ body: `${headers["x-shop"]} sent ${headers["x-api-key"]}` });
+  const headers = { headers: { "X-Shop": "the corner shop" }, secretHeaders: { "X-Api-Key": "open-sesame-1234" } };
+  const id = await db.enqueue({ kind: "relay", payload: { url: receiver.url("/"), method: "PUT", ...headers } });
+
+  await worker.tick();
+
+  const [{ method, headers: sent }] = receiver.requests;
+  assert.deepEqual([method, sent["x-shop"], sent["x-api-key"]], ["PUT", "the corner shop", "open-sesame-1234"]);
+  const { body } = JSON.parse((await db.job(id)).result);
+  assert.match(body, /^the corner shop sent /);
+  assert.doesNotMatch(body, /sesame/);
+});
+
+test("a webhook goes through the service binding it names, and never around one that is missing", async (t) => {
+  const services = { MAIL: async (request) => new Response(`got ${await request.text()}`) };
+  const { worker, db, receiver } = await startWorker(t, { buildDir: TYPESCRIPT_APP, services, vars: NO_RETRY_YET });
+  const through = (service) => db.enqueue({ kind: "relay", payload: { url: receiver.url("/"), service, body: [1] } });
+  const [bound, missing] = [await through("MAIL"), await through("POST_OFFICE")];
+
+  await worker.tick();
+
+  assert.deepEqual(JSON.parse((await db.job(bound)).result), { status: 200, body: "got [1]" });
+  const { state, error } = await db.job(missing);
+  assert.deepEqual([state, receiver.requests], ["pending", []]);
+  assert.match(error, /POST_OFFICE/);
+});

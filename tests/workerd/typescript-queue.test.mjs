@@ -72,6 +72,16 @@ test("once tells a lost race, an unknown outcome and a reused id apart", async (
   assert.equal((await get("/once?n=2")).status, "conflict");
 });
 
+test("once starts from the bookmark that it is given, and from the primary without one", async (t) => {
+  const { worker } = await start(t);
+
+  const { body, sessions } = await worker.request("/bookmarked");
+
+  const [first, second] = JSON.parse(body);
+  assert.deepEqual(sessions, ["first-primary", first.bookmark]);
+  assert.ok(second.bookmark > first.bookmark);
+});
+
 test("the admin routes are served under a path, to the holder of the token", async (t) => {
   const { worker, db } = await start(t, { D1Q_ADMIN_TOKEN: "open sesame" });
   const headers = { authorization: "Bearer open sesame" };

@@ -53,6 +53,11 @@ const ROUTES: Record<string, (n: number, env: Env, ctx: ExecutionContext) => Pro
       enqueue: [{ kind: "noop" }],
       resultFrom: sql`SELECT json_object('n', n) FROM effects`,
     }),
+  async "/bookmarked"(_, env) {
+    const first = await queue.once(env, { id: "first", bookmark: null });
+    const bookmark = first.status === "applied" ? first.bookmark : null;
+    return [first, await queue.once(env, { id: "second", bookmark })];
+  },
   async "/by-key"(n, env) {
     const local = spreadQueue.forKey(`customer-${n}`);
     const { name, db } = local.database(env);

@@ -3,6 +3,7 @@ import {
   continueFrom,
   defineQueue,
   done,
+  type Endpoint,
   expectChanges,
   fail,
   job,
@@ -88,6 +89,7 @@ const jobs = {
       return row ? { url: row.url, secrets: [row.secret, row.old_secret] } : fail("no endpoint");
     },
   }),
+  relay: webhook({ resolve: (endpoint: Endpoint) => endpoint }),
   alert: job({ run: (alert: Alert) => done({ result: alert.jobs.map(({ kind }) => kind) }) }),
 };
 
