@@ -17,9 +17,9 @@ pub fn list(queue: &Queue) -> Answer {
     Ok(Response::json(200, &json!({ "databases": each.iter().map(Queue::database).collect::<Vec<_>>() })))
 }
 
-/// `queue`, in the database that `?database=` names. With one database the parameter is the application's own.
+/// `queue`, in the database that `?database=` names.
 pub fn chosen(queue: &Queue, request: &Request) -> Result<Queue, Problem> {
-    let Some(name) = request.database().filter(|_| queue.label().is_some()) else { return Ok(queue.clone()) };
+    let Some(name) = request.database() else { return Ok(queue.clone()) };
     // Routes that were given the queue in one database serve no other.
     let named = queue.in_each_database().into_iter().find(|each| each.database() == name);
     named.ok_or_else(|| Problem::invalid(format!("no database here is called {name:?}")))

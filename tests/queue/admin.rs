@@ -167,3 +167,12 @@ fn a_read_that_fails_is_an_error_and_not_an_empty_list() {
     let (status, body) = send(&world, "GET /api/jobs", Json::Null);
     assert_eq!((status, &body["error"]), (503, &json!("database")));
 }
+
+#[test]
+fn a_link_to_a_database_that_is_no_longer_served_changes_nothing_in_the_one_that_is() {
+    let world = World::new();
+    let id = world.enqueue(crate::jobs::job("sleep"));
+
+    assert_eq!(send(&world, &format!("POST /api/jobs/{id}/cancel?database=DB_B"), Json::Null).0, 400);
+    assert_eq!(world.job(id)["state"], "pending");
+}

@@ -47,7 +47,7 @@ fn a_rare_state_kind_or_queue_is_on_the_first_page() {
     insert(&world, 2, "kind, queue, state", "iif(i = 1, 'rare', 'common'), iif(i = 2, 'rare', 'common'), 'pending'");
     insert(&world, 1, "kind, state", "'common', 'failed'");
     insert(&world, 3000, "kind", "'common'");
-    for (query, id) in [("kind=rare", 1), ("queue=+Rare+", 2), ("State=FAILED%20&database=eu", 3)] {
+    for (query, id) in [("kind=rare", 1), ("queue=+Rare+", 2), ("State=FAILED%20&database=DB", 3)] {
         assert_eq!(get(&world, &format!("/api/jobs?{query}"))["jobs"][0]["id"], id, "{query}");
     }
 }
