@@ -12,6 +12,7 @@ mod alerts;
 mod budget;
 mod checkpoints;
 mod databases;
+mod declared_schedules;
 mod drain;
 mod effects;
 mod enqueue;
