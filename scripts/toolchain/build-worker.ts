@@ -12,7 +12,7 @@ export interface WorkerBuild {
   crateDir: string;
   /** Gets index.js and index_bg.wasm. */
   outDir: string;
-  /** Whether to run wasm-opt, the slowest step. The default is to, unless D1Q_SKIP_WASM_OPT is set. */
+  /** Whether to run wasm-opt, which is slow and drops function names. True unless D1Q_SKIP_WASM_OPT is set. */
   optimize?: boolean;
 }
 
@@ -47,15 +47,18 @@ async function bundle(crate: WasmCrate, outDir: string, optimize: boolean): Prom
   const inputs = createHash("sha256")
     .update(JSON.stringify([workerBuild, tools, args]))
     .update(readFileSync(join(ROOT, "package-lock.json")))
+    .update(readFileSync(import.meta.filename))
     .update(readFileSync(crate.wasm))
     .digest("hex");
 
-  const stamp = join(outDir, ".inputs");
-  const outputs = [stamp, join(outDir, "index.js"), join(outDir, "index_bg.wasm")];
+  const [stamp, wasm] = [join(outDir, ".inputs"), join(outDir, "index_bg.wasm")];
+  const outputs = [stamp, join(outDir, "index.js"), wasm];
   if (outputs.every(existsSync) && readFileSync(stamp, "utf8") === inputs) return;
 
   announce(`bundling ${relative(ROOT, crate.dir)} into ${relative(ROOT, outDir)}`);
   rmSync(stamp, { force: true });
   run(workerBuild, args, { cwd: crate.dir, env: { ...process.env, ...tools } });
+  // worker-build keeps function names whatever it is told, and they are a twelfth of the compressed Worker.
+  if (optimize) run(tools.WASM_OPT_BIN, [wasm, "--strip-debug", "--output", wasm]);
   writeFileSync(stamp, inputs);
 }
