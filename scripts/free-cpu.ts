@@ -9,7 +9,7 @@ import { buildWorker, STANDALONE_WORKER } from "./toolchain/build-worker.ts";
 
 const COLD_STARTS = 5;
 const WARM_TICKS = 6;
-const BACKLOG = 100;
+const BACKLOG = 60;
 
 const receiver = createServer((request, response) => {
   sent.fetches++;
@@ -19,10 +19,20 @@ await once(receiver.listen(0, "127.0.0.1"), "listening");
 const url = `http://127.0.0.1:${(receiver.address() as AddressInfo).port}/`;
 const sent = { calls: 0, fetches: 0 };
 
-const TICKS: Record<string, [kind: string, payload: object] | undefined> = {
+type Job = [kind: string, payload: object];
+const insertOf = (bytes: number): Job => [
+  "sql",
+  { statements: [{ sql: "INSERT INTO effects VALUES (length(?))", params: ["x".repeat(bytes)] }] },
+];
+const webhookOf = (bytes: number): Job => ["http", { url, sign: "X", body: { text: "x".repeat(bytes) } }];
+
+const TICKS: Record<string, Job | undefined> = {
   idle: undefined,
-  "full of `sql` jobs": ["sql", { statements: [{ sql: "INSERT INTO effects VALUES (?)", params: [1] }] }],
-  "full of signed webhooks": ["http", { url, sign: "X", body: { text: "x".repeat(500) } }],
+  "full of `sql` jobs": insertOf(1),
+  "full of 10 KB `sql` jobs": insertOf(10_000),
+  "one 900 KB `sql` job": insertOf(900_000),
+  "full of signed webhooks": webhookOf(500),
+  "full of 20 KB signed webhooks": webhookOf(20_000),
 };
 
 await buildWorker(STANDALONE_WORKER);
@@ -35,7 +45,7 @@ const batch: Batch = (statements) => {
   return db.batch(statements.map(({ sql, params }) => db.prepare(sql).bind(...params)));
 };
 
-async function fill(job: [string, object] | undefined): Promise<void> {
+async function fill(job: Job | undefined): Promise<void> {
   await db.prepare("DELETE FROM d1q_jobs").run();
   const insert = "INSERT INTO d1q_jobs (kind, payload) SELECT ?, ? FROM json_each(?)";
   if (job) await db.prepare(insert).bind(job[0], JSON.stringify(job[1]), JSON.stringify(Array(BACKLOG))).run();

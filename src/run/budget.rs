@@ -31,6 +31,8 @@ pub struct Limits {
     pub jobs: usize,
     /// How many of `jobs` one counts as if it fetches or makes calls of its own.
     pub calling_job: usize,
+    /// Reading a payload costs CPU too. The job that passes this limit is still claimed, so any size can run.
+    pub payload_bytes: u64,
     pub upkeep_rows: usize,
     pub upkeep_slices: u32,
     /// Schedules in a slice: this many that are due, and as many that are new or edited.
@@ -49,6 +51,7 @@ impl Limits {
                 fetches: 50,
                 jobs: 55,
                 calling_job: 5,
+                payload_bytes: 100_000,
                 upkeep_rows: 500,
                 upkeep_slices: 3,
                 schedule_rows: 10,
@@ -61,6 +64,7 @@ impl Limits {
                 fetches: 10_000,
                 jobs: 200_000,
                 calling_job: 1,
+                payload_bytes: u64::MAX,
                 upkeep_rows: 2000,
                 upkeep_slices: 500,
                 schedule_rows: 500,
@@ -71,7 +75,7 @@ impl Limits {
     }
 }
 
-/// The time, fetches and jobs that a run has left. The ledger counts its calls.
+/// The time, fetches, jobs and payload that a run has left. The ledger counts its calls.
 pub struct Budget {
     pub limits: Limits,
     pub began_at: u64,
@@ -82,6 +86,7 @@ pub struct Budget {
     pub works_until: u64,
     pub lives_until: u64,
     jobs_left: usize,
+    payload_bytes_left: u64,
     fetches_left: u32,
     /// The most fetches and calls that a job of this run has needed.
     dearest: (u32, u32),
@@ -103,6 +108,7 @@ impl Budget {
             works_until: invoked_at.saturating_add(work_ms),
             lives_until: invoked_at.saturating_add(life_ms),
             jobs_left: limits.jobs,
+            payload_bytes_left: limits.payload_bytes,
             fetches_left: limits.fetches,
             dearest: (0, 0),
         }
@@ -126,6 +132,15 @@ impl Budget {
         let covers = |left: u32, each: u32| left.checked_div(each).map_or(usize::MAX, |jobs| jobs as usize);
         let covered = covers(self.fetches_left, self.dearest.0).min(covers(spare_calls, self.dearest.1));
         covered.min(self.jobs_left.div_ceil(self.weight(self.dearest))).saturating_sub(unstarted)
+    }
+
+    pub fn payload_bytes_affordable(&self) -> usize {
+        self.payload_bytes_left.try_into().unwrap_or(usize::MAX)
+    }
+
+    /// A payload is paid for when it arrives, whether or not its job starts.
+    pub fn spend_on_payload(&mut self, payload: &str) {
+        self.payload_bytes_left = self.payload_bytes_left.saturating_sub(payload.len() as u64);
     }
 
     fn weight(&self, fetches_and_calls: (u32, u32)) -> usize {

@@ -41,6 +41,7 @@ impl Share {
             reserve: part(all.reserve).max(SMALLEST_RESERVE),
             fetches: part(all.fetches),
             jobs: calling_jobs.max(1).saturating_mul(all.calling_job),
+            payload_bytes: all.payload_bytes.checked_div(parts.into()).unwrap_or(all.payload_bytes),
             ..all
         };
         // Those that wait for a place still get their part of the time.

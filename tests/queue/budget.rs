@@ -2,8 +2,8 @@
 
 use std::{cell::Cell, future::ready, rc::Rc, time::Duration};
 
-use d1q::{Done, Job, Kind, enqueue_all};
-use serde_json::Value as Json;
+use d1q::{Done, Job, Kind, NewJob, enqueue_all};
+use serde_json::{Value as Json, json};
 
 use crate::{
     jobs::{count, job, sleep},
@@ -72,6 +72,24 @@ fn a_free_run_starts_no_more_jobs_than_it_has_fetches_for() {
     world.sqlite.batch(&enqueue_all(vec![job("it"); 10])).unwrap();
     assert_eq!(world.tick().unwrap().succeeded, 4);
     assert_eq!(world.value("SELECT sum(attempts) FROM d1q_jobs"), 4);
+}
+
+#[test]
+fn a_free_run_claims_fewer_jobs_when_their_payloads_are_large_and_strands_none() {
+    for (plan, bytes, jobs_a_tick) in [("free", 1000, 55), ("free", 9000, 12), ("free", 900_000, 1), ("paid", 9000, 60)]
+    {
+        let world = World::new();
+        world.set("D1Q_PLAN", plan).handle(Kind::new("it").fetches(0).calls(0), |_: Job<Json>| ready(Ok(Done::new())));
+        let jobs = (jobs_a_tick * 3).min(60);
+        world.sqlite.batch(&enqueue_all(vec![NewJob::new("it", &json!({ "text": "x".repeat(bytes) })); jobs])).unwrap();
+
+        let report = world.tick().unwrap();
+        assert_eq!((report.claimed, report.succeeded), (jobs_a_tick as u64, jobs_a_tick as u64), "{plan}, {bytes}");
+
+        world.tick().unwrap();
+        world.tick().unwrap();
+        assert_eq!(count(&world, "succeeded"), jobs, "{plan}, {bytes}");
+    }
 }
 
 #[test]

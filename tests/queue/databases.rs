@@ -177,6 +177,16 @@ fn on_free_databases_take_turns_within_the_limits_of_one() {
 }
 
 #[test]
+fn on_free_databases_share_the_payload_that_one_may_claim() {
+    let spread = Spread::new(4, &[]);
+    for shard in &spread.shards {
+        insert(&shard.world, 5, "kind, payload", "'work', json_object('ms', 0, 'text', hex(zeroblob(15000)))");
+    }
+    spread.tick().unwrap();
+    assert_eq!(spread.succeeded(), [1; 4]);
+}
+
+#[test]
 fn a_quarter_of_the_free_budget_is_enough_to_find_a_bad_effect() {
     for bad in 0..5 {
         let spread = Spread::new(4, &[]);

@@ -147,7 +147,10 @@ fn the_days_allowance_is_shared_by_ticks_and_wakes_and_returns_at_midnight_utc()
 fn the_effects_of_a_runs_last_jobs_count_against_the_days_allowance() {
     let world = World::new();
     world.sql("CREATE TABLE filler (n INTEGER)");
-    let fill = json!([{ "sql": "INSERT INTO filler SELECT value FROM json_each(?)", "params": [json!(vec![0; 1000]).to_string()] }]);
+    let thousand_rows =
+        "INSERT INTO filler WITH RECURSIVE up (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM up LIMIT 1000)
+        SELECT n FROM up";
+    let fill = json!([{ "sql": thousand_rows }]);
     world.sqlite.batch(&enqueue_all(vec![statements(fill); 200])).unwrap();
     for _ in 0..10 {
         world.tick().unwrap();

@@ -32,10 +32,12 @@ impl Planner<'_> {
             .chain(&self.set_aside)
             .map(|job| job.claimed.payload.len())
             .fold(0, usize::saturating_add);
+        let bytes =
+            self.slots.crowd.held_bytes().saturating_sub(held_bytes).min(self.budget.payload_bytes_affordable());
         let is_in_time = now < self.budget.claims_until || self.outlook.is_none();
         if !(is_in_time && self.may_spend(ledger))
             || unsent.effectful > 0
-            || held_bytes >= self.slots.crowd.held_bytes()
+            || bytes == 0
             || self.claimable(now).next().is_none()
             || self.slots.iter().any(|job| job.is_suspect())
         {
@@ -53,12 +55,7 @@ impl Planner<'_> {
         // A limited queue's allowance is spent by the claim, so its jobs are claimed only for slots that they will get.
         let is_moving = |job: &Held| job.phase.get() == Phase::Prefetched || job.slotted_at.get() >= lately;
         let limited = self.slots.iter().filter(|job| job.claimed.rare.limited && is_moving(job)).count();
-        Room {
-            jobs,
-            bytes: self.slots.crowd.held_bytes().saturating_sub(held_bytes),
-            limited_jobs: moving.saturating_sub(limited),
-            is_urgent: jobs > 0 && waiting <= target / 2,
-        }
+        Room { jobs, bytes, limited_jobs: moving.saturating_sub(limited), is_urgent: jobs > 0 && waiting <= target / 2 }
     }
 
     pub(super) fn claimable(&self, now: u64) -> impl Iterator<Item = &Rc<Handler>> {
