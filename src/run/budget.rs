@@ -31,7 +31,7 @@ pub struct Limits {
     pub jobs: usize,
     /// How many of `jobs` one counts as if it fetches or makes calls of its own.
     pub calling_job: usize,
-    /// Reading a payload costs CPU too. The job that passes this limit is still claimed, so any size can run.
+    /// Payloads and checkpoints cost CPU too. The job that passes this limit still starts, so any size can run.
     pub payload_bytes: u64,
     pub upkeep_rows: usize,
     pub upkeep_slices: u32,
@@ -134,13 +134,9 @@ impl Budget {
         covered.min(self.jobs_left.div_ceil(self.weight(self.dearest))).saturating_sub(unstarted)
     }
 
-    pub fn payload_bytes_affordable(&self) -> usize {
-        self.payload_bytes_left.try_into().unwrap_or(usize::MAX)
-    }
-
-    /// A payload is paid for when it arrives, whether or not its job starts.
-    pub fn spend_on_payload(&mut self, payload: &str) {
-        self.payload_bytes_left = self.payload_bytes_left.saturating_sub(payload.len() as u64);
+    /// How many more bytes to claim at most, given that `unstarted` ones have yet to be paid for.
+    pub fn bytes_affordable(&self, unstarted: usize) -> usize {
+        self.payload_bytes_left.saturating_sub(unstarted as u64).try_into().unwrap_or(usize::MAX)
     }
 
     fn weight(&self, fetches_and_calls: (u32, u32)) -> usize {
@@ -148,13 +144,14 @@ impl Budget {
     }
 
     /// Pays for one job of `kind`, if the budget allows. The caller charges its calls to the ledger.
-    pub fn spend(&mut self, kind: &Kind, calls_left: u32) -> bool {
+    pub fn spend(&mut self, kind: &Kind, bytes: usize, calls_left: u32) -> bool {
         let has_calls = kind.calls == 0 || calls_left.saturating_sub(kind.calls) >= self.limits.reserve / 2;
         if !has_calls || self.jobs_left == 0 || self.fetches_left < kind.fetches {
             return false;
         }
         self.fetches_left = self.fetches_left.saturating_sub(kind.fetches);
         self.jobs_left = self.jobs_left.saturating_sub(self.weight((kind.fetches, kind.calls)));
+        self.payload_bytes_left = self.payload_bytes_left.saturating_sub(bytes as u64);
         self.dearest = (self.dearest.0.max(kind.fetches), self.dearest.1.max(kind.calls));
         true
     }

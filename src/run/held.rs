@@ -69,6 +69,10 @@ impl Held {
         &self.claimed.ticket
     }
 
+    pub fn bytes(&self) -> usize {
+        self.claimed.payload.len().saturating_add(self.claimed.rare.checkpoint.as_ref().map_or(0, String::len))
+    }
+
     pub fn timeout_ms(&self) -> u64 {
         self.claimed.rare.timeout_ms.unwrap_or(self.handler.kind.timeout_ms).min(LONGEST_ATTEMPT_MS)
     }

@@ -29,6 +29,10 @@ fn fetching(jobs: usize, ms: u64) -> (World, Rc<Cell<u32>>) {
     (world, seen)
 }
 
+fn padded(kind: &str, bytes: usize) -> NewJob {
+    NewJob::new(kind, &json!({ "text": "x".repeat(bytes) }))
+}
+
 #[test]
 fn ten_slots_open_only_five_connections_and_other_work_takes_the_rest() {
     let (world, most) = fetching(20, 10_000);
@@ -81,7 +85,7 @@ fn a_free_run_claims_fewer_jobs_when_their_payloads_are_large_and_strands_none()
         let world = World::new();
         world.set("D1Q_PLAN", plan).handle(Kind::new("it").fetches(0).calls(0), |_: Job<Json>| ready(Ok(Done::new())));
         let jobs = (jobs_a_tick * 3).min(60);
-        world.sqlite.batch(&enqueue_all(vec![NewJob::new("it", &json!({ "text": "x".repeat(bytes) })); jobs])).unwrap();
+        world.sqlite.batch(&enqueue_all(vec![padded("it", bytes); jobs])).unwrap();
 
         let report = world.tick().unwrap();
         assert_eq!((report.claimed, report.succeeded), (jobs_a_tick as u64, jobs_a_tick as u64), "{plan}, {bytes}");
@@ -132,4 +136,34 @@ fn handlers_that_make_large_effects_at_once_wait_for_the_database_and_waste_few_
 
     assert_eq!((report.succeeded, most_unwritten.get()), (300, 16));
     assert!(report.handed_back < 100, "{report:?}");
+}
+
+#[test]
+fn on_free_queues_of_slow_jobs_with_large_payloads_all_get_their_turn() {
+    let (world, _) = fetching(0, 3000);
+    world.set("D1Q_PLAN", "free").set("D1Q_CONCURRENCY", 10);
+    let jobs = (0..200).map(|n| padded("fetch", 10_000).queue(&format!("q{}", n % 10)));
+    world.sqlite.batch(&enqueue_all(jobs)).unwrap();
+    for _ in 0..4 {
+        world.tick().unwrap();
+    }
+    assert_eq!(world.value("SELECT count(DISTINCT queue) FROM d1q_jobs WHERE state = 'succeeded'"), 10);
+}
+
+#[test]
+fn on_free_a_wake_reaches_the_job_behind_a_large_one_that_it_has_no_time_for() {
+    let (world, _) = fetching(0, 0);
+    world.set("D1Q_PLAN", "free").enqueue(padded("fetch", 200_000).max_attempts(1));
+    let small = world.enqueue(sleep(0));
+    assert_eq!(world.wake().unwrap().succeeded, 1);
+    assert_eq!(world.job(small)["state"], "succeeded");
+}
+
+#[test]
+fn on_free_a_checkpoint_counts_as_payload() {
+    let world = World::new();
+    let position = "x".repeat(60_000);
+    world.handle(Kind::new("it").fetches(0).calls(0), move |_: Job<Json>| ready(Ok(Done::continue_from(&position))));
+    world.enqueue(job("it"));
+    assert_eq!(world.tick().unwrap().claimed, 3);
 }

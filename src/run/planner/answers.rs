@@ -119,7 +119,6 @@ impl Planner<'_> {
     }
 
     fn receive(&mut self, job: Rc<Held>) {
-        self.budget.spend_on_payload(&job.claimed.payload);
         let rare = &job.claimed.rare;
         report::add(&mut self.counts.reclaimed, rare.reclaimed.into());
         if rare.died {

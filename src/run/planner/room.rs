@@ -26,14 +26,7 @@ impl Planner<'_> {
     /// The room for a claim in the batch that carries `load`.
     pub(super) fn room(&self, now: u64, load: Load, ledger: &Ledger) -> Room {
         let unsent = self.outbox.whole().without(load);
-        let held_bytes = self
-            .slots
-            .iter()
-            .chain(&self.set_aside)
-            .map(|job| job.claimed.payload.len())
-            .fold(0, usize::saturating_add);
-        let bytes =
-            self.slots.crowd.held_bytes().saturating_sub(held_bytes).min(self.budget.payload_bytes_affordable());
+        let bytes = self.room_in_bytes();
         let is_in_time = now < self.budget.claims_until || self.outlook.is_none();
         if !(is_in_time && self.may_spend(ledger))
             || unsent.effectful > 0
@@ -56,6 +49,12 @@ impl Planner<'_> {
         let is_moving = |job: &Held| job.phase.get() == Phase::Prefetched || job.slotted_at.get() >= lately;
         let limited = self.slots.iter().filter(|job| job.claimed.rare.limited && is_moving(job)).count();
         Room { jobs, bytes, limited_jobs: moving.saturating_sub(limited), is_urgent: jobs > 0 && waiting <= target / 2 }
+    }
+
+    fn room_in_bytes(&self) -> usize {
+        let held = self.slots.iter().chain(&self.set_aside).map(|job| job.bytes()).fold(0, usize::saturating_add);
+        let unstarted = self.slots.prefetched.iter().map(|job| job.bytes()).fold(0, usize::saturating_add);
+        self.slots.crowd.held_bytes().saturating_sub(held).min(self.budget.bytes_affordable(unstarted))
     }
 
     pub(super) fn claimable(&self, now: u64) -> impl Iterator<Item = &Rc<Handler>> {

@@ -76,7 +76,7 @@ impl Planner<'_> {
     }
 
     fn pay_for(&mut self, job: &Held, ledger: &Ledger) -> bool {
-        let paid = self.budget.spend(&job.handler.kind, ledger.calls_left());
+        let paid = self.budget.spend(&job.handler.kind, job.bytes(), ledger.calls_left());
         if paid {
             ledger.charge(job.handler.kind.calls);
         }
