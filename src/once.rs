@@ -126,9 +126,9 @@ impl Queue {
         let call =
             Call { operation, fingerprint: operation.fingerprint(), name: format!("{:016x}", self.runtime.random()) };
         let session = operation.bookmark.as_deref().unwrap_or(FIRST_PRIMARY);
-        let (mut rejections, mut copy_in_doubt, mut error) = (0, false, String::new());
+        let (mut epoch, mut copy_in_doubt, mut error) = (0, false, String::new());
         for sends in 0..SENDS {
-            error = match self.db.batch_in_session(&call.batch(rejections), session).await {
+            error = match self.db.batch_in_session(&call.batch(epoch), session).await {
                 Ok(reply) => return Record::read(reply).map_or_else(unknown, |record| call.answer(record)),
                 Err(error) => error,
             };
@@ -137,7 +137,12 @@ impl Queue {
             let is_outdated = store::raised(&error, &call.label("outdated")).is_some();
             // An earlier call's copy may still be on its way, so a rejection is final only once it is recorded.
             let is_final = !copy_in_doubt && !is_outdated;
-            let record = match self.reconcile(&operation.id, is_final).await {
+            let rejection = if copy_in_doubt {
+                Some(operation::reject_repeat(&operation.id, &call.name))
+            } else {
+                is_final.then(|| operation::reject(&operation.id))
+            };
+            let record = match self.reconcile(&operation.id, rejection).await {
                 Ok(record) if record.receipt.is_some() => return call.answer(record),
                 Ok(record) => record,
                 Err(cause @ Error::SchemaBehind(_)) if is_final => {
@@ -145,7 +150,7 @@ impl Queue {
                 }
                 Err(cause) => return Written::Unknown(format!("{error}; then {cause}")),
             };
-            rejections = record.known.rejections;
+            epoch = record.known.epoch;
             match fault {
                 _ if is_final => {
                     return Written::Rejected(
@@ -163,12 +168,12 @@ impl Queue {
     /// The record of an operation, read from the primary. `None` means not applied so far: a copy may yet land.
     pub async fn look_up(&self, operation_id: &str) -> Result<Option<Receipt>, Error> {
         self.check_chosen()?;
-        Ok(self.reconcile(operation_id, false).await?.receipt)
+        Ok(self.reconcile(operation_id, None).await?.receipt)
     }
 
     /// A bookmark cannot cover a write whose reply was lost, so this always starts from the primary.
-    async fn reconcile(&self, id: &str, rejects: bool) -> Result<Record, Error> {
-        let batch = Vec::from_iter(rejects.then(|| operation::reject(id)).into_iter().chain([operation::look_up(id)]));
+    async fn reconcile(&self, id: &str, rejection: Option<Statement>) -> Result<Record, Error> {
+        let batch = Vec::from_iter(rejection.into_iter().chain([operation::look_up(id)]));
         let mut tries = 0_u32;
         loop {
             let error = match self.db.batch_in_session(&batch, FIRST_PRIMARY).await {
@@ -215,10 +220,9 @@ impl Call<'_> {
         format!("d1q {} {what} ", self.name)
     }
 
-    fn batch(&self, rejections: u32) -> Vec<Statement> {
+    fn batch(&self, epoch: u64) -> Vec<Statement> {
         let Operation { id, statements, store_result, .. } = self.operation;
-        let mut batch =
-            Vec::from(operation::record(id, &self.fingerprint, &self.name, rejections, self.label("outdated")));
+        let mut batch = Vec::from(operation::record(id, &self.fingerprint, &self.name, epoch, self.label("outdated")));
         batch.extend(store::guarded(statements, &self.label("conflict")));
         batch.extend(store_result.iter().flatten().cloned());
         batch.push(operation::look_up(id));

@@ -128,3 +128,38 @@ fn what_d1_could_not_bind_is_rejected_without_a_call() {
     assert!(matches!(written, Written::Rejected(Rejection::Refused(why)) if why.contains("statements[0]: params[0]")));
     assert!(world.calls().is_empty());
 }
+
+#[test]
+fn a_copy_in_doubt_cannot_land_once_the_record_that_answered_for_it_is_pruned() {
+    let note = |text| Operation::new("id").with(enqueue(work().group_key(text)));
+    for repeat in ["first", "other"] {
+        let world = World::new();
+        assert!(matches!(once(&world, note("first")), Written::Applied(_)));
+        world.script([Delivery::Late { error: LOST, after_ms: 5000 }]);
+        assert!(matches!(once(&world, note(repeat)), Written::AlreadyApplied(_) | Written::Conflict));
+
+        world.sql("DELETE FROM d1q_operations");
+        world.advance(5000);
+
+        assert_eq!(jobs(&world), 1, "{repeat}");
+        assert!(matches!(once(&world, note("later")), Written::Applied(_)));
+    }
+}
+
+#[test]
+fn a_rejection_shuts_out_a_copy_that_named_one_since_pruned() {
+    let world = theatre();
+    world.sql("UPDATE seats SET version = 0");
+    assert!(matches!(once(&world, reserve("ada")), Written::Rejected(_)));
+    // The first copy learns of that rejection, a read follows, and the second copy names it.
+    let late = Delivery::Late { error: errors::STORAGE_TIMEOUT, after_ms: 5000 };
+    world.script([Delivery::Normal, Delivery::Normal, late]);
+    assert!(matches!(once(&world, reserve("ada")), Written::Unknown(_)));
+    world.sql("DELETE FROM d1q_rejections");
+
+    assert!(matches!(once(&world, reserve("ada")), Written::Rejected(_)));
+    world.sql("UPDATE seats SET version = 1");
+    world.advance(5000);
+
+    assert_eq!(jobs(&world), 0);
+}

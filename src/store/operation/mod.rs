@@ -3,9 +3,9 @@ use serde::Deserialize;
 use super::{expect_changes, query};
 use crate::{Statement, sql};
 
-/// Begins an operation's batch. It raises `label` if the operation has been rejected more than `rejections` times.
-pub fn record(id: &str, fingerprint: &str, call: &str, rejections: u32, label: String) -> [Statement; 2] {
-    [query!("record.sql").bind(id).bind(fingerprint).bind(call).bind(rejections), expect_changes(label, 1)]
+/// Begins an operation's batch. It raises `label` if the operation has been rejected since `epoch`.
+pub fn record(id: &str, fingerprint: &str, call: &str, epoch: u64, label: String) -> [Statement; 2] {
+    [query!("record.sql").bind(id).bind(fingerprint).bind(call).bind(epoch), expect_changes(label, 1)]
 }
 
 pub fn store_value(id: &str, json: &str) -> Statement {
@@ -23,14 +23,18 @@ pub fn reject(id: &str) -> Statement {
     query!("record_rejection.sql").bind(id)
 }
 
-/// What the database knows of an operation id. All but `rejections` is `None` unless it was applied.
+pub fn reject_repeat(id: &str, call: &str) -> Statement {
+    query!("reject_repeat.sql").bind(id).bind(call)
+}
+
+/// What the database knows of an operation id. All but `epoch` is `None` unless it was applied.
 #[derive(Deserialize)]
 pub struct Known {
     pub fingerprint: Option<String>,
     pub call: Option<String>,
     pub result: Option<String>,
     pub created_at: Option<i64>,
-    pub rejections: u32,
+    pub epoch: u64,
 }
 
 pub fn look_up(id: &str) -> Statement {
