@@ -158,3 +158,18 @@ fn a_job_that_enqueues_itself_for_ever_starves_no_other_and_its_tick_ends() {
     assert_eq!(effects(&world), [other]);
     assert!(report.calls <= 50 && report.rows_written < 500, "{report:?}");
 }
+
+#[test]
+fn a_claim_that_was_taken_over_before_it_was_read_back_is_not_mistaken_for_an_empty_queue() {
+    let (world, _) = world();
+    world.set("D1Q_LEASE_MS", 1000).enqueue(work());
+    world.script([Delivery::ReplyLost(errors::CONNECTION_LOST)]);
+    let slow = world.spawn_tick();
+    world.advance_until(|| world.value("SELECT count(*) FROM d1q_claims") == 1);
+    world.stall(&slow, 10_000);
+    world.advance(2000);
+    assert_eq!(world.tick().unwrap().reclaimed, 1);
+    world.enqueue(work());
+
+    assert_eq!(world.finish(&slow).unwrap().unwrap().succeeded, 1);
+}

@@ -37,7 +37,12 @@ impl Planner<'_> {
                 report::add(&mut self.counts.rows_written, effects.fold(0, usize::saturating_add));
                 report::add(&mut self.counts.rows_written, self.schedules.estimated_writes());
                 self.landed(&contents);
-                self.claimed(&contents, reply, lease)
+                self.claimed(&contents, reply, lease)?;
+                // Others may have taken what it claimed, so a short claim does not show that nothing else is due.
+                if contents.asked > 0 && now >= lease.ends_at() {
+                    self.look_at = Some(now);
+                }
+                Ok(())
             }
             Fate::NotApplied { fault: Fault::Rejected, error } => self.rejected(&contents, error),
             Fate::NotApplied { fault, error } => self.went_missing(&contents, fault, error, now),
