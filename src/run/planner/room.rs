@@ -52,8 +52,9 @@ impl Planner<'_> {
     }
 
     fn room_in_bytes(&self) -> usize {
-        let held = self.slots.iter().chain(&self.set_aside).map(|job| job.bytes()).fold(0, usize::saturating_add);
         let unstarted = self.slots.prefetched.iter().map(|job| job.bytes()).fold(0, usize::saturating_add);
+        let others = self.slots.taken.iter().chain(&self.set_aside);
+        let held = others.map(|job| job.bytes()).fold(unstarted, usize::saturating_add);
         self.slots.crowd.held_bytes().saturating_sub(held).min(self.budget.bytes_affordable(unstarted))
     }
 
