@@ -12,7 +12,7 @@ fn names(world: &World) -> Json {
     world.value("SELECT group_concat(name, ' ') FROM (SELECT name FROM d1q_schedules ORDER BY name)")
 }
 
-fn declared(name: &str, kind: &str) -> Schedule {
+pub fn declared(name: &str, kind: &str) -> Schedule {
     Schedule::new(name, "0 * * * *", kind, &json!({}))
 }
 

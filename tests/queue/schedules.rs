@@ -1,9 +1,12 @@
 use std::{cell::RefCell, rc::Rc};
 
-use d1q::{Done, Job, Schedule};
+use d1q::{Done, Job};
 use serde_json::{Value as Json, json};
 
-use crate::support::{Delivery, START_MS, World, errors};
+use crate::{
+    declared_schedules::declared,
+    support::{Delivery, START_MS, World, errors},
+};
 
 const MINUTE: u64 = 60_000;
 pub const HOUR: u64 = 60 * MINUTE;
@@ -121,8 +124,7 @@ fn a_fault_in_the_read_or_the_write_still_fires_once_in_the_same_tick() {
         for fault in [Delivery::ReplyLost(error), Delivery::Dropped(error), Delivery::Late { error, after_ms: 3 }] {
             let world = due_world();
             world.fault_once(call, fault);
-            let declared = Schedule::new("b", "0 * * * *", "report", &json!({}));
-            let report = world.block_on(async |queue| queue.schedule(declared).tick().await).unwrap();
+            let report = world.block_on(async |queue| queue.schedule(declared("b", "report")).tick().await).unwrap();
             assert_eq!((report.uncertain_writes, slots(&world)), (1, vec![START_MS + HOUR]));
             assert_eq!(column(&world, "b", "next_at"), START_MS + 2 * HOUR);
         }
