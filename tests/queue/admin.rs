@@ -4,7 +4,7 @@ use d1q::admin::{Admin, Request, Response};
 use serde_json::{Value as Json, json};
 
 use crate::{
-    jobs::sleep,
+    jobs::{insert, sleep},
     support::{Delivery, World, errors},
 };
 
@@ -50,12 +50,6 @@ pub fn get(world: &World, path: &str) -> Json {
 
 pub fn metrics(world: &World) -> String {
     respond(world, Admin::behind_own_authentication(), "GET /metrics", &[], "").body
-}
-
-/// Inserts `count` jobs, whose `values` may use their place, `i`.
-pub fn insert(world: &World, count: u32, columns: &str, values: &str) {
-    let places = format!("WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {count})");
-    world.sql(&format!("{places} INSERT INTO d1q_jobs ({columns}) SELECT {values} FROM n"));
 }
 
 fn header<'a>(response: &'a Response, name: &str) -> &'a str {

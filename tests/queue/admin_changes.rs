@@ -3,8 +3,8 @@
 use serde_json::{Value as Json, json};
 
 use crate::{
-    admin::{get, insert, send, send_with},
-    jobs::{count, job, sleep, with_notes},
+    admin::{get, send, send_with},
+    jobs::{count, insert, job, sleep, with_notes},
     support::{Delivery, World, errors},
 };
 
@@ -13,12 +13,22 @@ fn post(world: &World, path: &str) -> u16 {
 }
 
 /// Follows the cursor to its end, and gives each slice's count.
-fn in_bulk(world: &World, action: &str, mut filter: Json) -> Vec<u64> {
+fn in_bulk(world: &World, action: &str, filter: Json) -> Vec<u64> {
+    slices(world, action, filter, || {})
+}
+
+/// The same with `between` run after each slice, and gives the total.
+fn in_bulk_with(world: &World, action: &str, filter: Json, between: impl Fn()) -> u64 {
+    slices(world, action, filter, between).iter().sum()
+}
+
+fn slices(world: &World, action: &str, mut filter: Json, between: impl Fn()) -> Vec<u64> {
     let mut slices = Vec::new();
     while slices.is_empty() || !filter["cursor"].is_null() {
         let (status, body) = send(world, &format!("POST /api/jobs/{action}"), filter.clone());
         assert!(status == 200 && slices.len() < 20, "{body}");
         slices.push(body["changed"].as_u64().unwrap());
+        between();
         filter["cursor"] = body["next_cursor"].clone();
     }
     slices
@@ -115,21 +125,6 @@ fn a_bulk_change_of_pending_jobs_meets_each_once() {
     insert(&world, 600, "kind, run_at", "'a', iif(i % 2, '2099-01-01', NULL)");
     let total = |action| in_bulk(&world, action, json!({ "state": "pending" })).iter().sum::<u64>();
     assert_eq!([total("retry"), total("cancel")], [300, 600]);
-}
-
-/// Takes every slice of a change, with `between` run after each, and gives the total.
-fn in_bulk_with(world: &World, action: &str, mut filter: Json, between: impl Fn()) -> u64 {
-    let mut total = 0;
-    for _ in 0..20 {
-        let (_, body) = send(world, &format!("POST /api/jobs/{action}"), filter.clone());
-        total += body["changed"].as_u64().unwrap();
-        between();
-        if body["next_cursor"].is_null() {
-            return total;
-        }
-        filter["cursor"] = body["next_cursor"].clone();
-    }
-    panic!("{action} never ends");
 }
 
 #[test]

@@ -3,12 +3,10 @@
 use serde_json::Value as Json;
 
 use crate::{
-    admin::{get, insert, send},
-    jobs::{job, sleep},
-    support::{Delivery, World, errors},
+    admin::{get, send},
+    jobs::{insert, job, sleep},
+    support::{Delivery, MINUTE_MS, World, errors},
 };
-
-const MINUTE: u64 = 60_000;
 
 fn health(world: &World) -> String {
     let (status, body) = send(world, "GET /health", Json::Null);
@@ -17,7 +15,7 @@ fn health(world: &World) -> String {
 }
 
 fn tick_after(world: &World, minutes: u64) {
-    world.advance(minutes * MINUTE);
+    world.advance(minutes * MINUTE_MS);
     world.tick().unwrap();
 }
 
@@ -60,7 +58,7 @@ fn only_a_recent_tick_counts_as_cron_being_alive() {
     assert_eq!(health(&world), "never");
     world.tick().unwrap();
     assert_eq!(health(&world), "ok");
-    world.advance(16 * MINUTE);
+    world.advance(16 * MINUTE_MS);
     world.wake().unwrap();
     assert_eq!(health(&world), "stopped");
     tick_and_die(&world);
@@ -69,14 +67,14 @@ fn only_a_recent_tick_counts_as_cron_being_alive() {
 
 #[test]
 fn ten_runs_killed_after_their_claim_show_when_their_leases_lapse_until_one_recovers() {
-    for gap_ms in [10, MINUTE, 3 * MINUTE] {
+    for gap_ms in [10, MINUTE_MS, 3 * MINUTE_MS] {
         let world = World::new();
         for _ in 0..10 {
             world.advance(gap_ms);
             world.enqueue(sleep(0));
             tick_and_die(&world);
         }
-        world.advance(3 * MINUTE);
+        world.advance(3 * MINUTE_MS);
         assert_eq!(health(&world), "dying", "{gap_ms}");
         world.tick().unwrap();
         assert_eq!(health(&world), "ok", "{gap_ms}");
@@ -101,24 +99,24 @@ fn idle_ticks_under_a_dead_runs_lease_are_no_recovery() {
 #[test]
 fn deaths_show_under_the_longest_lease() {
     let world = World::new();
-    world.set("D1Q_LEASE_MS", 60 * MINUTE);
+    world.set("D1Q_LEASE_MS", 60 * MINUTE_MS);
     for _ in 0..64 {
         world.enqueue(sleep(0));
         tick_and_die(&world);
-        world.advance(MINUTE);
+        world.advance(MINUTE_MS);
     }
     assert_eq!(health(&world), "dying");
 }
 
 #[test]
 fn overlapping_runs_with_long_jobs_are_neither_dying_nor_lagging_under_any_lease() {
-    for lease_ms in [MINUTE, 60 * MINUTE] {
+    for lease_ms in [MINUTE_MS, 60 * MINUTE_MS] {
         let world = World::new();
         world.set("D1Q_PLAN", "paid").set("D1Q_LEASE_MS", lease_ms);
         for _ in 0..10 {
             insert(&world, 1, "kind, payload, timeout_ms", r#"'sleep', '{"ms": 700000}', 800000"#);
             world.spawn_tick();
-            world.advance(MINUTE);
+            world.advance(MINUTE_MS);
             assert_eq!(send(&world, "GET /health?max_lag_s=30", Json::Null).1["status"], "ok", "{lease_ms}");
         }
     }
@@ -158,7 +156,7 @@ fn an_overdue_job_is_found_in_the_middle_of_a_flood_of_blocked_ones() {
     spend_the_days_writes(&world);
     insert(&world, 1, "kind, serial_key, run_at", "'sleep', 'line', '2099-01-01'");
     insert(&world, 700, "kind, serial_key", "'sleep', iif(i = 250, 'free', 'line')");
-    world.advance(20 * MINUTE);
+    world.advance(20 * MINUTE_MS);
     let words = [(); 12].map(|()| {
         tick_after(&world, 1);
         health_apart_from_writes(&world)
@@ -177,7 +175,7 @@ fn one_stuck_job_is_found_wherever_it_is_among_hundreds_of_fresh_lanes() {
     ] {
         let world = World::new();
         insert(&world, 1, "kind, queue, priority", stuck);
-        world.advance(20 * MINUTE);
+        world.advance(20 * MINUTE_MS);
         insert(&world, 300, "kind, queue, priority", others);
         assert_first_job_is_found(&world, 12, stuck);
     }
@@ -187,7 +185,7 @@ fn one_stuck_job_is_found_wherever_it_is_among_hundreds_of_fresh_lanes() {
 fn a_stuck_job_is_found_behind_a_front_that_stays_fresh() {
     let world = World::new();
     insert(&world, 1, "kind", "'k'");
-    world.advance(20 * MINUTE);
+    world.advance(20 * MINUTE_MS);
     insert(&world, 100, "kind, run_at", "'k', iif(i % 2, '2002-01-01', NULL)");
     assert_first_job_is_found(&world, 3, "behind jobs with a run_at in the past");
 }
@@ -253,7 +251,7 @@ fn ticks_that_fail_on_an_error_leave_it_to_be_read() {
         world.sql(&format!("CREATE TRIGGER broken BEFORE {table} BEGIN SELECT raise(ABORT, 'out of order'); END"));
         for _ in 0..3 {
             world.enqueue(sleep(0));
-            world.advance(MINUTE);
+            world.advance(MINUTE_MS);
             world.tick().unwrap_err();
         }
         assert_eq!(health(&world), "failing", "{table}");

@@ -3,8 +3,8 @@
 use serde_json::{Value as Json, json};
 
 use crate::{
-    admin::{get, insert, send, send_with},
-    jobs::sleep,
+    admin::{get, send, send_with},
+    jobs::{insert, sleep},
     support::World,
 };
 

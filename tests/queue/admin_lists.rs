@@ -3,7 +3,8 @@
 use serde_json::{Value as Json, json};
 
 use crate::{
-    admin::{get, insert, send},
+    admin::{get, send},
+    jobs::insert,
     support::World,
 };
 

@@ -4,15 +4,13 @@ use d1q::{Failure, Job, Kind};
 use serde_json::{Value as Json, json};
 
 use crate::{
-    admin::{get, insert},
-    jobs::{job, sleep},
-    support::{Delivery, World, errors},
+    admin::get,
+    jobs::{insert, job, sleep},
+    support::{Delivery, MINUTE_MS, World, errors},
 };
 
-const MINUTE: u64 = 60_000;
-
 fn minutes_since(world: &World, span: &Json) -> u64 {
-    (world.now() - span["since"].as_u64().unwrap()) / MINUTE
+    (world.now() - span["since"].as_u64().unwrap()) / MINUTE_MS
 }
 
 #[test]
@@ -31,7 +29,7 @@ fn each_kind_has_its_outcomes_and_durations_for_an_hour() {
     ]);
     let answer = get(&world, "/api/kinds");
     assert_eq!((&answer["kinds"], minutes_since(&world, &answer)), (&expected, 60));
-    world.advance(61 * MINUTE);
+    world.advance(61 * MINUTE_MS);
     assert_eq!(get(&world, "/api/kinds")["kinds"], json!([]));
 }
 
@@ -40,9 +38,9 @@ fn the_trend_counts_what_came_and_went_in_each_span_but_no_refused_duplicate() {
     let world = World::new();
     assert_eq!(get(&world, "/api/overview")["trend"], json!([]));
     insert(&world, 5000, "kind", "'old'");
-    world.advance(20 * MINUTE);
+    world.advance(20 * MINUTE_MS);
     insert(&world, 20_000, "kind", "'unhandled'");
-    world.advance(10 * MINUTE);
+    world.advance(10 * MINUTE_MS);
     for key in [1, 1, 1, 2, 3] {
         world.sql(&format!(
             "INSERT OR IGNORE INTO d1q_jobs (kind, payload, idempotency_key) VALUES ('sleep', '{{\"ms\": 0}}', 'k{key}')"

@@ -1,7 +1,10 @@
+//! Listing, counting, changing and removing queues through the API.
+
 use serde_json::{Value as Json, json};
 
 use crate::{
-    admin::{get, insert, send},
+    admin::{get, send},
+    jobs::insert,
     support::World,
 };
 

@@ -1,9 +1,11 @@
+//! Listing, pausing and running schedules through the API.
+
 use serde_json::{Value as Json, json};
 
 use crate::{
     admin::{get, send},
-    schedules::{HOUR, hourly, slots},
-    support::{START_MS, World},
+    schedules::{hourly, slots},
+    support::{HOUR_MS, START_MS, World},
 };
 
 fn pause(world: &World, paused: bool) -> Json {
@@ -27,14 +29,14 @@ fn a_slot_of_the_pause_that_no_tick_met_makes_no_job_after_the_resume() {
             world.tick().unwrap();
         }
         pause(&world, true);
-        world.advance(HOUR + 1000);
-        assert_eq!(pause(&world, false)["next_at"], START_MS + 2 * HOUR);
+        world.advance(HOUR_MS + 1000);
+        assert_eq!(pause(&world, false)["next_at"], START_MS + 2 * HOUR_MS);
         world.tick().unwrap();
-        world.advance(HOUR);
+        world.advance(HOUR_MS);
         // It is not paused, so this must not skip the slot that is due.
         pause(&world, false);
         world.tick().unwrap();
-        assert_eq!(slots(&world), [START_MS + 2 * HOUR]);
+        assert_eq!(slots(&world), [START_MS + 2 * HOUR_MS]);
     }
 }
 
@@ -52,7 +54,7 @@ fn running_a_paused_schedule_twice_at_once_makes_one_job_and_leaves_its_next_slo
 
     world.sql("UPDATE d1q_jobs SET state = 'failed', error = 'no' WHERE id = 2");
     let schedule = &get(&world, "/api/schedules")["schedules"][0];
-    assert_eq!(schedule["next_at"], START_MS + HOUR);
+    assert_eq!(schedule["next_at"], START_MS + HOUR_MS);
     assert_eq!([&schedule["last_job"]["state"], &schedule["last_job"]["error"]], ["failed", "no"]);
 }
 

@@ -4,8 +4,8 @@ use d1q::{Done, Failure, Job};
 use serde_json::{Value as Json, json};
 
 use crate::{
-    admin::{get, insert},
-    jobs::{job, sleep},
+    admin::get,
+    jobs::{insert, job, sleep},
     support::World,
 };
 

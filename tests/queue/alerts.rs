@@ -1,3 +1,5 @@
+//! A run tells someone of its failed jobs, once.
+
 use std::{cell::RefCell, rc::Rc, time::Duration};
 
 use d1q::{Alert, Done, Failure, Job, NewJob};

@@ -4,8 +4,7 @@ use d1q::{Done, Job, Kind, NewJob};
 use serde_json::{Value as Json, json};
 
 use crate::{
-    admin::insert,
-    jobs::{count, job, sleep, statements},
+    jobs::{count, insert, job, sleep, statements},
     support::{Sqlite, World},
 };
 

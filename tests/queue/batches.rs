@@ -7,8 +7,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::{
-    admin::insert,
-    jobs::{count, text},
+    jobs::{count, insert, text},
     support::{Delivery, World},
 };
 

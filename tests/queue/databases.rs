@@ -12,8 +12,7 @@ use futures::{FutureExt, future::LocalBoxFuture};
 use serde_json::{Value as Json, json};
 
 use crate::{
-    admin::insert,
-    jobs::{count, statements},
+    jobs::{count, insert, statements},
     support::{Clock, World, errors},
 };
 

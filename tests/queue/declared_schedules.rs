@@ -1,11 +1,13 @@
+//! Schedules that a Worker declares in its code.
+
 use std::collections::BTreeMap;
 
 use d1q::{Queue, Schedule};
 use serde_json::{Value as Json, json};
 
 use crate::{
-    schedules::{HOUR, column, hourly, slots},
-    support::{START_MS, World},
+    schedules::{column, hourly, slots},
+    support::{HOUR_MS, START_MS, World},
 };
 
 fn names(world: &World) -> Json {
@@ -43,11 +45,11 @@ fn declared_schedules_are_added_changed_and_removed_and_otherwise_not_written() 
     tick_with(&world, &[changed.timezone("Europe/Paris").queue("mail").skip_if_pending()]);
     assert_eq!(
         world.sql("SELECT payload, queue, skip_if_pending AS skips, next_at FROM d1q_schedules"),
-        [json!({ "payload": "{\"n\":1}", "queue": "mail", "skips": 1, "next_at": START_MS + 3 * HOUR })]
+        [json!({ "payload": "{\"n\":1}", "queue": "mail", "skips": 1, "next_at": START_MS + 3 * HOUR_MS })]
     );
 
     tick_with(&world, &[declared("renamed", "report")]);
-    world.advance(28 * HOUR);
+    world.advance(28 * HOUR_MS);
     tick_with(&world, &[declared("renamed", "report")]);
     assert_eq!(names(&world), "renamed");
 }
@@ -85,7 +87,7 @@ fn workers_can_share_a_kind_and_a_last_schedule_stops_as_soon_as_it_is_removed()
     tick_with(&world, &blog);
 
     for (hours, rows) in [(2, "a b"), (24, "b")] {
-        world.advance(hours * HOUR);
+        world.advance(hours * HOUR_MS);
         tick_with(&world, &blog);
         tick_with(&world, &[]);
         assert_eq!(names(&world), rows);
@@ -112,7 +114,7 @@ fn a_bad_declared_schedule_is_told_why_and_harms_no_other() {
     ];
     tick_with(&world, &schedules);
     assert_eq!(tick_with(&world, &schedules), idle_writes(&world));
-    world.advance(24 * HOUR);
+    world.advance(24 * HOUR_MS);
     tick_with(&world, &schedules);
 
     let causes = world.sql("SELECT substr(error, 1, instr(error, ' ') - 1) AS cause FROM d1q_schedules ORDER BY name");

@@ -114,7 +114,7 @@ fn meta_that_is_no_small_object_refuses_the_enqueue() {
         let (world, current) = (World::new(), meta.clone());
         let through_queue = world.queue().with_meta(move || current.clone()).enqueue(job("a"));
         for statement in [d1q::enqueue(job("a").meta(&meta)), through_queue] {
-            let written = world.block_on(async |queue| queue.once(&Operation::new("id").with(statement)).await);
+            let written = world.once(Operation::new("id").with(statement));
             assert!(format!("{written:?}").contains("meta must be a JSON object of at most 4000 bytes"));
         }
     }
@@ -133,7 +133,7 @@ fn once_compares_neither_meta_nor_defaults_however_long_the_list() {
         let one = NewJob::new("code", &json!({ "text": "x".repeat(1000) })).meta(&meta).priority(priority);
         let statements = queue.enqueue_all(vec![one.clone(); 2500]).into_iter().chain([queue.enqueue(one)]);
         let operation = statements.fold(Operation::new("id"), Operation::with);
-        world.block_on(async move |queue| queue.once(&operation).await)
+        world.once(operation)
     };
     assert!(matches!(once(Kind::new("code"), json!(null), 1), Written::Applied(_)));
     assert!(matches!(

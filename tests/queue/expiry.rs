@@ -6,8 +6,7 @@ use d1q::{Done, Failure, Job};
 use serde_json::{Value as Json, json};
 
 use crate::{
-    admin::insert,
-    jobs::{count, text},
+    jobs::{count, insert, text},
     support::{START_MS, World},
 };
 

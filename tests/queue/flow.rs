@@ -7,10 +7,8 @@ use serde_json::{Value as Json, json};
 
 use crate::{
     jobs::{count, job, sleep, statements},
-    support::World,
+    support::{DAY_MS, World},
 };
-
-const DAY_MS: u64 = 86_400_000;
 
 /// Job 2 is blocked by job 1, which no run handles.
 fn blocked(blocker: NewJob, waiter: NewJob) -> World {

@@ -19,6 +19,12 @@ pub fn statements(statements: Json) -> NewJob {
     NewJob::new("sql", &json!({ "statements": statements }))
 }
 
+/// Inserts `count` jobs, whose `values` may use their place, `i`.
+pub fn insert(world: &World, count: u32, columns: &str, values: &str) {
+    let places = format!("WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {count})");
+    world.sql(&format!("{places} INSERT INTO d1q_jobs ({columns}) SELECT {values} FROM n"));
+}
+
 /// A kind `note`, which waits `ms` and then commits its claim token and payload to the table `notes`.
 pub fn with_notes(ms: u64) -> World {
     let world = World::new();

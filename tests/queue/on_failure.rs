@@ -7,8 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use crate::{
-    admin::insert,
-    jobs::{count, job, parsed, text},
+    jobs::{count, insert, job, parsed, text},
     support::World,
 };
 

@@ -1,9 +1,11 @@
+//! A paused schedule drops its slots.
+
 use d1q::set_schedule;
 
 use crate::{
     declared_schedules::declared,
-    schedules::{HOUR, column, hourly, slots},
-    support::{START_MS, World},
+    schedules::{column, hourly, slots},
+    support::{HOUR_MS, START_MS, World},
 };
 
 #[test]
@@ -12,14 +14,14 @@ fn slots_that_pass_during_a_pause_make_no_job_then_or_later() {
     hourly(&world, "a");
     world.sql("UPDATE d1q_schedules SET paused = true");
     for _ in 0..2 {
-        world.advance(HOUR);
+        world.advance(HOUR_MS);
         world.tick().unwrap();
     }
     world.sql("UPDATE d1q_schedules SET paused = false");
     world.tick().unwrap();
-    world.advance(HOUR);
+    world.advance(HOUR_MS);
     world.tick().unwrap();
-    assert_eq!(slots(&world), [START_MS + 3 * HOUR]);
+    assert_eq!(slots(&world), [START_MS + 3 * HOUR_MS]);
 }
 
 #[test]
@@ -31,7 +33,7 @@ fn neither_a_changed_declaration_nor_set_schedule_undoes_a_pause() {
     };
     set_and_declare("report");
     world.sql("UPDATE d1q_schedules SET paused = 1");
-    world.advance(HOUR);
+    world.advance(HOUR_MS);
     set_and_declare("digest");
 
     for name in ["set", "declared"] {

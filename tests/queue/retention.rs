@@ -1,13 +1,13 @@
+//! Which jobs are pruned, and when.
+
 use std::time::Duration;
 
 use d1q::{Operation, enqueue_all};
 
 use crate::{
     jobs::{count, job, sleep},
-    support::{Delivery, World, errors},
+    support::{DAY_MS, Delivery, World, errors},
 };
-
-const DAY_MS: u64 = 86_400_000;
 
 fn ids(world: &World) -> Vec<i64> {
     world.sql("SELECT id FROM d1q_jobs ORDER BY id").iter().map(|row| row["id"].as_i64().unwrap()).collect()
@@ -111,7 +111,7 @@ fn a_success_that_is_put_in_a_group_by_hand_is_kept_while_a_job_follows_it() {
 #[test]
 fn operations_go_after_a_week_and_the_ledger_after_a_day() {
     let world = after_successes(0);
-    let _ = world.block_on(async |queue| queue.once(&Operation::new("id")).await);
+    let _ = world.once(Operation::new("id"));
     let counts = || (world.value("SELECT count(*) FROM d1q_operations"), world.value("SELECT count(*) FROM d1q_runs"));
 
     for (hours, operations, runs) in [(23, 1, 2), (2, 1, 2), (7 * 24, 0, 1)] {

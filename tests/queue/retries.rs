@@ -7,10 +7,8 @@ use serde_json::Value as Json;
 
 use crate::{
     jobs::{job, parsed, sleep},
-    support::{START_MS, World},
+    support::{HOUR_MS, START_MS, World},
 };
-
-const HOUR_MS: u64 = 3_600_000;
 
 fn failing() -> World {
     let world = World::new();

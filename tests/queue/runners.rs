@@ -8,20 +8,15 @@ use serde_json::{Value as Json, json};
 use crate::{
     admin::{get, send},
     jobs::count,
-    support::{Delivery, Namespace, Reach, Ringing, Sqlite, World, errors},
+    starts::work,
+    support::{Delivery, MINUTE_MS, Namespace, Reach, Ringing, Sqlite, World, errors},
 };
-
-pub const MINUTE: u64 = 60_000;
 
 /// A world with runners. Its kind `work` takes `ms`, and then fails once if it has `retry_ms`.
 pub struct Team {
     pub world: World,
     pub runners: Rc<Namespace>,
     starts: Rc<RefCell<Vec<(i64, u64)>>>,
-}
-
-pub fn work(ms: u64) -> NewJob {
-    NewJob::new("work", &json!({ "ms": ms }))
 }
 
 impl Team {
@@ -65,10 +60,10 @@ impl Team {
     pub fn alarms(&self) -> usize {
         self.runners.alarms.borrow().len()
     }
+}
 
-    fn health(&self) -> Json {
-        send(&self.world, "GET /health", Json::Null).1["status"].clone()
-    }
+pub fn health(world: &World) -> Json {
+    send(world, "GET /health", Json::Null).1["status"].clone()
 }
 
 #[track_caller]
@@ -85,11 +80,11 @@ fn a_tick_asks_the_first_runner_and_then_all_is_idle() {
     assert_eq!((&world.job(id)["state"], runners.names()), (&json!("succeeded"), vec!["DB/0".to_owned()]));
 
     let calls = world.calls().len();
-    world.advance(60 * MINUTE);
+    world.advance(60 * MINUTE_MS);
     assert_eq!((world.calls().len(), team.alarms()), (calls, 1));
     world.tick().unwrap();
     team.settle();
-    assert_eq!((team.alarms(), team.health()), (2, json!("ok")));
+    assert_eq!((team.alarms(), health(&team.world)), (2, json!("ok")));
 }
 
 #[test]
@@ -143,16 +138,16 @@ fn a_runner_that_has_spent_its_budget_goes_on_and_free_counts_no_jobs() {
 #[test]
 fn a_runner_that_only_sees_a_long_job_out_passes_requests_on() {
     let team @ Team { world, runners, .. } = &Team::on("paid");
-    let long = world.enqueue(work(10 * MINUTE));
+    let long = world.enqueue(work(10 * MINUTE_MS));
     world.tick().unwrap();
     for _ in 0..5 {
-        world.advance(MINUTE);
+        world.advance(MINUTE_MS);
         let (id, asked_at) = (world.enqueue(work(1)), world.now());
         assert_eq!(world.tick().unwrap().calls, 0);
         world.advance(1000);
         assert_on_time(team.starts_of(id)[0], asked_at);
     }
-    assert_eq!((runners.names().len(), team.health()), (2, json!("ok")));
+    assert_eq!((runners.names().len(), health(&team.world)), (2, json!("ok")));
     team.settle();
     assert_eq!((team.starts_of(long).len(), count(world, "succeeded")), (1, json!(6)));
 }
@@ -169,11 +164,11 @@ fn ticks_take_over_on_free_once_runners_have_had_half_of_the_day() {
     world.sql("UPDATE d1q_totals SET runner_ms = 50000000");
     world.tick().unwrap();
     team.settle();
-    world.advance(MINUTE);
+    world.advance(MINUTE_MS);
     world.enqueue(work(1));
-    assert_eq!((world.tick().unwrap().succeeded, team.alarms(), team.health()), (1, 2, json!("ok")));
+    assert_eq!((world.tick().unwrap().succeeded, team.alarms(), health(&team.world)), (1, 2, json!("ok")));
 
-    world.advance(24 * 60 * MINUTE);
+    world.advance(24 * 60 * MINUTE_MS);
     world.enqueue(work(1));
     assert_eq!(world.tick().unwrap().calls, 0);
     team.settle();
@@ -220,27 +215,28 @@ fn a_tick_that_cannot_reach_a_runner_makes_the_run_and_health_says_so() {
         runners.on_request(move |_| reach);
         runners.on_alarm(|| Ringing { late_ms: 10_000, repeats: false });
         world.enqueue(work(1));
-        assert_eq!((world.tick().unwrap().succeeded, team.health()), (1, json!("runners")), "{reach:?}");
+        assert_eq!((world.tick().unwrap().succeeded, health(&team.world)), (1, json!("runners")), "{reach:?}");
         assert_eq!(world.logged("runner_failed").len(), 1);
         let error = world.logged("runner_failed")[0]["error"].as_str().unwrap().to_owned();
         assert!(get(world, "/api/runs").to_string().contains(&error));
 
         runners.heal();
-        world.advance(MINUTE);
+        world.advance(MINUTE_MS);
         world.tick().unwrap();
         team.settle();
-        assert_eq!(team.health(), "ok");
+        assert_eq!(health(&team.world), "ok");
     }
 }
 
 #[test]
 fn a_tick_makes_the_run_once_no_alarm_has_rung_for_three_minutes() {
     let team @ Team { world, runners, .. } = &Team::on("paid");
-    runners.on_alarm(|| Ringing { late_ms: 60 * MINUTE, repeats: false });
+    runners.on_alarm(|| Ringing { late_ms: 60 * MINUTE_MS, repeats: false });
     world.enqueue(work(1));
-    let succeeded = [0, MINUTE, MINUTE, MINUTE].map(|ms| (world.advance(ms), world.tick().unwrap().succeeded).1);
+    let succeeded =
+        [0, MINUTE_MS, MINUTE_MS, MINUTE_MS].map(|ms| (world.advance(ms), world.tick().unwrap().succeeded).1);
 
-    assert_eq!((succeeded, team.health()), ([0, 0, 0, 1], json!("runners")));
+    assert_eq!((succeeded, health(&team.world)), ([0, 0, 0, 1], json!("runners")));
 }
 
 #[test]

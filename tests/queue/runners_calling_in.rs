@@ -7,7 +7,8 @@ use serde_json::{Value as Json, json};
 
 use crate::{
     jobs::{count, statements},
-    runners::{Team, work},
+    runners::Team,
+    starts::work,
     support::Reach,
 };
 

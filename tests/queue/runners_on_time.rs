@@ -7,7 +7,9 @@ use serde_json::json;
 
 use crate::{
     jobs::count,
-    runners::{MINUTE, Team, assert_on_time, work},
+    runners::{Team, assert_on_time},
+    starts::work,
+    support::MINUTE_MS,
 };
 
 fn failing_once(ms: u64, retry_ms: u64) -> NewJob {
@@ -31,11 +33,11 @@ fn on_a_helper(team: &Team, job: NewJob) -> i64 {
 
 #[test]
 fn delays_end_on_time_between_runs_and_during_one() {
-    for busy_ms in [1, 10 * MINUTE] {
+    for busy_ms in [1, 10 * MINUTE_MS] {
         let team @ Team { world, .. } = &Team::on("paid");
         world.enqueue(work(busy_ms));
         let delayed = |ms| (world.enqueue(work(1).delay(Duration::from_millis(ms))), world.now() + ms);
-        let jobs = [3, 300, 2000, 2010, 30_000, 55_100, 3 * MINUTE, 20 * MINUTE].map(delayed);
+        let jobs = [3, 300, 2000, 2010, 30_000, 55_100, 3 * MINUTE_MS, 20 * MINUTE_MS].map(delayed);
         world.wake().unwrap();
         team.settle();
         jobs.into_iter().for_each(|(id, due_at)| assert_on_time(team.starts_of(id)[0], due_at));
@@ -44,7 +46,7 @@ fn delays_end_on_time_between_runs_and_during_one() {
 
 #[test]
 fn a_retry_starts_on_time() {
-    for retry_ms in [0, 1, 700, 5 * MINUTE] {
+    for retry_ms in [0, 1, 700, 5 * MINUTE_MS] {
         let team @ Team { world, .. } = &Team::on("free");
         let id = world.enqueue(failing_once(100, retry_ms));
         world.wake().unwrap();
@@ -55,7 +57,7 @@ fn a_retry_starts_on_time() {
 
 #[test]
 fn a_retry_that_a_helper_made_starts_on_time() {
-    for (ms, retry_ms) in [(20_000, 0), (20_000, 1), (20_000, 30_000), (2 * MINUTE, 0), (2 * MINUTE, 30_000)] {
+    for (ms, retry_ms) in [(20_000, 0), (20_000, 1), (20_000, 30_000), (2 * MINUTE_MS, 0), (2 * MINUTE_MS, 30_000)] {
         let team = Team::on("paid");
         let id = on_a_helper(&team, failing_once(ms, retry_ms));
         team.settle();
@@ -66,7 +68,7 @@ fn a_retry_that_a_helper_made_starts_on_time() {
 
 #[test]
 fn each_rate_period_is_used_as_it_begins() {
-    for period_ms in [5000, 5 * MINUTE] {
+    for period_ms in [5000, 5 * MINUTE_MS] {
         let team @ Team { world, .. } = &Team::on("paid");
         world.sql(&format!(
             "INSERT INTO d1q_queues (name, rate_limit, rate_period_ms) VALUES ('default', 1, {period_ms})"
@@ -121,7 +123,7 @@ fn a_delay_that_ends_first_does_not_hide_a_dead_lease() {
 
 #[test]
 fn a_place_under_max_running_is_filled_when_a_run_that_no_longer_claims_frees_it() {
-    for (ms, crashes) in [(2 * MINUTE, 0), (100, 1), (5000, 1)] {
+    for (ms, crashes) in [(2 * MINUTE_MS, 0), (100, 1), (5000, 1)] {
         let team @ Team { world, .. } = &Team::on("paid");
         world.sql("INSERT INTO d1q_queues (name, max_running) VALUES ('default', 1)");
         let (first, second) = (world.enqueue(work(ms)), world.enqueue(work(1)));

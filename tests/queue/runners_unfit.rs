@@ -4,16 +4,12 @@ use d1q::{Error, Queue};
 use serde_json::{Value as Json, json};
 
 use crate::{
-    admin::send,
     declared_schedules::declared,
     jobs::{count, sleep},
-    runners::{MINUTE, Team, work},
-    support::{Deployment, Namespace, Sqlite, World},
+    runners::{Team, health},
+    starts::work,
+    support::{Deployment, MINUTE_MS, Namespace, Sqlite, World},
 };
-
-fn health(world: &World) -> Json {
-    send(world, "GET /health", Json::Null).1["status"].clone()
-}
 
 #[test]
 fn a_queue_makes_its_own_runs_if_the_runners_would_leave_part_of_them_undone() {
@@ -58,7 +54,7 @@ fn a_tick_reads_the_schema_only_until_a_runner_has_made_a_run() {
         let (host, queue) = Some(world.host()).map(|host| (host.id, world.queue_on(host))).unwrap();
         world.finish(&world.spawn(async move { queue.tick().await })).unwrap().unwrap();
         team.settle();
-        world.advance(MINUTE);
+        world.advance(MINUTE_MS);
         world.calls().iter().filter(|call| call.host == host).count()
     };
 
@@ -71,11 +67,11 @@ fn ticks_are_not_left_to_a_run_that_has_stopped_while_its_object_lives_on() {
     world.enqueue(work(5000));
     world.tick().unwrap();
     world.advance(1000);
-    world.executor.stall(&runners.alarms.borrow()[0].task, 60 * MINUTE);
-    let tick = || (world.advance(MINUTE), world.tick().unwrap().succeeded).1;
+    world.executor.stall(&runners.alarms.borrow()[0].task, 60 * MINUTE_MS);
+    let tick = || (world.advance(MINUTE_MS), world.tick().unwrap().succeeded).1;
 
     assert_eq!([tick(), tick(), tick(), tick()], [0, 0, 0, 1]);
-    world.advance(15 * MINUTE);
+    world.advance(15 * MINUTE_MS);
     tick();
     assert_eq!(health(world), "runners");
 }
@@ -93,7 +89,7 @@ fn databases_on_free_divide_the_days_runner_time() {
     let tick = || {
         let queue = runners.bind(queue(), || {});
         let report = world.finish(&world.spawn(async move { queue.tick().await })).unwrap().unwrap();
-        world.advance(MINUTE);
+        world.advance(MINUTE_MS);
         report.succeeded
     };
     tick();

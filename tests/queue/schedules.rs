@@ -1,3 +1,5 @@
+//! When a schedule fires. The other schedule topics take their helpers from here.
+
 use std::{cell::RefCell, rc::Rc};
 
 use d1q::{Done, Job};
@@ -5,11 +7,9 @@ use serde_json::{Value as Json, json};
 
 use crate::{
     declared_schedules::declared,
-    support::{Delivery, START_MS, World, errors},
+    support::{Delivery, HOUR_MS, MINUTE_MS, START_MS, World, errors},
 };
 
-const MINUTE: u64 = 60_000;
-pub const HOUR: u64 = 60 * MINUTE;
 const FIRE: &str = "INSERT INTO d1q_jobs (kind, queue, payload, slot";
 
 /// An hourly schedule, of a kind that nobody handles.
@@ -22,7 +22,7 @@ fn due_world() -> World {
     let world = World::new();
     hourly(&world, "a");
     world.tick().unwrap();
-    world.advance(HOUR);
+    world.advance(HOUR_MS);
     world
 }
 
@@ -52,27 +52,27 @@ fn a_job_runs_in_the_tick_that_fires_it_and_knows_its_slot() {
 
     assert_eq!(world.tick().unwrap().succeeded, 1);
 
-    let slot = START_MS + HOUR;
+    let slot = START_MS + HOUR_MS;
     assert_eq!(*seen.borrow(), [(Some(slot as i64), format!("schedule:a:{slot}"))]);
-    assert_eq!(column(&world, "a", "next_at"), slot + HOUR);
+    assert_eq!(column(&world, "a", "next_at"), slot + HOUR_MS);
 }
 
 #[test]
 fn a_year_of_missed_slots_makes_one_job_for_the_latest() {
     let world = due_world();
-    world.advance(8760 * HOUR);
+    world.advance(8760 * HOUR_MS);
     world.tick().unwrap();
     world.tick().unwrap();
-    assert_eq!(slots(&world), [START_MS + 8761 * HOUR]);
+    assert_eq!(slots(&world), [START_MS + 8761 * HOUR_MS]);
 }
 
 #[test]
 fn a_slot_between_the_insert_and_the_first_tick_is_not_missed() {
     let world = World::new();
     hourly(&world, "a");
-    world.advance(HOUR + 5000);
+    world.advance(HOUR_MS + 5000);
     world.tick().unwrap();
-    assert_eq!(slots(&world), [START_MS + HOUR]);
+    assert_eq!(slots(&world), [START_MS + HOUR_MS]);
 }
 
 #[test]
@@ -82,7 +82,7 @@ fn next_at_is_honoured_as_seconds_milliseconds_or_a_date() {
         many(&world, 1, given);
         world.tick().unwrap();
         assert_eq!((slots(&world), column(&world, "s1", "next_at")), (vec![], json!(START_MS + 90_000)), "{given}");
-        world.advance(2 * MINUTE);
+        world.advance(2 * MINUTE_MS);
         world.tick().unwrap();
         assert_eq!(slots(&world), [START_MS + 90_000], "{given}");
     }
@@ -99,7 +99,7 @@ fn neither_a_wake_nor_a_fast_clock_fires_a_schedule() {
     host.skew_ms.set(600_000);
     let queue = world.queue_on(host);
     world.finish(&world.spawn(async move { queue.tick().await })).unwrap().unwrap();
-    assert_eq!(slots(&world), [START_MS + HOUR]);
+    assert_eq!(slots(&world), [START_MS + HOUR_MS]);
 }
 
 #[test]
@@ -112,7 +112,7 @@ fn overlapping_ticks_make_one_job_and_a_restore_makes_it_again_under_the_same_ke
     let key = world.value("SELECT idempotency_key FROM d1q_jobs");
 
     world.restore(&before);
-    world.advance(MINUTE);
+    world.advance(MINUTE_MS);
     world.tick().unwrap();
     assert_eq!(world.value("SELECT idempotency_key FROM d1q_jobs"), key);
 }
@@ -125,8 +125,8 @@ fn a_fault_in_the_read_or_the_write_still_fires_once_in_the_same_tick() {
             let world = due_world();
             world.fault_once(call, fault);
             let report = world.block_on(async |queue| queue.schedule(declared("b", "report")).tick().await).unwrap();
-            assert_eq!((report.uncertain_writes, slots(&world)), (1, vec![START_MS + HOUR]));
-            assert_eq!(column(&world, "b", "next_at"), START_MS + 2 * HOUR);
+            assert_eq!((report.uncertain_writes, slots(&world)), (1, vec![START_MS + HOUR_MS]));
+            assert_eq!(column(&world, "b", "next_at"), START_MS + 2 * HOUR_MS);
         }
     }
 }
@@ -137,13 +137,13 @@ fn skip_if_pending_drops_slots_until_the_last_job_has_ended() {
     world.sql("UPDATE d1q_schedules SET skip_if_pending = 1");
     for _ in 0..3 {
         world.tick().unwrap();
-        world.advance(HOUR);
+        world.advance(HOUR_MS);
     }
     world.sql("UPDATE d1q_jobs SET state = 'failed'");
     // As a schedule called `a:9` would make.
     world.sql("INSERT INTO d1q_jobs (kind, idempotency_key, slot) VALUES ('report', 'schedule:a:9:7', 7)");
     world.tick().unwrap();
-    assert_eq!(slots(&world), [START_MS + HOUR, 7, START_MS + 4 * HOUR]);
+    assert_eq!(slots(&world), [START_MS + HOUR_MS, 7, START_MS + 4 * HOUR_MS]);
 }
 
 #[test]
@@ -155,7 +155,7 @@ fn a_new_cron_or_timezone_moves_next_at_by_the_next_tick() {
     for (edit, hours) in edits.into_iter().chain([("cron = '@daily', next_at = 1800007200", 2)]) {
         world.sql(&format!("UPDATE d1q_schedules SET {edit}"));
         world.tick().unwrap();
-        assert_eq!(column(&world, "a", "next_at"), START_MS + hours * HOUR, "{edit}");
+        assert_eq!(column(&world, "a", "next_at"), START_MS + hours * HOUR_MS, "{edit}");
     }
     assert!(slots(&world).is_empty());
 }
@@ -164,12 +164,12 @@ fn a_new_cron_or_timezone_moves_next_at_by_the_next_tick() {
 fn a_slot_between_an_edit_and_the_next_tick_is_not_missed() {
     let world = World::new();
     hourly(&world, "a");
-    world.advance(4 * MINUTE);
+    world.advance(4 * MINUTE_MS);
     world.tick().unwrap();
     world.sql("UPDATE d1q_schedules SET cron = '5 8 * * *'");
-    world.advance(MINUTE);
+    world.advance(MINUTE_MS);
     world.tick().unwrap();
-    assert_eq!(slots(&world), [START_MS + 5 * MINUTE]);
+    assert_eq!(slots(&world), [START_MS + 5 * MINUTE_MS]);
 }
 
 #[test]
@@ -242,7 +242,7 @@ fn a_flood_of_new_rows_does_not_delay_a_due_one() {
     let world = due_world();
     many(&world, 500, "NULL");
     world.tick().unwrap();
-    assert_eq!(slots(&world), [START_MS + HOUR]);
+    assert_eq!(slots(&world), [START_MS + HOUR_MS]);
 }
 
 #[test]
@@ -255,7 +255,7 @@ fn firing_stops_at_the_allowance_of_writes_and_goes_on_the_next_day() {
     }
     let fired = slots(&world).len();
     assert!((10..=50).contains(&fired), "{fired}");
-    world.advance(24 * HOUR);
+    world.advance(24 * HOUR_MS);
     world.tick().unwrap();
     assert!(slots(&world).len() > fired);
 }
@@ -271,7 +271,7 @@ fn a_small_allowance_fires_no_more_jobs_than_it_can_also_run() {
             for _ in 0..5 {
                 world.tick().unwrap();
             }
-            world.advance(24 * HOUR);
+            world.advance(24 * HOUR_MS);
         }
         let jobs = |state| world.value(&format!("SELECT count(*) FROM d1q_jobs WHERE state = '{state}'"));
         let [pending, succeeded] = ["pending", "succeeded"].map(|state| jobs(state).as_u64().unwrap());

@@ -9,8 +9,7 @@ use d1q::{
 use futures::{FutureExt, future::LocalBoxFuture};
 
 use crate::{
-    admin::insert,
-    jobs::{count, sleep},
+    jobs::{count, insert, sleep},
     starts::watch,
     support::{Host, World},
 };

@@ -6,8 +6,7 @@ use d1q::{Done, Failure, Job, Kind};
 use serde_json::{Value as Json, json};
 
 use crate::{
-    admin::insert,
-    jobs::{count, job},
+    jobs::{count, insert, job},
     starts::{tick_until_done, watch, work},
     support::World,
 };

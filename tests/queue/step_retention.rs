@@ -3,7 +3,7 @@
 use std::{cell::Cell, rc::Rc};
 
 use crate::{
-    admin::insert,
+    jobs::insert,
     stepping::{HOUR, tick_after},
     support::World,
 };

@@ -6,8 +6,7 @@ use d1q::{Job, Kind, Outcome};
 use serde_json::Value as Json;
 
 use crate::{
-    admin::insert,
-    jobs::{count, job},
+    jobs::{count, insert, job},
     support::World,
 };
 

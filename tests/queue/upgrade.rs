@@ -36,10 +36,6 @@ fn left_by_the_first_release() -> World {
     world
 }
 
-fn once(world: &World, operation: Operation) -> Written {
-    world.block_on(async move |queue| queue.once(&operation).await)
-}
-
 fn unfinished(world: &World) -> Json {
     world.value(
         "SELECT group_concat(idempotency_key || ': ' || state, ', ' ORDER BY id) FROM d1q_jobs WHERE state <> 'succeeded'",
@@ -131,7 +127,7 @@ fn fingerprints_are_those_of_the_first_release() {
     for (operation, fingerprint) in operations() {
         let world = World::new();
         world.sql("CREATE TABLE notes (job INTEGER)");
-        assert!(matches!(once(&world, operation), Written::Applied(_)));
+        assert!(matches!(world.once(operation), Written::Applied(_)));
         assert_eq!(world.value("SELECT fingerprint FROM d1q_operations"), fingerprint);
     }
 }
@@ -144,10 +140,10 @@ fn what_the_first_release_applied_is_recognised_before_and_after_each_migration(
         // The recorded operation "jobs" gave one job both a debounce key and an idempotency key, which is refused.
         let [(statements, _), _, (large_jobs, _)] = operations();
         for (operation, result) in [(statements, "1"), (large_jobs, "3")] {
-            let written = once(&world, operation);
+            let written = world.once(operation);
             assert!(matches!(&written, Written::AlreadyApplied(receipt) if receipt.json == result), "{written:?}");
         }
-        assert_eq!(once(&world, Operation::new("jobs").with(enqueue(job("note")))), Written::Conflict);
+        assert_eq!(world.once(Operation::new("jobs").with(enqueue(job("note")))), Written::Conflict);
     }
 }
 
@@ -158,7 +154,7 @@ fn once_and_the_admin_routes_name_the_first_missing_migration_and_change_nothing
         let message = Error::SchemaBehind(missing.name.into()).to_string();
         let operation = Operation::new("id").with(enqueue(sleep(0)));
 
-        assert_eq!(once(&world, operation.clone()), Written::Rejected(Rejection::Refused(message.clone())));
+        assert_eq!(world.once(operation.clone()), Written::Rejected(Rejection::Refused(message.clone())));
         for line in ["GET /metrics", "GET /api/overview", "GET /api/jobs", "GET /api/runs", "PATCH /api/queues/q"] {
             assert_eq!(
                 send(&world, line, json!({})),
@@ -171,7 +167,7 @@ fn once_and_the_admin_routes_name_the_first_missing_migration_and_change_nothing
 
         migrate(&world, &MIGRATIONS[version..]);
         assert_eq!(world.value("SELECT (SELECT count(*) FROM d1q_jobs) + (SELECT count(*) FROM d1q_queues)"), 0);
-        assert!(matches!(once(&world, operation), Written::Applied(_)));
+        assert!(matches!(world.once(operation), Written::Applied(_)));
     }
 }
 
@@ -196,7 +192,7 @@ fn each_migration_stores_its_number_and_a_later_one_leaves_this_release_running(
     }
     let world = World::new();
     world.sql("UPDATE d1q_schema SET version = version + 1");
-    assert!(matches!(once(&world, Operation::new("id").with(enqueue(sleep(0)))), Written::Applied(_)));
+    assert!(matches!(world.once(Operation::new("id").with(enqueue(sleep(0)))), Written::Applied(_)));
     assert_eq!(world.tick().unwrap().succeeded, 1);
     assert_eq!(get(&world, "/health")["status"], "ok");
 }

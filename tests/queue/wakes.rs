@@ -4,8 +4,7 @@ use d1q::Kind;
 use serde_json::json;
 
 use crate::{
-    admin::insert,
-    jobs::{count, parsed, sleep},
+    jobs::{count, insert, parsed, sleep},
     starts::{watch, work},
     support::World,
 };

@@ -1,3 +1,5 @@
+//! What becomes of the jobs of a run that dies.
+
 use d1q::{Done, Job, Kind, NewJob};
 use serde_json::{Value as Json, json};
 

@@ -1,3 +1,5 @@
+//! `on_failure` through deaths and lost calls.
+
 use d1q::{Done, Job, JobFailure, NewJob, sql};
 use serde_json::{Value as Json, json};
 

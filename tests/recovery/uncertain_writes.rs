@@ -1,3 +1,5 @@
+//! A run finds out what became of a batch that drew an error.
+
 use d1q::{Error, NewJob};
 use serde_json::json;
 

@@ -13,6 +13,10 @@ use std::{
 /// 2027-01-15T08:00:00Z.
 pub const START_MS: u64 = 1_800_000_000_000;
 
+pub const MINUTE_MS: u64 = 60_000;
+pub const HOUR_MS: u64 = 60 * MINUTE_MS;
+pub const DAY_MS: u64 = 24 * HOUR_MS;
+
 /// When a timer rings, then its place among those set for that moment.
 type TimerKey = (u64, u64);
 

@@ -15,7 +15,7 @@ mod snapshot;
 mod sqlite;
 mod world;
 
-pub use clock::{Clock, START_MS};
+pub use clock::{Clock, DAY_MS, HOUR_MS, MINUTE_MS, START_MS};
 pub use delivery::{Delivery, errors};
 pub use deployment::Deployment;
 pub use executor::{Executor, Task, die};

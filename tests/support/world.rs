@@ -1,6 +1,6 @@
 use std::{cell::RefCell, rc::Rc, sync::atomic::Ordering::Relaxed};
 
-use d1q::{Error, Job, Kind, NewJob, Outcome, Queue, Report, Settings, Statement, db::Reply, sql};
+use d1q::{Error, Job, Kind, NewJob, Operation, Outcome, Queue, Report, Settings, Statement, Written, db::Reply, sql};
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
@@ -179,6 +179,11 @@ impl World {
     /// A run from `wake`, to its end.
     pub fn wake(&self) -> Result<Report, Error> {
         self.block_on(async |queue| queue.run_briefly().await)
+    }
+
+    /// `once`, in a new invocation.
+    pub fn once(&self, operation: Operation) -> Written {
+        self.block_on(async move |queue| queue.once(&operation).await)
     }
 
     pub fn spawn_tick(&self) -> Run {
