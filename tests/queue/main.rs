@@ -51,6 +51,7 @@ mod sharing;
 mod started_jobs;
 mod starts;
 mod step_budgets;
+mod step_faults;
 mod step_retention;
 mod step_waits;
 mod stepping;

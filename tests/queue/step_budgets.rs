@@ -1,11 +1,11 @@
-//! Steps in a run that is short of calls, time or writes.
+//! What steps cost, and steps in a run that is short of calls, time or writes.
 
 use std::pin::pin;
 
 use d1q::{Done, Kind, NewEvent, send_event, sql};
 use futures::future::{Either, select, try_join_all};
 
-use crate::{jobs::job, stepping::*};
+use crate::{jobs::job, stepping::*, support::Delivery};
 
 #[test]
 fn one_attempt_steps_get_their_marks_whatever_calls_their_kind_needs() {
@@ -119,4 +119,58 @@ fn an_event_that_a_run_had_no_call_to_take_is_not_spent_on_a_wait_that_then_lose
         finish(&world);
         assert_eq!(ending(&world, id), "succeeded: 7", "{calls} calls");
     }
+}
+
+#[test]
+fn a_free_run_hands_a_job_back_between_steps_and_repeats_none() {
+    let (world, trace) = flow(async |job, trace| {
+        for _ in 0..120 {
+            trace.step(&job, "fetch").await?;
+        }
+        result(())
+    });
+    world.set("D1Q_PLAN", "free").enqueue(job("flow").max_attempts(2));
+    finish(&world);
+    assert_eq!((trace.count("fetch"), ending(&world, 1)), (120, "succeeded: null".into()));
+    assert!(world.logged("run").iter().all(|run| run["calls"].as_u64() <= Some(50)));
+}
+
+#[test]
+fn a_run_of_quick_steps_looks_for_new_jobs_each_second_and_not_at_each_step() {
+    let (world, trace) = flow_of(Kind::new("flow").calls(0).fetches(0), async |job, trace| {
+        for _ in 0..150 {
+            trace.step(&job, &format!("of {}", job.id())).await?;
+        }
+        result(())
+    });
+    world.on_call(|_| Delivery::Slow { there_ms: 10, back_ms: 10 });
+    start(&world);
+    let run = world.spawn_tick();
+    world.advance(500);
+    let claims = || world.calls().iter().filter(|call| call.mentions("INSERT INTO d1q_claims")).count();
+    assert!(trace.count("of 1") > 20 && claims() <= 2, "{} claims", claims());
+    world.enqueue(job("flow"));
+    world.advance(1000);
+    assert!(trace.count("of 2") > 0 && !run.has_ended());
+}
+
+#[test]
+fn the_last_of_5000_steps_costs_what_the_first_did_and_a_resume_reads_them_once() {
+    let (world, _) = flow_of(Kind::new("flow").calls(0).fetches(0), async |job, _| {
+        for n in 0..5000 {
+            job.step("n").run(async |_| Ok(n)).await?;
+        }
+        result(job.step("last").wait_for_event::<u8>().await?)
+    });
+    start(&world);
+    while world.value("SELECT count(*) FROM d1q_steps") != 5001 {
+        world.tick().unwrap();
+    }
+    let runs = world.logged("run");
+    let total = |count: &str| runs.iter().map(|run| run[count].as_u64().unwrap()).sum::<u64>();
+    assert!(total("calls") < 5100 && total("rows_written") < 16_000, "{runs:?}");
+    send(&world, "last", 7);
+    let calls = world.calls().len();
+    world.tick().unwrap();
+    assert_eq!((ending(&world, 1), world.calls().len() - calls < 8), ("succeeded: 7".into(), true));
 }
