@@ -8,9 +8,9 @@ use fastrand::Rng;
 use crate::{
     chaos::{Chaos, network},
     invoker::{Invoker, Life, Variables},
-    record::{DAY_MS, Event, Outside, RunRecord, Setup},
+    record::{Event, Outside, RunRecord, Setup},
     state,
-    support::{Namespace, Snapshot, Sqlite, Task, World},
+    support::{DAY_MS, Namespace, Snapshot, Sqlite, Task, World},
     sweep::{Finding, Scenario},
     witness::Witness,
     workloads::{self, Workload},

@@ -6,7 +6,8 @@ use d1q::Plan;
 
 use super::Verdict;
 use crate::{
-    record::{DAY_MS, Event, Record},
+    record::{Event, Record},
+    support::DAY_MS,
     workloads::is_claimable,
 };
 

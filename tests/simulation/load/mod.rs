@@ -20,11 +20,10 @@ use self::{
 };
 use crate::{
     invocation,
-    support::{Namespace, START_MS, Server, Snapshot, Sqlite, World},
+    support::{MINUTE_MS, Namespace, START_MS, Server, Snapshot, Sqlite, World},
     sweep::{Finding, Scenario},
 };
 
-const MINUTE_MS: u64 = 60_000;
 const MINUTES_OF_WAKES: u64 = 2;
 /// Longer than an invocation and a turn for each database.
 const MOST_IDLE_MS: u64 = 30 * MINUTE_MS;

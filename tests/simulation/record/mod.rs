@@ -1,17 +1,24 @@
 //! What really happened, as the simulator saw it. No restore rewinds this.
 
+mod attempt;
+mod run;
+mod setup;
+
 use std::collections::BTreeMap;
 
-use d1q::{Error, Plan, Report};
+use d1q::{Error, Report};
 
+pub use self::{
+    attempt::{Attempt, Ending, Role, Writes},
+    run::{RunRecord, Trouble},
+    setup::{Outside, Setup},
+};
 use crate::{
-    invocation,
-    state::{Holder, State},
+    state::State,
     steps::{Play, Told, Work},
+    support::DAY_MS,
     workloads::once::Answer,
 };
-
-pub const DAY_MS: u64 = 86_400_000;
 
 pub type Tally = BTreeMap<&'static str, u64>;
 
@@ -37,41 +44,7 @@ pub enum Event<'a> {
     AtRest,
 }
 
-/// What a seed fixes for all its runs.
-#[derive(Clone, Copy, Debug)]
-pub struct Setup {
-    pub lease_ms: u64,
-    pub latency_ms: u64,
-    pub backoff_ms: u64,
-    pub keep_ms: u64,
-    pub daily_writes: Option<u64>,
-    /// Whether half of its runs poll.
-    pub polls: bool,
-    /// `D1Q_MAX_RUNS`, if it has runners.
-    pub runners: Option<usize>,
-    /// Of every kind. At 1 they have plain handlers.
-    pub batch_size: usize,
-    pub has_steps: bool,
-    pub has_on_failure: bool,
-    pub reports_progress: bool,
-    pub outside: Outside,
-}
-
-/// What the kind that works outside the database declares.
-#[derive(Clone, Copy, Debug)]
-pub struct Outside {
-    pub calls: u32,
-    pub fetches: u32,
-    pub wakes: bool,
-}
-
-impl Setup {
-    /// Of every kind.
-    pub fn timeout_ms(&self) -> u64 {
-        self.lease_ms * 2
-    }
-}
-
+#[derive(Default)]
 pub struct Record {
     pub setup: Setup,
     pub now: u64,
@@ -94,174 +67,9 @@ pub struct Record {
     pub tally: Tally,
 }
 
-#[derive(Debug)]
-pub struct RunRecord {
-    pub plan: Plan,
-    pub is_wake: bool,
-    /// The runner whose alarm it is.
-    pub runner: Option<String>,
-    pub concurrency: usize,
-    pub began_at: u64,
-    /// `D1Q_RUN_MS`.
-    pub run_ms: u64,
-    pub poll_ms: u64,
-    pub is_alive: bool,
-    pub held_a_suspect: bool,
-    /// D1 calls, with those that its handlers declare.
-    pub calls: u32,
-    /// To runners. They count as calls.
-    pub requests: u32,
-    pub fetches: u32,
-    pub trouble: Trouble,
-    /// Its calls that it will never see a reply to.
-    pub unheard: Vec<usize>,
-}
-
-/// What was done to a run.
-#[derive(Debug, Default, PartialEq)]
-pub struct Trouble {
-    /// Errors of the sort that a replay mends.
-    pub transient_errors: u32,
-    /// Errors that look like the fault of a job's effects.
-    pub suspicious_errors: u32,
-    /// Errors that really were.
-    pub unsendable_batches: u32,
-    /// A refusal, a call that was never answered, or a kill.
-    pub was_cut_off: bool,
-    /// A stall or a slow call.
-    pub was_delayed: bool,
-    pub was_restored: bool,
-}
-
-impl RunRecord {
-    /// A cron run on Free that has yet to do anything.
-    pub fn new(began_at: u64) -> Self {
-        let (is_wake, concurrency, run_ms, poll_ms, calls, fetches, trouble, unheard) = Default::default();
-        let (plan, is_alive, runner, requests) = (Plan::Free, true, None, 0);
-        Self {
-            plan,
-            is_wake,
-            runner,
-            requests,
-            concurrency,
-            began_at,
-            run_ms,
-            poll_ms,
-            is_alive,
-            held_a_suspect: false,
-            calls,
-            fetches,
-            trouble,
-            unheard,
-        }
-    }
-
-    pub fn works_until(&self) -> u64 {
-        self.began_at + invocation::working_ms(self.is_wake)
-    }
-
-    /// A runner keeps one call for its last request.
-    pub fn kept_for_requests(&self) -> u32 {
-        self.requests + u32::from(self.runner.is_some())
-    }
-
-    pub fn is_untroubled(&self) -> bool {
-        self.trouble == Trouble::default()
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct Attempt {
-    /// Its place in [`Record::attempts`]. It signs its result and effects with this.
-    pub number: usize,
-    pub role: Role,
-    pub run: usize,
-    pub job: i64,
-    pub key: String,
-    pub token: i64,
-    pub payload: String,
-    pub queue: String,
-    /// How many pages its checkpoint says are done.
-    pub pages_done: u32,
-    /// `None` if its run had lost the claim by then.
-    pub claim: Option<Holder>,
-    pub restores_before: usize,
-    pub rewinds_before: usize,
-    pub has_script: bool,
-    pub started_at: u64,
-    /// It has one attempt, and works outside the database.
-    pub is_unrepeatable: bool,
-    pub ending: Ending,
-    /// If it ignores its stop, until when it must be counted all the same.
-    pub lingers_until: u64,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Role {
-    /// It is its handler's only job, or the first of its batch.
-    First,
-    /// It is in a batch with the attempt of this number.
-    Joins(usize),
-    OnFailure,
-}
-
-impl Attempt {
-    /// The number of the first attempt in its slot.
-    pub fn slot(&self) -> usize {
-        if let Role::Joins(first) = self.role { first } else { self.number }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Ending {
-    Running,
-    /// It was dropped, with its time spent or not.
-    Stopped {
-        timed_out: bool,
-    },
-    KilledItsRun,
-    Done(Writes),
-    /// It was done, with effects that can never commit.
-    Spoiled,
-    Retry,
-    Fatal,
-    Unknown,
-}
-
-/// What an attempt asked to commit with its result.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Writes {
-    pub effects: usize,
-    /// Its whole batch has one outcome, which the first attempt signs.
-    pub are_shared: bool,
-    /// It adds one to the counter, and expects to find it at this.
-    pub counter: Option<i64>,
-    /// The name of each child, which is in its payload.
-    pub children: Vec<String>,
-    /// It continues, after this page.
-    pub page: Option<u32>,
-}
-
 impl Record {
     pub fn new(setup: Setup) -> Self {
-        let (now, state, runs, attempts, restores, extra_starts, touched_at, tally) = Default::default();
-        let (pause_toggled_at, rows_just_written, plays, works, kind_edits) = Default::default();
-        Self {
-            setup,
-            now,
-            state,
-            runs,
-            attempts,
-            plays,
-            works,
-            restores,
-            kind_edits,
-            extra_starts,
-            touched_at,
-            pause_toggled_at,
-            rows_just_written,
-            tally,
-        }
+        Self { setup, ..Self::default() }
     }
 
     pub fn count(&mut self, what: &'static str) {

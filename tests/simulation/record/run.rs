@@ -1,0 +1,79 @@
+//! One invocation: its settings, what it has spent, and what was done to it.
+
+use d1q::Plan;
+
+use crate::invocation;
+
+#[derive(Debug)]
+pub struct RunRecord {
+    pub plan: Plan,
+    pub is_wake: bool,
+    /// The runner whose alarm it is.
+    pub runner: Option<String>,
+    pub concurrency: usize,
+    pub began_at: u64,
+    /// `D1Q_RUN_MS`.
+    pub run_ms: u64,
+    pub poll_ms: u64,
+    pub is_alive: bool,
+    pub held_a_suspect: bool,
+    /// D1 calls, with those that its handlers declare.
+    pub calls: u32,
+    /// To runners. They count as calls.
+    pub requests: u32,
+    pub fetches: u32,
+    pub trouble: Trouble,
+    /// Its calls that it will never see a reply to.
+    pub unheard: Vec<usize>,
+}
+
+/// What was done to a run.
+#[derive(Debug, Default, PartialEq)]
+pub struct Trouble {
+    /// Errors of the sort that a replay mends.
+    pub transient_errors: u32,
+    /// Errors that look like the fault of a job's effects.
+    pub suspicious_errors: u32,
+    /// Errors that really were.
+    pub unsendable_batches: u32,
+    /// A refusal, a call that was never answered, or a kill.
+    pub was_cut_off: bool,
+    /// A stall or a slow call.
+    pub was_delayed: bool,
+    pub was_restored: bool,
+}
+
+impl RunRecord {
+    /// A cron run on Free that has yet to do anything.
+    pub fn new(began_at: u64) -> Self {
+        Self {
+            plan: Plan::Free,
+            is_wake: false,
+            runner: None,
+            concurrency: 0,
+            began_at,
+            run_ms: 0,
+            poll_ms: 0,
+            is_alive: true,
+            held_a_suspect: false,
+            calls: 0,
+            requests: 0,
+            fetches: 0,
+            trouble: Trouble::default(),
+            unheard: Vec::new(),
+        }
+    }
+
+    pub fn works_until(&self) -> u64 {
+        self.began_at + invocation::working_ms(self.is_wake)
+    }
+
+    /// A runner keeps one call for its last request.
+    pub fn kept_for_requests(&self) -> u32 {
+        self.requests + u32::from(self.runner.is_some())
+    }
+
+    pub fn is_untroubled(&self) -> bool {
+        self.trouble == Trouble::default()
+    }
+}

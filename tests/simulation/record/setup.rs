@@ -1,0 +1,35 @@
+//! What a storm's seed fixes for all its runs.
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Setup {
+    pub lease_ms: u64,
+    pub latency_ms: u64,
+    pub backoff_ms: u64,
+    pub keep_ms: u64,
+    pub daily_writes: Option<u64>,
+    /// Whether half of its runs poll.
+    pub polls: bool,
+    /// `D1Q_MAX_RUNS`, if it has runners.
+    pub runners: Option<usize>,
+    /// Of every kind. At 1 they have plain handlers.
+    pub batch_size: usize,
+    pub has_steps: bool,
+    pub has_on_failure: bool,
+    pub reports_progress: bool,
+    pub outside: Outside,
+}
+
+/// What the kind that works outside the database declares.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Outside {
+    pub calls: u32,
+    pub fetches: u32,
+    pub wakes: bool,
+}
+
+impl Setup {
+    /// Of every kind.
+    pub fn timeout_ms(&self) -> u64 {
+        self.lease_ms * 2
+    }
+}
