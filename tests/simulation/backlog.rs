@@ -6,7 +6,7 @@ use d1q::sql;
 use fastrand::Rng;
 
 use crate::{
-    simulation::pick,
+    chance::pick,
     support::{Snapshot, Sqlite, World},
     sweep::{Finding, Scenario},
 };

@@ -14,6 +14,7 @@ macro_rules! require {
 mod support;
 
 mod backlog;
+mod chance;
 mod chaos;
 mod checkers;
 mod flow;
@@ -21,9 +22,9 @@ mod invocation;
 mod invoker;
 mod load;
 mod record;
-mod simulation;
 mod state;
 mod steps;
+mod storm;
 mod story;
 mod sweep;
 mod witness;
@@ -32,7 +33,7 @@ mod world_tests;
 
 use backlog::Backlogs;
 use load::Loads;
-use simulation::Storms;
+use storm::Storms;
 use sweep::{Scenario, sweep};
 
 #[test]

@@ -6,8 +6,9 @@ mod runners;
 use std::{cell::Cell, rc::Rc};
 
 use crate::{
-    simulation::{Scene, pick, some_of},
+    chance::{pick, some_of},
     state::State,
+    storm::Scene,
     support::Snapshot,
 };
 

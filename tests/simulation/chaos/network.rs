@@ -5,8 +5,9 @@ use std::{cell::Cell, rc::Rc};
 use fastrand::Rng;
 
 use crate::{
+    chance::pick,
     record::{Record, Setup},
-    simulation::{Scene, pick},
+    storm::Scene,
     support::{Call, Delivery, errors},
     workloads::once::DEPOSIT,
 };

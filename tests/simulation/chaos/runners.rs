@@ -1,7 +1,8 @@
 //! What goes wrong with Durable Objects. Their runs also meet every fault that others do.
 
 use crate::{
-    simulation::{Scene, pick},
+    chance::pick,
+    storm::Scene,
     support::{Reach, Ringing},
 };
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use d1q::{Kind, Plan};
 use fastrand::Rng;
 
-use crate::{invocation, simulation::pick};
+use crate::{chance::pick, invocation};
 
 #[derive(Debug)]
 pub struct Mix {

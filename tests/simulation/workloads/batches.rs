@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     record::{Ending, Role, Writes},
-    simulation::Scene,
+    storm::Scene,
     support::die,
     witness::{Started, Witness},
 };

@@ -5,7 +5,7 @@ use std::{cell::Cell, rc::Rc};
 use d1q::{enqueue, sql};
 
 use super::{Workload, jobs::Jobs};
-use crate::simulation::Scene;
+use crate::storm::Scene;
 
 const KEY_PREFIX: &str = "debounced-";
 

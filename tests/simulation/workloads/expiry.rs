@@ -3,7 +3,7 @@
 use d1q::sql;
 
 use super::Workload;
-use crate::simulation::Scene;
+use crate::storm::Scene;
 
 /// A claim does not notice a new `expires_at`, so jobs that are claimed keep theirs.
 const SET: &str = "

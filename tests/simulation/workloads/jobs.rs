@@ -10,7 +10,8 @@ use super::{
     handler::{self, Act, INSIDE, OUTSIDE, Payload, UNHANDLED},
 };
 use crate::{
-    simulation::{Scene, pick, some_of},
+    chance::{pick, some_of},
+    storm::Scene,
     witness::Witness,
 };
 

@@ -8,7 +8,7 @@ use super::{
     handler::{Act, INSIDE, Payload},
     users::Users,
 };
-use crate::simulation::{Scene, pick};
+use crate::{chance::pick, storm::Scene};
 
 const EDIT: &str = "users: edits of links";
 

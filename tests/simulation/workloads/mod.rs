@@ -20,8 +20,8 @@ use fastrand::Rng;
 
 use crate::{
     record::{Record, Setup},
-    simulation::Scene,
     state::State,
+    storm::Scene,
     witness::Witness,
 };
 

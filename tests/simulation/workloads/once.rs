@@ -7,11 +7,7 @@ use futures::{
 };
 
 use super::Workload;
-use crate::{
-    record::Event,
-    simulation::{Scene, pick},
-    support::Sqlite,
-};
+use crate::{chance::pick, record::Event, storm::Scene, support::Sqlite};
 
 pub const DEPOSIT: &str = "INSERT INTO deposits SELECT ?, ? FROM till WHERE is_open";
 /// A client waits this long for an answer.

@@ -10,7 +10,10 @@ use super::{
     handler::{Act, INSIDE, Payload},
     jobs::Jobs,
 };
-use crate::simulation::{Scene, pick, some_of};
+use crate::{
+    chance::{pick, some_of},
+    storm::Scene,
+};
 
 #[derive(Clone, Copy)]
 enum Edit {

@@ -6,10 +6,7 @@ use super::{
     Workload,
     handler::{Act, INSIDE, Payload},
 };
-use crate::{
-    simulation::{Scene, pick},
-    support::Sqlite,
-};
+use crate::{chance::pick, storm::Scene, support::Sqlite};
 
 const ADD: &str = "
     INSERT OR REPLACE INTO d1q_schedules (cron, kind, payload, skip_if_pending, next_at, name)

@@ -4,7 +4,7 @@ use d1q::sql;
 use fastrand::Rng;
 
 use super::Workload;
-use crate::simulation::{Scene, some_of};
+use crate::{chance::some_of, storm::Scene};
 
 const REVIVE: (&str, &str) = ("users: revivals", "UPDATE d1q_jobs SET state = 'pending' WHERE id = ?");
 

@@ -13,7 +13,7 @@ use super::{
     Workload,
     handler::{INSIDE, OUTSIDE, Payload},
 };
-use crate::simulation::{Scene, pick};
+use crate::{chance::pick, storm::Scene};
 
 pub struct Steps {
     author: Author,

@@ -4,7 +4,7 @@ use fastrand::Rng;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    simulation::{pick, some_of},
+    chance::{pick, some_of},
     workloads::handler::Act,
 };
 

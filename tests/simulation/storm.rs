@@ -6,6 +6,7 @@ use d1q::{NewJob, Plan, Queue, Statement};
 use fastrand::Rng;
 
 use crate::{
+    chance::pick,
     chaos::{Chaos, network},
     invoker::{Invoker, Life, Variables},
     record::{Event, Outside, RunRecord, Setup},
@@ -228,13 +229,4 @@ impl Scene {
         self.witness.reread(None, || format!("{what} {:?}", statements[0].params().last()));
         self.witness.record().count(what);
     }
-}
-
-pub fn pick<T: Clone>(random: &mut Rng, choices: &[T]) -> T {
-    choices[random.usize(..choices.len())].clone()
-}
-
-/// Each choice with a chance of one in `one_in`. Seeds that lack some things go deeper into the others.
-pub fn some_of<T: Clone>(random: &mut Rng, one_in: u32, choices: &[T]) -> Vec<T> {
-    choices.iter().filter(|_| random.u32(..one_in) == 0).cloned().collect()
 }
