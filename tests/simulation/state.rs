@@ -141,22 +141,23 @@ impl JobRow {
             && (!self.has_script || moves > i64::from(self.was_cancelled_with_its_parent(old)))
     }
 
+    /// The last line of its history, or null.
+    fn last_line(&self) -> serde_json::Value {
+        serde_json::from_str::<Vec<_>>(&self.history).unwrap().pop().unwrap_or_default()
+    }
+
     /// Whether the last line of its history says that an invocation had to stop it.
     pub fn was_just_interrupted(&self) -> bool {
-        let lines: Vec<serde_json::Value> = serde_json::from_str(&self.history).unwrap();
-        lines.last().is_some_and(|line| line["interrupted"] == true)
+        self.last_line()["interrupted"] == true
     }
 
     pub fn is_suspect(&self) -> bool {
-        let last_line = || serde_json::from_str::<Vec<serde_json::Value>>(&self.history).unwrap().pop();
-        self.crashes > 0
-            || self.history.contains("suspected") && last_line().unwrap()["suspected"] == self.progress.version
+        self.crashes > 0 || self.history.contains("suspected") && self.last_line()["suspected"] == self.progress.version
     }
 
     /// Whether it was waiting for `on_failure` until its last change.
     pub fn had_pending_end(&self) -> bool {
-        let lines: Vec<serde_json::Value> = serde_json::from_str(&self.history).unwrap();
-        lines.last().is_some_and(|line| line["ending"]["version"] == self.progress.version - 1)
+        self.last_line()["ending"]["version"] == self.progress.version - 1
     }
 
     /// Whether both rows ask for the same work.

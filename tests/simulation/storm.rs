@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use d1q::{NewJob, Plan, Queue, Statement};
+use d1q::{NewJob, Plan, Queue, Statement, sql};
 use fastrand::Rng;
 
 use crate::{
@@ -221,6 +221,11 @@ impl Scene {
         self.write(what, statements);
         self.witness.check(&Event::Enqueued { count, before: &before });
         (0..count).for_each(|_| self.witness.record().count("jobs enqueued"));
+    }
+
+    pub fn cancel(&self, job: i64) {
+        self.witness.record().touched_at.insert(job, self.world.now());
+        self.write("users: cancels", &[sql("UPDATE d1q_jobs SET state = 'cancelled' WHERE id = ?").bind(job)]);
     }
 
     /// A batch of the application's own. It is counted as `what`.

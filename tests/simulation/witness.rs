@@ -13,7 +13,7 @@ use crate::{
     record::{Attempt, Ending, Event, Record, Role, Setup},
     state::{Holder, JobRow, State},
     story,
-    support::{Call, Clock, START_MS, Sqlite},
+    support::{Call, Clock, START_MS, Sqlite, die},
 };
 
 pub struct Witness {
@@ -183,6 +183,12 @@ impl Started {
 
     pub fn end(mut self, ending: Ending) {
         self.ending = Some(ending);
+    }
+
+    pub fn kill_run(self) -> ! {
+        self.witness.record().count("faults: runs killed by a job");
+        self.end(Ending::KilledItsRun);
+        die()
     }
 }
 

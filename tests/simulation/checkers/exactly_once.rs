@@ -1,4 +1,4 @@
-//! Promise 3: effects commit exactly once, with their result, and a one-attempt job starts at most once.
+//! Effects commit exactly once, with their result, and a one-attempt job starts at most once.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! Promise 5: a bad job fails alone.
+//! A bad job fails alone.
 
 use std::collections::BTreeMap;
 
@@ -46,8 +46,7 @@ fn follows(job: &JobRow, attempt: &Attempt, record: &Record) -> bool {
     let trouble = &record.runs[&attempt.run].trouble;
     let are_shared = matches!(attempt.ending, Ending::Done(Writes { are_shared: true, .. }));
     let mut sharing = record.batch_of(attempt).filter(|other| are_shared || other.number == attempt.number);
-    let was_edited =
-        sharing.any(|it| record.touched_at.get(&it.job).is_some_and(|at| *at >= record.runs[&it.run].began_at));
+    let was_edited = sharing.any(|it| record.was_edited_during(it.job, it.run));
     // The search for another job's bad effects can take the last of a Free run's calls.
     let run = &record.runs[&attempt.run];
     let is_spent = run.plan == Plan::Free && run.calls + run.kept_for_requests() >= AMPLE_FREE_CALLS;

@@ -1,4 +1,4 @@
-//! Promise 2: only the run that holds a job's claim can write its result.
+//! Only the run that holds a job's claim can write its result.
 
 use super::Verdict;
 use crate::record::{Event, Record};
@@ -44,7 +44,7 @@ pub fn heartbeats_keep_the_lease(event: &Event, record: &Record) -> Verdict {
     for (id, claim) in before.claims.iter().filter(|(_, claim)| claim.lease_until < record.now as i64) {
         let is_well = claim.run().is_some_and(|run| record.runs[&run].is_alive && record.runs[&run].is_untroubled());
         // A job that was edited has been lost, and batches that are refused for other jobs can delay its release.
-        let was_edited = |run| record.touched_at.get(id).is_some_and(|at| *at >= record.runs[&run].began_at);
+        let was_edited = |run| record.was_edited_during(*id, run);
         let is_released = !record.state.claims.contains_key(id) && claim.run().is_some_and(was_edited);
         require!(
             !is_well || is_released,

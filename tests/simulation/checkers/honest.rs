@@ -1,4 +1,4 @@
-//! Promise 4: an error proves nothing. A run finds out what became of each write, or says that it could not.
+//! An error proves nothing. A run finds out what became of each write, or says that it could not.
 
 use std::collections::BTreeMap;
 

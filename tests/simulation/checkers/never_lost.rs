@@ -1,4 +1,4 @@
-//! Promise 1: a job is never lost.
+//! A job is never lost.
 
 use std::collections::BTreeMap;
 
@@ -49,7 +49,7 @@ pub fn a_run_with_time_to_spare_leaves_no_due_job() -> impl FnMut(&Event, &Recor
                 let run = &record.runs[&id];
                 let had_room = run.plan == Plan::Paid && !run.is_wake && record.now < run.began_at + run.run_ms;
                 let had_room = had_room && !record.may_have_been_closed_by_a_suspect(id);
-                let is_unedited = |job: &&i64| record.touched_at.get(job).is_none_or(|at| *at < run.began_at);
+                let is_unedited = |job: &&i64| !record.was_edited_during(**job, id);
                 let left = awaiting.get(&id).into_iter().flatten().find(is_unedited);
                 require!(!had_room || run.trouble.was_restored || left.is_none(), "run {id} passed over job {left:?}");
             }

@@ -6,7 +6,7 @@ use crate::record::{Event, Record};
 pub fn only_expired_jobs_are_pruned(event: &Event, record: &Record) -> Verdict {
     let Event::Landed { run, before, .. } = event else { return Ok(()) };
     for (id, job) in before.jobs.iter().filter(|(id, _)| !record.state.jobs.contains_key(id)) {
-        require!(record.has_expired(before, *id), "run {run} deleted job {id} before its time: {job:?}");
+        require!(record.is_past_keeping(before, *id), "run {run} deleted job {id} before its time: {job:?}");
         let group = &job.links.group_key;
         let follower = record.state.jobs.iter().find(|(_, job)| job.is("pending") && job.links.after_group == *group);
         require!(group.is_none() || follower.is_none(), "run {run} deleted job {id}, which {follower:?} follows");

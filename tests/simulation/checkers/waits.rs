@@ -31,8 +31,11 @@ pub fn each_event_reaches_one_wait(event: &Event, record: &Record) -> Verdict {
     for (id, old) in before.stepping.events.iter().filter(|(_, event)| !event.is_taken) {
         let new = record.state.stepping.events.get(id);
         // A job's events are pruned ahead of it.
-        let has_job =
-            record.state.jobs.iter().any(|(id, job)| job.key == old.job_key && !record.has_expired(&record.state, *id));
+        let has_job = record
+            .state
+            .jobs
+            .iter()
+            .any(|(id, job)| job.key == old.job_key && !record.is_past_keeping(&record.state, *id));
         require!(new.is_some() || !has_job, "run {run} deleted {old:?}");
         taken.extend(new.filter(|event| event.is_taken).map(|event| event.payload));
     }

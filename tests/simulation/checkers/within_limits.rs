@@ -1,4 +1,4 @@
-//! Promise 6: a run keeps to its plan's limits. `backlog.rs` checks that its cost is flat.
+//! A run keeps to its plan's limits. `backlog.rs` checks that its cost is flat.
 
 use std::collections::BTreeSet;
 

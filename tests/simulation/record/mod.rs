@@ -104,10 +104,15 @@ impl Record {
             || self.attempts.iter().any(|attempt| attempt.ending == Ending::KilledItsRun)
     }
 
+    /// Whether a user has changed `job` since `run` began.
+    pub fn was_edited_during(&self, job: i64, run: usize) -> bool {
+        self.touched_at.get(&job).is_some_and(|at| *at >= self.runs[&run].began_at)
+    }
+
     /// Whether an edit, a fault or the invocation's end explains why `attempt` has been stopped.
     pub fn has_cause_to_stop(&self, attempt: &Attempt) -> bool {
         let run = &self.runs[&attempt.run];
-        let was_edited = self.touched_at.get(&attempt.job).is_some_and(|at| *at >= run.began_at);
+        let was_edited = self.was_edited_during(attempt.job, attempt.run);
         let was_killed = self.attempts.iter().any(|it| it.run == attempt.run && it.ending == Ending::KilledItsRun);
         self.now >= run.works_until() || was_edited || was_killed || !run.is_untroubled()
     }
@@ -129,14 +134,15 @@ impl Record {
         attempt.ending == Ending::Running || self.now < attempt.lingers_until && is_well(&self.runs[&attempt.run])
     }
 
-    pub fn has_expired(&self, state: &State, id: i64) -> bool {
+    /// Whether a job has been kept for `D1Q_KEEP_MS`, and so may be pruned.
+    pub fn is_past_keeping(&self, state: &State, id: i64) -> bool {
         let job = &state.jobs[&id];
         (job.is("succeeded") || job.is("cancelled")) && state.ended_at[&id] + self.setup.keep_ms <= self.now
     }
 
     /// A job that the calm phase must prune. It does not sit out a long `D1Q_KEEP_MS`.
     pub fn overdue_job(&self) -> Option<i64> {
-        let is_overdue = |id: &i64| self.has_expired(&self.state, *id) && !self.state.is_followed(*id);
+        let is_overdue = |id: &i64| self.is_past_keeping(&self.state, *id) && !self.state.is_followed(*id);
         self.state.jobs.keys().copied().find(is_overdue).filter(|_| self.setup.keep_ms < DAY_MS)
     }
 

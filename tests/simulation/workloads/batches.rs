@@ -11,7 +11,6 @@ use super::{
 use crate::{
     record::{Ending, Role, Writes},
     storm::Scene,
-    support::die,
     witness::{Started, Witness},
 };
 
@@ -26,8 +25,7 @@ impl Workload for Spoiler {
         let last = *scene.witness.record().state.jobs.keys().last().unwrap();
         let ms = scene.random.u64(..scene.setup.lease_ms);
         scene.world.advance(ms);
-        scene.witness.record().touched_at.insert(last, scene.world.now());
-        scene.write("users: cancels", &[sql("UPDATE d1q_jobs SET state = 'cancelled' WHERE id = ?").bind(last)]);
+        scene.cancel(last);
     }
 }
 
@@ -46,9 +44,7 @@ pub async fn work(witness: Rc<Witness>, run: usize, jobs: Vec<Job<Payload>>, wor
 
     let doing = |act| jobs.iter().position(|job| job.payload.act == act);
     if let Some(killer) = doing(Act::KillRun) {
-        witness.record().count("faults: runs killed by a job");
-        attempts.remove(killer).end(Ending::KilledItsRun);
-        die()
+        attempts.remove(killer).kill_run()
     }
     if doing(Act::Hang).is_some() {
         return std::future::pending().await;

@@ -12,7 +12,6 @@ use super::{
 use crate::{
     chaos::network::UNSENDABLE,
     record::{Ending, Outside, Record, Role, Writes},
-    support::die,
     witness::{Started, Witness},
 };
 
@@ -136,11 +135,7 @@ async fn work(witness: Rc<Witness>, run: usize, job: Job<Payload>, works_outside
     match job.payload.act {
         _ if job.payload.script.is_some() => player::play(&witness, &job, attempt, works_outside).await,
         Act::Hang => std::future::pending().await,
-        Act::KillRun => {
-            witness.record().count("faults: runs killed by a job");
-            attempt.end(Ending::KilledItsRun);
-            die()
-        }
+        Act::KillRun => attempt.kill_run(),
         _ => {
             let (ending, outcome) = conclude(&job, attempt.number, counter);
             attempt.end(ending);

@@ -1,6 +1,6 @@
 //! Jobs in lines and groups, and people who move them from one to another.
 
-use d1q::{NewJob, enqueue, sql};
+use d1q::{NewJob, enqueue};
 use fastrand::Rng;
 
 use super::{
@@ -50,8 +50,7 @@ fn tailgate(scene: &mut Scene) {
     let head = *scene.witness.record().state.jobs.keys().last().unwrap();
     scene.world.advance(scene.setup.latency_ms * 4);
     if cancels {
-        scene.witness.record().touched_at.insert(head, scene.world.now());
-        scene.write("users: cancels", &[sql("UPDATE d1q_jobs SET state = 'cancelled' WHERE id = ?").bind(head)]);
+        scene.cancel(head);
     }
     join(scene, Act::Succeed, 0);
 }

@@ -7,7 +7,6 @@ use d1q::{Done, Failure, Job, Outcome, sql};
 use super::handler::{Act, Payload, begin};
 use crate::{
     record::{Ending, Role, Writes},
-    support::die,
     witness::Witness,
 };
 
@@ -18,11 +17,7 @@ pub async fn work(witness: Rc<Witness>, run: usize, job: Job<Payload>, works_out
     let done = Done::new().with(sql("INSERT INTO failures VALUES (?)").bind(attempt.number));
     let (ending, outcome) = match job.payload.on_failure {
         Some(Act::Hang) => std::future::pending().await,
-        Some(Act::KillRun) => {
-            witness.record().count("faults: runs killed by a job");
-            attempt.end(Ending::KilledItsRun);
-            die()
-        }
+        Some(Act::KillRun) => attempt.kill_run(),
         Some(Act::BadSql) => (Ending::Spoiled, Ok(done.with(sql("DELETE FROM overloaded")))),
         Some(Act::RetryAlways) => (Ending::Retry, Err(Failure::retry("so does its onFailure"))),
         _ => (Ending::Done(Writes::default()), Ok(done)),

@@ -18,7 +18,6 @@ use crate::{
     chaos::network::UNSENDABLE,
     record::{Ending, Event, Writes},
     steps::{Play, StepName, Told, Work},
-    support::die,
     witness::{Started, Witness},
     workloads::handler::{Act, INSIDE, Payload, charge},
 };
@@ -120,11 +119,7 @@ impl Player<'_> {
         let done = plain.clone().with(sql("INSERT INTO step_effects VALUES (?)").bind(number));
         let outcome = match act {
             Act::Hang => std::future::pending().await,
-            Act::KillRun => {
-                self.witness.record().count("faults: runs killed by a job");
-                self.end(Ending::KilledItsRun);
-                die()
-            }
+            Act::KillRun => self.started.take().unwrap().kill_run(),
             Act::Succeed => Ok(plain),
             Act::EnqueueChild => {
                 let child = Payload::of_script(Script { parts: Vec::new(), shares_names: false });
