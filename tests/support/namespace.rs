@@ -98,10 +98,6 @@ impl Namespace {
         self.on_alarm(Ringing::default);
     }
 
-    pub fn kill(&self, runner: &str) {
-        self.objects.borrow()[runner].reset();
-    }
-
     /// As a deploy does.
     pub fn restart_all(&self) {
         self.objects.borrow().values().for_each(|object| object.reset());
