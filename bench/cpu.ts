@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 
+/** The kernel's clock tick, in which /proc gives times. */
 const MS_A_TICK = 10;
 
 /** The CPU time so far of this process and all below it, which are workerd and Postgres. It is NaN off Linux. */

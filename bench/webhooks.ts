@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Receiver } from "../rig/receiver.ts";
+import { checkOnceEach } from "./checks.ts";
 import { WEBHOOK_MS } from "./workloads.ts";
 
 export interface Webhook {
@@ -15,4 +16,8 @@ export function startReceiver(delayMs: (webhook: Webhook) => number = () => WEBH
 /** Each with the time of its arrival. */
 export function webhooksAt(receiver: Receiver): (Webhook & { at: number })[] {
   return receiver.requests.map(({ body = "", at }) => ({ ...JSON.parse(body), at }));
+}
+
+export function checkWebhooks(what: string, receiver: Receiver, count: number): void {
+  checkOnceEach(what, webhooksAt(receiver).map(({ n }) => n), count);
 }

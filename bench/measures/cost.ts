@@ -6,7 +6,7 @@ import { WAKING } from "../d1/programs.ts";
 import { BenchRig, PENDING, type Usage } from "../d1/rig.ts";
 import { figure, printTable } from "../figures.ts";
 import { dollarsAMillion } from "../prices.ts";
-import { startReceiver, webhooksAt } from "../webhooks.ts";
+import { checkWebhooks, startReceiver } from "../webhooks.ts";
 
 const BULK_JOBS = 5000;
 const FREE_JOBS = 100;
@@ -40,7 +40,7 @@ export async function reportCost(): Promise<void> {
   await rig.timedTick();
   const receiver = await startReceiver();
   add("Enqueue a job and run it by `wake`", await rig.timedRequest(`/wake?n=0&url=${receiver.url()}`));
-  checkOnceEach("d1q's webhooks", webhooksAt(receiver).map(({ n }) => n), 1);
+  checkWebhooks("d1q's webhooks", receiver, 1);
   receiver.stop();
   await rig.stop();
 

@@ -2,12 +2,12 @@ import { createHash } from "node:crypto";
 import { watchHeap } from "../../rig/heap.ts";
 import { insertJobs, sleeping } from "../../rig/jobs.ts";
 import type { Receiver } from "../../rig/receiver.ts";
-import { checkOnceEach } from "../checks.ts";
+import type { RigOptions } from "../../rig/rig.ts";
 import { columnsOf } from "../d1/jobs.ts";
 import { RunnersRig } from "../d1/runners-rig.ts";
 import { figure, printTable } from "../figures.ts";
 import { DELAY_MS } from "../subject.ts";
-import { startReceiver, type Webhook, webhooksAt } from "../webhooks.ts";
+import { checkWebhooks, startReceiver, type Webhook, webhooksAt } from "../webhooks.ts";
 
 const HUNDRED_RUNNERS = { vars: { D1Q_MAX_RUNS: "100" } };
 const MOST_RUNS_AT_ONCE = `SELECT max((
@@ -36,7 +36,7 @@ async function receiving<T>(calls: number, delayMs: (webhook: Webhook) => number
   const receiver = await startReceiver(delayMs);
   try {
     const figures = await work(receiver);
-    checkOnceEach("webhooks", webhooksAt(receiver).map(({ n }) => n), calls);
+    checkWebhooks("webhooks", receiver, calls);
     return figures;
   } finally {
     receiver.stop();
@@ -44,7 +44,7 @@ async function receiving<T>(calls: number, delayMs: (webhook: Webhook) => number
 }
 
 /** One tick, timed until the last result is written. */
-function webhooks(jobs: number, options: Parameters<typeof RunnersRig.use>[0]) {
+function webhooks(jobs: number, options: RigOptions) {
   return receiving(jobs, () => 2000, (receiver) =>
     RunnersRig.use(options, async (rig) => {
       const enqueue = await rig.write(insertJobs(jobs, columnsOf("webhook", receiver.url())));

@@ -1,10 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { until } from "../../rig/until.ts";
 import { announce } from "../../scripts/bootstrap/shell.js";
-import { checkOnceEach } from "../checks.ts";
 import { figure, median, printTable } from "../figures.ts";
 import { DELAY_MS, POLL_MS, type Subject } from "../subject.ts";
-import { startReceiver, webhooksAt } from "../webhooks.ts";
+import { checkWebhooks, startReceiver, webhooksAt } from "../webhooks.ts";
 
 const SAMPLES = 9;
 /** Long enough for the last job to settle and the queue to go idle. */
@@ -27,7 +26,7 @@ export async function reportStart(subjects: Subject[]): Promise<void> {
       const calls = queue.callsBeforeStart?.();
       await queue.stop();
       receiver.stop();
-      checkOnceEach(`${name}'s webhooks`, webhooksAt(receiver).map(({ n }) => n), SAMPLES);
+      checkWebhooks(`${name}'s webhooks`, receiver, SAMPLES);
       const delays = webhooksAt(receiver).map(({ at, sent = NaN }) => at - sent);
       const ms = median(delays);
       table.push([`${name}, ${way}`, figure(ms), figure(Math.max(...delays)), (ms / DELAY_MS).toFixed(1), figure(calls)]);
