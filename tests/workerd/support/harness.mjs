@@ -2,14 +2,14 @@ import assert from "node:assert/strict";
 import { resolve } from "node:path";
 import { readMigrations, readModules } from "../../../rig/program.ts";
 import { Rig } from "../../../rig/rig.ts";
+import { ROOT } from "../../../scripts/bootstrap/paths.js";
 import { Receiver } from "./receiver.mjs";
 import { until } from "./until.mjs";
 
 export { HOLD } from "./receiver.mjs";
 export { snapshot } from "./snapshot.mjs";
-export { until };
+export { ROOT, until };
 
-export const ROOT = resolve(import.meta.dirname, "../../..");
 const DEFAULT_VARS = { D1Q_PLAN: "paid", D1Q_BACKOFF_MS: "20" };
 
 /**
