@@ -1,12 +1,6 @@
 //! The Durable Object binding `D1Q_RUNNERS`, on the virtual clock.
 
-use std::{
-    cell::{Cell, RefCell},
-    collections::BTreeMap,
-    future::pending,
-    pin::pin,
-    rc::Rc,
-};
+use std::{cell::RefCell, collections::BTreeMap, future::pending, pin::pin, rc::Rc};
 
 use d1q::{Error, Queue, Runners};
 use futures::{
@@ -20,6 +14,8 @@ use super::{Executor, Task, object::Object};
 /// The runtime retries a failed alarm six times: after two seconds, and then after twice as long each time.
 const RETRY_MS: u64 = 2000;
 const RETRIES: u32 = 6;
+/// The time that a request takes in each direction.
+const LATENCY_MS: u64 = 1;
 
 /// What becomes of one request to a runner.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -40,7 +36,6 @@ pub struct Ringing {
 /// One call of an alarm handler.
 pub struct Alarm {
     pub runner: String,
-    pub at: u64,
     pub task: Rc<Task>,
 }
 
@@ -59,8 +54,6 @@ pub struct Namespace {
     executor: Rc<Executor>,
     worker: Box<dyn Worker>,
     objects: RefCell<BTreeMap<String, Rc<Object>>>,
-    /// The time that a request takes in each direction.
-    pub latency_ms: Cell<u64>,
     reach: RefCell<ReachScript>,
     ringing: RefCell<Box<dyn FnMut() -> Ringing>>,
     pub alarms: RefCell<Vec<Alarm>>,
@@ -72,7 +65,6 @@ impl Namespace {
             executor,
             worker: Box::new(worker),
             objects: RefCell::default(),
-            latency_ms: 1.into(),
             reach: RefCell::new(Box::new(|_| Reach::Normal)),
             ringing: RefCell::new(Box::new(Ringing::default)),
             alarms: RefCell::default(),
@@ -140,14 +132,14 @@ impl Namespace {
 
     async fn ask(self: &Rc<Self>, name: &str, message: String) -> Result<String, String> {
         let (clock, reach) = (&self.executor.clock, self.reach.borrow_mut()(name));
-        clock.sleep(self.latency_ms.get()).await;
+        clock.sleep(LATENCY_MS).await;
         if reach == Reach::Unreachable {
             return Err("Durable Object is overloaded.".into());
         }
         let (object, queue) = (self.object(name), self.bind(self.worker.for_request(), || {}));
         let runner = object.runner(clock);
         let answer = self.invoke(&object, async move { runner.asked(&queue, &message).await }).1.await;
-        clock.sleep(self.latency_ms.get()).await;
+        clock.sleep(LATENCY_MS).await;
         match (reach, answer) {
             (Reach::Unanswered, _) => pending().await,
             (Reach::Normal, Ok(answer)) => answer.map_err(|error| error.to_string()),
@@ -184,7 +176,7 @@ impl Namespace {
             on_end(result);
             went_well
         });
-        self.alarms.borrow_mut().push(Alarm { runner: name.into(), at: self.executor.clock.now(), task });
+        self.alarms.borrow_mut().push(Alarm { runner: name.into(), task });
         went_well.await.inspect_err(|_| object.reset()).unwrap_or(false)
     }
 }
