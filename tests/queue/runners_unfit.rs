@@ -1,7 +1,7 @@
 //! Runners that would not do a tick's work: another queue's, one on an old schema, or one whose run was terminated.
 
 use d1q::{Error, Queue};
-use serde_json::{Value as Json, json};
+use serde_json::json;
 
 use crate::{
     declared_schedules::declared,
