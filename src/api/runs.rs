@@ -4,7 +4,6 @@ use super::Queue;
 use crate::{
     driver::{
         Site, around, log,
-        runtime::Level,
         tick::{Served, tick},
         wakes::Booking,
     },
@@ -37,8 +36,7 @@ impl Queue {
                 None => run(0).await,
             };
             if let Err(error) = ending {
-                let line = serde_json::json!({ "event": "wake_failed", "error": error.to_string() });
-                queue.runtime.log(Level::Error, &line.to_string());
+                log::problem(&*queue.runtime, "wake_failed", &[("error", &error.to_string())]);
             }
         })
     }
@@ -61,7 +59,7 @@ impl Queue {
         self.check()?;
         if self.settings.has_self_binding && self.runners.is_none() && source == Source::Cron {
             let step = "D1Q_SELF no longer starts further runs: remove it, and add runners with `d1q init --runners`";
-            log::upgrade_needed(&*self.runtime, step);
+            log::problem(&*self.runtime, "upgrade_needed", &[("step", step)]);
         }
         let sites = self.sites();
         let Served { total, mut failures } = tick(&sites, source, late_ms).await?;

@@ -25,6 +25,12 @@ extern "C" {
     #[wasm_bindgen(method, catch, js_name = getBookmark)]
     fn bookmark(this: &Binding) -> Result<JsValue, JsValue>;
 
+    type TextEncoder;
+    #[wasm_bindgen(constructor)]
+    fn new() -> TextEncoder;
+    #[wasm_bindgen(method)]
+    fn encode(this: &TextEncoder, text: &JsValue) -> Vec<u8>;
+
     type Answer;
     #[wasm_bindgen(method, getter, catch)]
     fn results(this: &Answer) -> Result<JsValue, JsValue>;
@@ -68,7 +74,7 @@ impl D1 {
             // `max` turns the NaN of a missing figure into 0.
             reply.duration_ms += meta.duration()?.max(0.0);
             if statement.wants_rows() {
-                reply.rows.push(JSON::stringify(&answer.results()?)?.as_string().unwrap_or_default());
+                reply.rows.push(json_of(&answer.results()?)?);
             }
         }
         Ok(reply)
@@ -127,6 +133,12 @@ impl Statement {
         let bound = binding.prepare(self.sql()).and_then(|prepared| bind(&prepared, self.params()));
         Ok(bound.map_err(js::error_text)?.into())
     }
+}
+
+/// wasm-bindgen would copy the text one character at a time.
+fn json_of(value: &JsValue) -> Result<String, JsValue> {
+    let json = JSON::stringify(value)?;
+    Ok(String::from_utf8(TextEncoder::new().encode(&json)).unwrap_or_default())
 }
 
 fn bind(prepared: &Prepared, params: &[Value]) -> Result<Prepared, JsValue> {

@@ -30,8 +30,9 @@ pub struct Statement {
 }
 
 impl Statement {
-    pub(crate) fn with_params(text: &'static str, params: Vec<Value>) -> Self {
-        Self { params, ..sql(text) }
+    #[inline(never)]
+    pub(crate) fn with_params<const N: usize>(text: &'static str, params: [Value; N]) -> Self {
+        Self { params: params.into(), ..sql(text) }
     }
 
     /// Binds the next parameter.

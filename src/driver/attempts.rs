@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     engine::{Event, Exit, HoldId, Start, replay::StepDefaults},
-    model::{Claimed, Failure, JobFailure, Outcome, Outcomes, step::StepReply},
+    model::{Failure, JobFailure, Outcome, Outcomes, step::StepReply},
 };
 
 pub struct Attempts<'a> {
@@ -36,6 +36,7 @@ struct Working {
     supervisor: Option<Supervisor<'static>>,
     timeout_ms: u64,
     works_until: u64,
+    has_waited: bool,
     /// One for each of its jobs. They are dropped when the handler finishes by itself.
     links: Vec<(HoldId, Rc<Link>)>,
 }
@@ -46,16 +47,16 @@ impl<'a> Attempts<'a> {
     }
 
     /// Starts a handler. One that does not wait for anything finishes here.
-    pub async fn start(&mut self, start: Start) -> Vec<Event> {
-        let (mut working, mut events) = (self.begin(start), Vec::new());
+    pub async fn start(&mut self, start: Start, events: &mut Vec<Event>) {
+        let mut working = self.begin(start);
         let is_at_work = poll_fn(|context| {
-            let is_at_work = working.poll(context, &mut events);
+            let is_at_work = working.poll(context, events);
             if working.is_starting() { Poll::Pending } else { Poll::Ready(is_at_work) }
         });
         if is_at_work.await {
+            working.has_waited = true;
             self.working.push(working);
         }
-        events
     }
 
     #[inline(never)]
@@ -65,16 +66,16 @@ impl<'a> Attempts<'a> {
                 let backoff_ms = handler.kind.backoff_ms.unwrap_or(self.site.settings.backoff_ms);
                 StepDefaults { timeout_ms, backoff_ms, database_only: handler.kind.database_only }
             });
-        let attempt = |(_, claimed): &(HoldId, Claimed)| {
+        let (mut attempts, mut links) = (Vec::with_capacity(jobs.len()), Vec::with_capacity(jobs.len()));
+        for (id, claimed) in jobs {
             let (database, runtime) = (self.site.name.clone(), self.site.runtime.clone());
-            let link = Link::new(step_defaults.filter(|_| claimed.extras.ending.is_none())).into();
-            Attempt { claimed: claimed.clone(), database, deadline, link, runtime }
-        };
-        let attempts: Vec<_> = jobs.iter().map(attempt).collect();
-        let links = jobs.iter().zip(&attempts).map(|((id, _), attempt)| (*id, attempt.link.clone())).collect();
+            let link = Rc::new(Link::new(step_defaults.filter(|_| claimed.extras.ending.is_none())));
+            links.push((id, link.clone()));
+            attempts.push(Attempt { claimed, database, deadline, link, runtime });
+        }
         let no_handler = || ready(Outcome::Err(Failure::retry("its kind has no handler")).into()).boxed_local();
         let handler = self.call(kind, attempts).unwrap_or_else(no_handler);
-        Working { id, handler, supervisor: None, links, timeout_ms, works_until }
+        Working { id, handler, supervisor: None, links, timeout_ms, works_until, has_waited: false }
     }
 
     /// Calls the kind's handler, or its `on_failure` if that is what the job is held for.
@@ -112,14 +113,12 @@ impl<'a> Attempts<'a> {
         self.working.is_empty() && self.stopping.is_empty()
     }
 
-    /// What has finished, stopped or been reported since the last time.
+    /// Adds what has finished, stopped or been reported since the last time.
     #[inline(never)]
-    pub fn poll(&mut self, context: &mut Context) -> Vec<Event> {
-        let mut events = Vec::new();
-        self.working.retain_mut(|working| working.poll(context, &mut events));
+    pub fn poll(&mut self, context: &mut Context, events: &mut Vec<Event>) {
+        self.working.retain_mut(|working| working.poll(context, events));
         let stopped = self.stopping.extract_if(.., |(_, work)| work.poll_unpin(context).is_ready());
         events.extend(stopped.map(|(id, _)| Event::Stopped(id)));
-        events
     }
 }
 
@@ -135,10 +134,7 @@ impl Working {
         }
         let Poll::Ready(exit) = polled else { return true };
         self.links.clear();
-        events.push(match exit {
-            Exit::Finished(outcomes) => Event::Finished(self.id, outcomes),
-            Exit::Parked(commit, afterwards) => Event::Parked(self.id, commit, afterwards),
-        });
+        events.push(Event::Exited { id: self.id, exit, has_waited: self.has_waited });
         false
     }
 

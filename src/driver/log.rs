@@ -1,7 +1,7 @@
 //! A run's log lines. Each is one JSON object, so no user's text can pass for another line.
 
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value as Json, json};
 
 use super::runtime::{Level, Runtime};
 use crate::{
@@ -28,18 +28,10 @@ pub fn run(runtime: &dyn Runtime, id: &str, source: Source, began_at: u64, repor
     runtime.log(level, &text::json(&line));
 }
 
-pub fn unknown_write(runtime: &dyn Runtime, operation: &str, cause: &str) {
-    runtime.log(Level::Error, &json!({ "event": "unknown_write", "operation": operation, "error": cause }).to_string());
-}
-
 #[inline(never)]
-pub fn upgrade_needed(runtime: &dyn Runtime, step: &str) {
-    runtime.log(Level::Error, &json!({ "event": "upgrade_needed", "step": step }).to_string());
-}
-
-/// Says why a tick or a wake makes its run itself.
-pub fn runner_failed(runtime: &dyn Runtime, error: &str) {
-    runtime.log(Level::Error, &json!({ "event": "runner_failed", "error": error }).to_string());
+pub fn problem(runtime: &dyn Runtime, event: &str, fields: &[(&str, &str)]) {
+    let line: Json = fields.iter().copied().chain([("event", event)]).collect();
+    runtime.log(Level::Error, &line.to_string());
 }
 
 #[inline(never)]
@@ -50,9 +42,9 @@ pub fn notice(runtime: &dyn Runtime, notice: &Notice) {
             "event": "job_failed", "job": job.ticket.job_id, "kind": job.kind, "queue": job.queue,
             "state": state.name(), "error": error,
         }),
-        Notice::ScheduleTaken { name } => json!({ "event": "schedule_taken", "name": name }),
+        Notice::ScheduleTaken { name } => return problem(runtime, "schedule_taken", &[("name", name)]),
         Notice::ScheduleRejected { name, error } => {
-            json!({ "event": "schedule_rejected", "name": name, "error": error })
+            return problem(runtime, "schedule_rejected", &[("name", name), ("error", error)]);
         }
     };
     runtime.log(Level::Error, &line.to_string());

@@ -21,34 +21,29 @@ use crate::{
 };
 
 async fn drive(run: &mut Run, site: &Site, company: &Company<'_>) -> Result<(), Error> {
-    let now = || site.runtime.now_ms();
     let mut waiting = Waiting::new(site, company.inbox());
     let account = PayloadAccount::open();
-    run.handle(company.news(&account, now()), now());
-    company
-        .inbox()
-        .and_then(|inbox| inbox.need.take())
-        .into_iter()
-        .for_each(|need| run.handle(Event::Asked(need), now()));
+    let mut events = vec![company.news(&account, site.runtime.now_ms())];
+    events.extend(company.inbox().and_then(|inbox| inbox.need.take()).map(Event::Asked));
     loop {
-        match run.poll(now()) {
+        let now = site.runtime.now_ms();
+        events.drain(..).for_each(|event| run.handle(event, now));
+        match run.poll(now) {
             Action::Send(statements) => {
                 waiting.add(async move { Event::Answered(site.db.batch(&statements).await) }.boxed_local())
             }
             Action::Ask(runner, need) => {
                 waiting.add(ask(site, runner, need).map(move |answer| Event::Replied(runner, answer)).boxed_local())
             }
-            Action::Start(start) => {
-                waiting.attempts.start(start).await.into_iter().for_each(|event| run.handle(event, now()))
-            }
+            Action::Start(start) => waiting.attempts.start(start, &mut events).await,
             Action::Resume(id, reply) => waiting.attempts.resume(id, reply),
-            Action::Stop(id) => waiting.attempts.stop(id).into_iter().for_each(|event| run.handle(event, now())),
+            Action::Stop(id) => events.extend(waiting.attempts.stop(id)),
             Action::Log(notice) => log::notice(&*site.runtime, &notice),
             Action::WaitUntil(moment) => {
                 company.publish(run, &account);
                 waiting.set_timer(moment);
-                let events = poll_fn(|context| waiting.poll(context)).await;
-                events.into_iter().chain([company.news(&account, now())]).for_each(|event| run.handle(event, now()));
+                poll_fn(|context| waiting.poll(context, &mut events)).await;
+                events.push(company.news(&account, site.runtime.now_ms()));
             }
             Action::End(ending) => return ending,
         }
@@ -121,7 +116,7 @@ async fn failed(site: &Site, run: &Run, (id, source, began_at): (&str, Source, u
         error => error,
     };
     if let Error::UnknownWrite { operation, cause } = &error {
-        log::unknown_write(runtime, operation, cause);
+        log::problem(runtime, "unknown_write", &[("operation", operation), ("error", cause)]);
     }
     log::run(runtime, id, source, began_at, &run.report(), Some(&error));
     // D1 may still take one small write, from which the dashboard can say what went wrong.

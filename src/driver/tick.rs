@@ -101,7 +101,7 @@ async fn offer<'a>(site: &'a Site, source: Source, calls: &Cell<usize>) -> Optio
         }
         RunnerAnswer::Full | RunnerAnswer::Resting => Some((site, None)),
         RunnerAnswer::Broken(error) => {
-            log::runner_failed(&*site.runtime, &error);
+            log::problem(&*site.runtime, "runner_failed", &[("error", &error)]);
             Some((site, Some(error)))
         }
     }

@@ -33,9 +33,11 @@ impl<'a> Waiting<'a> {
         }
     }
 
-    /// What has happened. It is empty if only the timer has rung.
-    pub fn poll(&mut self, context: &mut Context) -> Poll<Vec<Event>> {
-        let mut events = if self.attempts.is_empty() { Vec::new() } else { self.attempts.poll(context) };
+    /// Adds what has happened, which is nothing if only the timer has rung.
+    pub fn poll(&mut self, context: &mut Context, events: &mut Vec<Event>) -> Poll<()> {
+        if !self.attempts.is_empty() {
+            self.attempts.poll(context, events);
+        }
         self.calls.retain_mut(|call| call.poll_unpin(context).map(|event| events.push(event)).is_pending());
         if let Some(inbox) = self.inbox {
             inbox.waker.register(context.waker());
@@ -44,6 +46,6 @@ impl<'a> Waiting<'a> {
         if events.is_empty() && self.timer.take_if(|(_, timer)| timer.poll_unpin(context).is_ready()).is_none() {
             return Poll::Pending;
         }
-        Poll::Ready(events)
+        Poll::Ready(())
     }
 }

@@ -220,7 +220,7 @@ impl Claims {
     /// The last claim's `jobs` are of `kinds`.
     pub fn expect_more_like(&mut self, jobs: &[Claimed], kinds: &[(usize, &Kind)]) {
         if let (Some((first, kind)), Some(last)) = (kinds.first(), jobs.last()) {
-            self.last_queue = Some(last.queue.clone());
+            self.last_queue = Some(last.queue.to_string());
             self.only_limited = jobs.iter().all(|job| job.extras.limited);
             let are_alike = kinds.iter().all(|(place, _)| place == first);
             let are_batched = are_alike && !jobs.iter().any(|job| job.extras.joins_no_batch());

@@ -14,9 +14,10 @@ use crate::{
     store::{self, Batch, Rows, release, settle, steps::StepRow},
 };
 
-/// The run's counts as they will stand once a load is written.
+/// What writing a load will do to the run's counts.
 pub struct Tally {
-    pub counts: Report,
+    pub added: Report,
+    /// These are totals.
     pub kinds: KindCounts,
     /// How many jobs of the load others may be waiting for, or have gained a blocker themselves.
     pub ended_links: usize,
@@ -24,24 +25,24 @@ pub struct Tally {
 
 impl Tally {
     #[inline(never)]
-    pub fn after(State { setup, jobs, kind_counts, .. }: &State, mut counts: Report, load: Load) -> Self {
-        let mut kinds = kind_counts.clone();
+    pub fn of(State { setup, jobs, kind_counts, .. }: &State, load: Load) -> Self {
+        let (mut added, mut kinds) = (Report::default(), kind_counts.clone());
         let mut ended_links = jobs.outbox.returned(load).iter().filter(|(_, why)| *why == Return::Blocked).count();
         for item in jobs.outbox.items(load) {
-            counts.count(item.verdict);
+            added.count(item.verdict);
             ended_links = ended_links.saturating_add((item.held.is_linked() && !item.verdict.keeps_claim()).into());
             let Some(kind) = setup.kinds.get(item.held.cost.kind) else { continue };
             // The time of an `on_failure` is not that of an attempt.
             kinds.count(&kind.name, item.verdict, item.held.took_ms.filter(|_| item.held.ending().is_none()));
         }
-        report::add(&mut counts.handed_back, load.returned);
-        Self { counts, kinds, ended_links }
+        report::add(&mut added.handed_back, load.returned);
+        Self { added, kinds, ended_links }
     }
 }
 
 /// What the run must remember of it until the reply.
 pub struct HeldPart {
-    pub kind_counts: KindCounts,
+    pub tally: Tally,
     pub steps: Option<Rows<StepRow>>,
     pub heartbeats: Heartbeats,
     /// Where each job's effects are among the statements.
@@ -62,7 +63,7 @@ impl HeldPart {
         let effects = settling(batch, &jobs.outbox, load, operation, now);
         let steps = store::steps::read(&steps::in_load(&jobs.outbox, load)).map(|query| batch.read_repeatable(query));
         let heartbeats = Heartbeats::add_to(batch, jobs, budget, load, lease_ms, now);
-        Box::new(Self { kind_counts: tally.kinds, steps, heartbeats, effects })
+        Box::new(Self { tally, steps, heartbeats, effects })
     }
 
     /// For each job that it settled: its kind, and the rows that its effects wrote.

@@ -1,6 +1,6 @@
 //! What a run takes from a batch that was applied.
 
-use super::{Notice, State, batch::Sent, held_part::HeldPart, steps};
+use super::{Notice, State, batch::Sent, held_part::HeldPart, jobs::lose, steps};
 use crate::{
     db::Reply,
     model::{Claimed, Error, Kind, Return, report},
@@ -63,13 +63,11 @@ fn held_landed(
     steps::landed(state, load, held.steps.as_ref(), reply, now)?;
     let State { jobs, budget, claims, counts, kind_counts, .. } = state;
     for item in jobs.outbox.items(load) {
-        counts.count(item.verdict);
         if let Some((state, error)) = item.verdict.bad_end() {
             notices.push(Notice::JobEnded { job: item.held.job.clone(), state, error: error.into() });
         }
     }
-    report::add(&mut counts.handed_back, load.returned);
-    kind_counts.clone_from(&held.kind_counts);
+    (*counts, *kind_counts) = (counts.plus(&held.tally.added), held.tally.kinds.clone());
     if load.returned > 0 {
         claims.jobs_went_back();
     }
@@ -77,7 +75,7 @@ fn held_landed(
     // Renewals and marks are safe to repeat, so after a lost reply they are simply still due.
     if is_whole {
         let lost = held.heartbeats.landed(jobs, reply, sent.lease(now))?;
-        jobs.lose(&lost, budget, now);
+        lose(jobs, &lost, budget, now);
     }
     Ok(())
 }

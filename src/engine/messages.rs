@@ -1,12 +1,12 @@
 //! What passes between a run and its driver.
 
-use super::{HoldId, RunQuota, Seat, Start};
+use super::{Exit, HoldId, RunQuota, Seat, Start};
 use crate::{
     db::{Reply, Statement},
     model::{
-        Claimed, Ending, Error, Kind, KindDefaults, Need, Outcomes, RunnerAnswer, Settings,
+        Claimed, Ending, Error, Kind, KindDefaults, Need, RunnerAnswer, Settings,
         alert::AlertRoutes,
-        step::{Afterwards, StepCommit, StepReply, StepRequest},
+        step::{StepReply, StepRequest},
     },
     store::schedule::Declaration,
 };
@@ -37,12 +37,10 @@ impl Setup {
 pub enum Event {
     /// D1 has answered the last [`Action::Send`].
     Answered(Result<Reply, String>),
-    /// A handler has finished.
-    Finished(HoldId, Outcomes),
+    /// A handler has finished, or has stopped between steps.
+    Exited { id: HoldId, exit: Exit, has_waited: bool },
     /// A handler's steps need something.
     Stepped(HoldId, StepRequest),
-    /// A handler has stopped between steps, with these still to write.
-    Parked(HoldId, StepCommit, Afterwards),
     /// A handler has reported this JSON as a job's progress.
     Progressed(HoldId, String),
     /// A handler that was told to stop has done so.

@@ -125,13 +125,15 @@ impl Run {
                     self.actions.push_back(Action::End(Err(error)));
                 }
             }
-            Event::Finished(id, outcome) => {
-                jobs.returned(id, Some(Exit::Finished(outcome.with_defaults(&setup.defaults))), budget, now)
+            Event::Exited { id, mut exit, has_waited } => {
+                // A handler that has waited for nothing has had no answer to a call.
+                if let Some(slot) = jobs.slots.running(id).filter(|slot| !has_waited && slot.cost.calls_are_a_guess) {
+                    budget.refund_calls(slot.cost);
+                }
+                exit.fill_children(&setup.defaults);
+                jobs.returned(id, Some(exit), budget, now);
             }
             Event::Stepped(id, request) => steps::requested(id, request, &mut self.state, now),
-            Event::Parked(id, commit, afterwards) => {
-                jobs.returned(id, Some(Exit::Parked(commit.with_defaults(&setup.defaults), afterwards)), budget, now)
-            }
             Event::Progressed(id, json) => progress.report(id, json),
             Event::Stopped(id) => jobs.returned(id, None, budget, now),
             Event::ActiveRuns(runs) => jobs.share_among(runs),
@@ -262,7 +264,7 @@ impl Run {
             return None;
         }
         if !self.state.budget.calls.allow_unproven_effects() {
-            self.state.jobs.drop_unproven_effects(&self.state.budget.time, now);
+            jobs::bad_effects::drop_unproven_effects(&mut self.state.jobs, &self.state.budget.time, now);
         }
         if !self.state.budget.calls.allow_heartbeat() {
             self.state.jobs.give_back_unmarked(&mut self.state.budget, now);

@@ -96,7 +96,7 @@ fn next_load(State { jobs, budget, progress, .. }: &State, now: u64) -> Load {
     let may_carry_effects =
         jobs.slots.iter().all(|slot| slot.stepping.waits_for_commit()) || budget.calls.allow_effects_beside_jobs();
     // A heartbeat would be lost with the effects that spoil its batch, and the search for those can outlast a lease.
-    let renews_first = jobs.outbox.is_searching() && next_renewal(jobs, budget, now).is_some_and(|at| now >= at);
+    let renews_first = jobs.outbox.search.is_open && next_renewal(jobs, budget, now).is_some_and(|at| now >= at);
     jobs.outbox.next_load(plain, if may_carry_effects && !renews_first { effects } else { 0 })
 }
 

@@ -3,7 +3,7 @@
 use super::{
     batch::Sent,
     budget::Budget,
-    jobs::{Jobs, Load},
+    jobs::{self, Jobs, Load, bad_effects},
 };
 use crate::{
     db::Fault,
@@ -66,7 +66,7 @@ impl Setbacks {
             _ => 3,
         };
         match jobs.outbox.narrow(load, error) {
-            Some((place, strikes)) if strikes >= strikes_needed => jobs.blame_for_absence(place, error),
+            Some((place, strikes)) if strikes >= strikes_needed => bad_effects::blame_for_absence(jobs, place, error),
             Some(_) => return Ok(()),
             None => {}
         }
@@ -82,14 +82,15 @@ pub fn rejected(sent: &Sent, error: String, jobs: &mut Jobs, budget: &mut Budget
     let load = sent.plan.load;
     if let Some(places) = lost_places(&sent.operation, &error) {
         let lost = jobs.outbox.items(load).enumerate().filter(|(place, _)| places.contains(place));
-        jobs.lose(&lost.map(|(_, item)| item.held.id).collect(), budget, now);
+        let lost = lost.map(|(_, item)| item.held.id).collect();
+        jobs::lose(jobs, &lost, budget, now);
     } else if let Some((place, conflict)) = conflict(&sent.operation, &error) {
-        jobs.blame(place, Failure::Fatal(conflict));
+        bad_effects::blame(jobs, place, Failure::Fatal(conflict));
     } else if !has_effects(jobs, load) {
         return Err(Error::Database(error));
     } else if let Some((place, _)) = jobs.outbox.narrow(load, &error) {
         // Should the fault be d1q's own, the batch that carries this blame is rejected too, and the tick fails.
-        jobs.blame(place, Failure::Fatal(error));
+        bad_effects::blame(jobs, place, Failure::Fatal(error));
     }
     Ok(())
 }

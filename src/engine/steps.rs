@@ -10,7 +10,7 @@ use super::{
 use crate::{
     db::Reply,
     model::{
-        Error, Failure, Ticket, Verdict,
+        Error, Failure, KindDefaults, Ticket, Verdict,
         step::{Afterwards, StepBatch, StepCommit, StepReply, StepRequest, StoredStep},
     },
     sorted,
@@ -39,7 +39,7 @@ pub fn requested(id: HoldId, request: StepRequest, State { setup, jobs, budget, 
         {
             replies.push_back((id, StepReply::Returned));
         }
-        StepRequest::Commit(commit) => match settlement(slot, commit.with_defaults(&setup.defaults)) {
+        StepRequest::Commit(commit) => match settlement(slot, commit, &setup.defaults) {
             Some(Ok(settlement)) => {
                 slot.stepping.is_committing = true;
                 if !settlement.effects.is_empty() {
@@ -53,7 +53,8 @@ pub fn requested(id: HoldId, request: StepRequest, State { setup, jobs, budget, 
     }
 }
 
-fn settlement(slot: &mut Slot, commit: StepCommit) -> Option<Result<Settlement, Failure>> {
+fn settlement(slot: &mut Slot, mut commit: StepCommit, defaults: &KindDefaults) -> Option<Result<Settlement, Failure>> {
+    commit.fill_children(defaults);
     let held = slot.jobs.first_mut()?;
     held.has_steps = true;
     Some(Settlement::of_steps(held.copy_for_step(), commit, Afterwards::GoOn))

@@ -94,7 +94,8 @@ impl Bench {
     }
 
     fn finish(&mut self, start: usize) {
-        self.event(Event::Finished(self.started[start].0, Ok(Done::new()).into()));
+        let exit = Exit::Finished(Ok(Done::new()).into());
+        self.event(Event::Exited { id: self.started[start].0, exit, has_waited: true });
     }
 
     /// Lets time pass, applying each batch at once.

@@ -51,7 +51,7 @@ pub struct AlertedJob {
 impl AlertedJob {
     /// `None` for an alert itself.
     pub(crate) fn of(job: &Claimed, state: &str, error: &str) -> Option<Self> {
-        let (id, kind, queue) = (job.ticket.job_id, job.kind.clone(), job.queue.clone());
+        let (id, kind, queue) = (job.ticket.job_id, job.kind.to_string(), job.queue.to_string());
         let error = text::cut(error, ERROR_BYTES).into();
         key_prefix(job).is_empty().then(|| Self { id, kind, queue, state: state.into(), error })
     }

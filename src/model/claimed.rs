@@ -36,13 +36,14 @@ impl Deref for Claimed {
 #[derive(Debug)]
 pub struct ClaimedRow {
     pub ticket: Ticket,
-    pub kind: String,
-    pub queue: String,
+    pub kind: Rc<str>,
+    pub queue: Rc<str>,
     pub idempotency_key: String,
     pub attempts: u32,
     pub max_attempts: u32,
     pub payload: String,
-    pub extras: ClaimExtras,
+    /// The plain jobs of a claim share one.
+    pub extras: Rc<ClaimExtras>,
 }
 
 impl ClaimedRow {
@@ -54,7 +55,7 @@ impl ClaimedRow {
 }
 
 /// What a plain job does not have.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 pub struct ClaimExtras {
     pub priority: i32,
     pub timeout_ms: Option<u64>,
@@ -110,7 +111,7 @@ impl ClaimExtras {
     }
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(untagged)]
 pub enum Expiry {
     /// From the claim. It is not above 0 if the job has expired.

@@ -11,6 +11,7 @@ pub struct Kind {
     pub(crate) backoff_ms: Option<u64>,
     pub(crate) fetches: u32,
     pub(crate) calls: u32,
+    pub(crate) declares_calls: bool,
     pub(crate) database_only: bool,
     pub(crate) wakes: bool,
     /// How many jobs its handler takes at once.
@@ -29,6 +30,7 @@ impl Kind {
             backoff_ms: None,
             fetches: 1,
             calls: 1,
+            declares_calls: false,
             database_only: false,
             wakes: true,
             batch_size: 1,
@@ -55,9 +57,10 @@ impl Kind {
         self
     }
 
-    /// How many D1, KV, R2 or Durable Object calls the handler makes itself. Effects are free.
+    /// How many D1, KV, R2 or Durable Object calls the handler makes itself. Effects are free. If this is not set, an
+    /// attempt is charged one call, unless it finishes without waiting for anything.
     pub fn calls(mut self, calls: u32) -> Self {
-        self.calls = calls;
+        (self.calls, self.declares_calls) = (calls, true);
         self
     }
 

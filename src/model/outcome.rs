@@ -66,7 +66,7 @@ impl Done {
     }
 
     pub(crate) fn fill_children(&mut self, defaults: &KindDefaults) {
-        self.children = self.children.drain(..).map(|child| defaults.fill(child)).collect();
+        self.children = std::mem::take(&mut self.children).into_iter().map(|child| defaults.fill(child)).collect();
     }
 
     /// Whether it has anything to commit besides the job's own row.

@@ -40,10 +40,9 @@ impl Outcomes {
         Self { each, shared }
     }
 
-    pub(crate) fn with_defaults(mut self, defaults: &KindDefaults) -> Self {
+    pub(crate) fn fill_children(&mut self, defaults: &KindDefaults) {
         let outcomes = self.each.iter_mut().chain([&mut self.shared]).flatten();
         outcomes.flatten().for_each(|done| done.fill_children(defaults));
-        self
     }
 
     /// Fails every job if the handler has miscounted, since no outcome could be matched to its job.

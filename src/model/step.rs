@@ -172,9 +172,8 @@ impl StepCommit {
         self.batch.writes.iter().any(|write| write.state == StepState::Started)
     }
 
-    pub fn with_defaults(mut self, defaults: &KindDefaults) -> Self {
+    pub fn fill_children(&mut self, defaults: &KindDefaults) {
         self.work.iter_mut().for_each(|(_, done)| done.fill_children(defaults));
-        self
     }
 }
 

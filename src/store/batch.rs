@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 
 use serde::de::DeserializeOwned;
 
+use super::row::Row;
 use crate::{
     db::{Reply, Statement},
     model::Error,
@@ -107,7 +108,8 @@ impl<T: DeserializeOwned> Rows<T> {
 
     #[inline(never)]
     fn parse(json: &str) -> Result<Vec<T>, Error> {
-        serde_json::from_str(json).map_err(|error| Error::Database(format!("unreadable rows: {error}")))
+        let rows = serde_json::from_str::<Vec<Row<T>>>(json).map_err(unreadable)?;
+        Ok(rows.into_iter().map(|Row(row)| row).collect())
     }
 
     /// For a query that gives at most one row.
@@ -119,4 +121,9 @@ impl<T: DeserializeOwned> Rows<T> {
     pub fn only(&self, reply: &Reply) -> Result<T, Error> {
         self.optional(reply)?.ok_or_else(|| Error::Database("a statement's row is missing from the reply".into()))
     }
+}
+
+#[inline(never)]
+fn unreadable(error: serde_json::Error) -> Error {
+    Error::Database(format!("unreadable rows: {error}"))
 }

@@ -16,6 +16,7 @@ pub mod prune;
 pub mod queues;
 pub mod read;
 pub mod release;
+mod row;
 pub mod runners;
 pub mod schedule;
 pub mod schema;

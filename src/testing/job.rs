@@ -8,7 +8,7 @@ use super::{Child, Commit, StepLog, steps::Supplies};
 use crate::{
     Done, Failure, Job, JobFailure, JobKind, Kind, Level, Outcome, Outcomes, Runtime, TypedOutcome,
     driver::job::{Attempt, Link},
-    model::{ClaimExtras, ClaimedRow, Ending, Ticket, millis},
+    model::{ClaimedRow, Ending, Ticket, millis},
 };
 
 /// Makes a [`Job`] for a test. Each method sets what the job's method of the same name answers.
@@ -53,7 +53,7 @@ impl TestJob {
             attempts: 0,
             max_attempts: 20,
             payload: String::new(),
-            extras: ClaimExtras::default(),
+            extras: Rc::default(),
         };
         let time_left_ms = Kind::new("test").timeout_ms;
         let mut job =
@@ -76,7 +76,7 @@ impl TestJob {
 
     /// Sets the job's `meta`.
     pub fn meta(mut self, meta: &impl Serialize) -> Self {
-        self.claimed.extras.meta = Some(self.encode("meta", meta));
+        Rc::make_mut(&mut self.claimed.extras).meta = Some(self.encode("meta", meta));
         self
     }
 
@@ -117,19 +117,19 @@ impl TestJob {
 
     /// Sets [`Job::after_group`].
     pub fn after_group(mut self, key: &str) -> Self {
-        self.claimed.extras.after_group = Some(key.into());
+        Rc::make_mut(&mut self.claimed.extras).after_group = Some(key.into());
         self
     }
 
     /// Sets [`Job::slot`].
     pub fn slot(mut self, unix_ms: i64) -> Self {
-        self.claimed.extras.slot = Some(unix_ms);
+        Rc::make_mut(&mut self.claimed.extras).slot = Some(unix_ms);
         self
     }
 
     /// Sets [`Job::checkpoint`].
     pub fn checkpoint(mut self, checkpoint: &impl Serialize) -> Self {
-        self.claimed.extras.checkpoint = Some(self.encode("checkpoint", checkpoint));
+        Rc::make_mut(&mut self.claimed.extras).checkpoint = Some(self.encode("checkpoint", checkpoint));
         self
     }
 

@@ -6,8 +6,9 @@ use serde_json::json;
 
 use super::{Answer, Request, Response, calls, databases};
 use crate::{
-    Error, Level, Queue,
+    Error, Queue,
     db::Reply,
+    driver::log,
     store::{Batch, Rows, flag, query},
 };
 
@@ -28,8 +29,7 @@ pub async fn respond(queue: &Queue, request: &Request) -> Answer {
     for (queue, read) in queues.iter().zip(read) {
         let word = read.unwrap_or_else(|error| {
             // Anyone can read the answer, so the cause goes to the log.
-            let line = json!({ "event": "health_failed", "error": error.to_string() });
-            queue.runtime.log(Level::Error, &line.to_string());
+            log::problem(&*queue.runtime, "health_failed", &[("error", &error.to_string())]);
             "database"
         });
         if status == "ok" {

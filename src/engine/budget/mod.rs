@@ -23,6 +23,8 @@ pub struct Cost {
     pub kind: usize,
     pub fetches: u32,
     pub calls: u32,
+    /// They come back if its handler waits for nothing.
+    pub calls_are_a_guess: bool,
     pub bytes: usize,
     pub needs_mark: bool,
 }
@@ -118,7 +120,7 @@ impl Budget {
         true
     }
 
-    /// Takes back the calls of a job that was paid for and never started.
+    /// Takes back the calls of a job that was paid for and has made none.
     pub fn refund_calls(&mut self, job: Cost) {
         self.calls.take_back(job.calls);
     }

@@ -1,9 +1,7 @@
 //! What goes into the outbox for jobs that have started, however that ended.
 
-use std::collections::BTreeSet;
-
 use super::{
-    held::{Held, HoldId},
+    held::Held,
     outbox::Outbox,
     settlement::{Backoff, Settlement},
     slots::{Slot, StopReason},
@@ -11,7 +9,7 @@ use super::{
 use crate::{
     engine::budget::Budget,
     model::{
-        Death, Done, Outcomes, Return, StopCause, Verdict,
+        Done, Outcomes, Return, StopCause, Verdict,
         step::{Afterwards, StepCommit},
     },
 };
@@ -25,30 +23,31 @@ pub fn finished(
     budget: &mut Budget,
     now: u64,
 ) {
-    let Outcomes { each, shared } = outcomes.for_count(jobs.len());
-    let (mut each, mut settlements, mut sharing) = (each.into_iter(), Vec::new(), Vec::new());
-    for held in jobs {
-        match each.next().flatten() {
-            Some(_) if held.is_lost => give_back_started(held, StopCause::Lost, outbox),
-            Some(outcome) => settlements.push(Settlement::of(held, outcome, backoff)),
-            None => sharing.push(held),
-        }
-    }
-    if let Some(outcome) = shared {
-        // Effects that were meant for all of the jobs commit with all or none.
-        let is_spoilt = sharing.iter().any(|held| held.is_lost) && outcome.as_ref().is_ok_and(Done::writes);
-        for held in sharing.extract_if(.., |held| held.is_lost || is_spoilt) {
-            let cause = if held.is_lost { StopCause::Lost } else { StopCause::BatchSpoilt };
-            give_back_started(held, cause, outbox);
-        }
-        settlements.extend(Settlement::of_shared(sharing, outcome, backoff));
-    }
-    for settlement in settlements {
+    let mut push = |outbox: &mut Outbox, settlement: Settlement| {
         let is_measured = !settlement.effects.is_empty() && budget.writes.expect_effects(settlement.held.cost.kind);
         // Another job may be waiting for this one's place, or to learn what its effects cost.
         let linger_ms = if settlement.held.is_exclusive() || is_measured { 0 } else { budget.limits.linger_ms };
         outbox.push(settlement, now.saturating_add(linger_ms));
+    };
+    let Outcomes { each, shared } = outcomes.for_count(jobs.len());
+    let mut sharing = jobs;
+    if !each.is_empty() {
+        for (held, own) in std::mem::take(&mut sharing).into_iter().zip(each) {
+            match own {
+                Some(_) if held.is_lost => give_back_started(held, StopCause::Lost, outbox),
+                Some(outcome) => push(outbox, Settlement::of(held, outcome, backoff)),
+                None => sharing.push(held),
+            }
+        }
     }
+    let Some(outcome) = shared else { return };
+    // Effects that were meant for all of the jobs commit with all or none.
+    let is_spoilt = sharing.iter().any(|held| held.is_lost) && outcome.as_ref().is_ok_and(Done::writes);
+    for held in sharing.extract_if(.., |held| held.is_lost || is_spoilt) {
+        let cause = if held.is_lost { StopCause::Lost } else { StopCause::BatchSpoilt };
+        give_back_started(held, cause, outbox);
+    }
+    Settlement::of_shared(sharing, outcome, backoff, |settlement| push(outbox, settlement));
 }
 
 /// Its handler has stopped between steps.
@@ -73,26 +72,6 @@ pub fn stopped(slot: Slot, reason: StopReason, outbox: &mut Outbox, backoff: &mu
             StopReason::EffectsDropped(cause) => give_back_started(held, cause, outbox),
         }
     }
-}
-
-/// The fence has refused the verdicts of `ids`. Gives how many of them had been lost once already.
-pub fn lost_from_outbox(ids: &BTreeSet<HoldId>, outbox: &mut Outbox) -> usize {
-    let mut lost_before = 0_usize;
-    // A job whose steps were refused is given back when its handler stops.
-    let removed = outbox.remove(|held| ids.contains(&held.id)).into_iter().filter(|job| !job.verdict.keeps_claim());
-    for Settlement { held, despite_edits, .. } in removed {
-        let was_marked_by_a_dead_run = held.job.extras.died != Death::None;
-        lost_before = lost_before.saturating_add((despite_edits && !was_marked_by_a_dead_run).into());
-        if despite_edits || was_marked_by_a_dead_run {
-            outbox.give_back(held.ticket().clone(), held.lease, Return::Abandon);
-        } else if !held.has_started {
-            outbox.give_back_unstarted(&held);
-        } else {
-            let cause = if ids.contains(&held.id) { StopCause::Lost } else { StopCause::BatchSpoilt };
-            give_back_started(held, cause, outbox);
-        }
-    }
-    lost_before
 }
 
 pub fn give_back_started(held: Held, cause: StopCause, outbox: &mut Outbox) {

@@ -1,5 +1,7 @@
 //! A job under one of this run's claims, and its lease.
 
+use std::ops::{Deref, DerefMut};
+
 use super::fairness::QueueId;
 use crate::{
     engine::budget::{Cost, LONGEST_ATTEMPT_MS},
@@ -14,8 +16,26 @@ const FRESH_MS: u64 = 1000;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct HoldId(pub(super) u64);
 
+/// It is boxed because it moves a dozen times between its claim and its verdict.
 #[derive(Clone)]
-pub struct Held {
+pub struct Held(Box<Hold>);
+
+impl Deref for Held {
+    type Target = Hold;
+
+    fn deref(&self) -> &Hold {
+        &self.0
+    }
+}
+
+impl DerefMut for Held {
+    fn deref_mut(&mut self) -> &mut Hold {
+        &mut self.0
+    }
+}
+
+#[derive(Clone)]
+pub struct Hold {
     pub id: HoldId,
     pub job: Claimed,
     pub queue: QueueId,
@@ -46,13 +66,16 @@ impl Held {
         let has_one_attempt = job.max_attempts == 1 && !kind.database_only || job.extras.died == Death::AfterOnlyStart;
         let is_unrepeatable = has_one_attempt && !is_ending;
         let (has_steps, step_bytes) = (job.extras.journal.is_some(), job.extras.journal.map_or(0, Journal::held_bytes));
+        // An `on_failure` that kills its run is not tried again.
+        let needs_mark = is_unrepeatable || is_ending || job.extras.watched || job.extras.suspected;
         let cost = Cost {
             kind: place,
             fetches: kind.fetches,
             calls: kind.calls,
             bytes: job.bytes().saturating_add(step_bytes),
-            // An `on_failure` that kills its run is not tried again.
-            needs_mark: is_unrepeatable || is_ending || job.extras.watched || job.extras.suspected,
+            needs_mark,
+            // A run may have died of this job's calls.
+            calls_are_a_guess: !kind.declares_calls && !needs_mark,
         };
         let timeout_ms = job.extras.timeout_ms.unwrap_or(kind.timeout_ms).min(LONGEST_ATTEMPT_MS);
         let expires_at = match job.extras.expires_in_ms {
@@ -61,7 +84,7 @@ impl Held {
         };
         let batch_size = if job.extras.joins_no_batch() { 1 } else { kind.batch_size };
         let Kind { backoff_ms, has_on_failure, .. } = *kind;
-        Self {
+        Self(Box::new(Hold {
             id,
             job,
             queue,
@@ -79,11 +102,11 @@ impl Held {
             is_forgiven: false,
             is_lost: false,
             expires_at,
-        }
+        }))
     }
 
-    pub fn starting_before(self, deadline: u64) -> Self {
-        Self { expires_at: self.expires_at.min(deadline), ..self }
+    pub fn start_before(&mut self, deadline: u64) {
+        self.expires_at = self.expires_at.min(deadline);
     }
 
     /// The end that it will have, if it is held only for its kind's `on_failure`.
@@ -112,7 +135,9 @@ impl Held {
 
     /// What stands for it in the outbox while it keeps its slot. Its payload is shared, and so not counted again.
     pub fn copy_for_step(&self) -> Self {
-        Self { cost: Cost { bytes: 0, ..self.cost }, ..self.clone() }
+        let mut copy = self.clone();
+        copy.cost.bytes = 0;
+        copy
     }
 
     /// What its handler will load of its steps.
@@ -162,7 +187,7 @@ impl Held {
 
     /// How its claim goes back if it never started.
     pub fn unstarted(&self) -> Return {
-        match &self.job.extras {
+        match &*self.job.extras {
             extras if extras.blocked => Return::Blocked,
             extras if extras.limited => Return::Refund,
             _ => Return::Again,

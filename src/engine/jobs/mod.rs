@@ -1,34 +1,38 @@
-//! The jobs that a run holds. Each is in one place at a time, and moves only by the functions here:
+//! The jobs that a run holds. Each is in one place at a time, and moves only by the functions of this module:
 //!
 //! ```text
 //! claim ─▶ prefetched ─▶ a slot ─▶ outbox ─▶ written
 //!              └────────────┴────────▲  given back, if it waited too long or was lost
 //! ```
 
+pub mod bad_effects;
 mod conclusions;
 mod fairness;
 mod held;
+mod losses;
 mod outbox;
 mod pace;
 mod prefetched;
+mod search;
 mod settlement;
 mod slots;
 mod stepping;
 
-use std::{cell::LazyCell, collections::BTreeSet};
+use std::cell::LazyCell;
 
 use super::budget::{Budget, Timetable};
 use crate::model::{
-    Claimed, Failure, Kind, Outcomes, Settings, StopCause, Verdict,
+    Claimed, Kind, KindDefaults, Outcomes, Settings,
     step::{Afterwards, StepCommit},
 };
 use fairness::Fairness;
 pub use held::{Held, HoldId, Lease};
+pub use losses::lose;
 pub use outbox::{Load, Outbox};
 pub use pace::{MOST_JOBS, Pace};
 use prefetched::Prefetched;
+use settlement::Backoff;
 pub use settlement::Settlement;
-use settlement::{Backoff, verdict_on};
 pub use slots::{Phase, Slot};
 use slots::{Slots, StopReason};
 pub use stepping::Wish;
@@ -39,8 +43,6 @@ const HELD_BYTES: usize = 4_000_000;
 pub const RECORD_BYTES: usize = 400;
 /// How long a batch waits for the claim that fills it. Its jobs must start within a second.
 const FILL_MS: u64 = 800;
-/// How many jobs a failed search for bad effects leaves to run alone. Each will cost two calls.
-const MOST_SUSPECTS: usize = 16;
 
 /// A handler to start.
 pub struct Start {
@@ -60,6 +62,17 @@ pub enum Exit {
     Finished(Outcomes),
     /// Between steps, with those that it has yet to write.
     Parked(StepCommit, Afterwards),
+}
+
+impl Exit {
+    /// Gives its children their kinds' defaults.
+    #[inline(never)]
+    pub fn fill_children(&mut self, defaults: &KindDefaults) {
+        match self {
+            Self::Finished(outcomes) => outcomes.fill_children(defaults),
+            Self::Parked(commit, _) => commit.fill_children(defaults),
+        }
+    }
 }
 
 /// What claims will soon bring.
@@ -140,9 +153,8 @@ impl Jobs {
 
     #[inline(never)]
     pub fn held_bytes(&self) -> usize {
-        let records = self.unfinished().count().saturating_add(self.outbox.whole().settled());
-        let written = self.outbox.held_bytes().saturating_add(records.saturating_mul(RECORD_BYTES));
-        self.unfinished().map(|held| held.cost.bytes).fold(written, usize::saturating_add)
+        let jobs = self.unfinished().chain(self.outbox.left_behind(Load::default()));
+        jobs.map(|held| held.cost.bytes.saturating_add(RECORD_BYTES)).fold(self.outbox.bytes(), usize::saturating_add)
     }
 
     /// From when the slots are full of slow jobs, if they stay as they are.
@@ -168,8 +180,9 @@ impl Jobs {
         for ((job, kind), deadline) in jobs {
             self.last_id = self.last_id.saturating_add(1);
             let queue = self.fairness.id_of(&job.queue);
-            let held = Held::new(HoldId(self.last_id), job, kind, queue, lease).starting_before(deadline);
-            match Settlement::without_start(held, &mut self.backoff).map_err(|held| *held) {
+            let mut held = Held::new(HoldId(self.last_id), job, kind, queue, lease);
+            held.start_before(deadline);
+            match Settlement::without_start(held, &mut self.backoff) {
                 Ok(settlement) => self.outbox.push(settlement, 0),
                 Err(held) if held.job.extras.blocked => self.outbox.give_back_unstarted(&held),
                 Err(held) => startable.push(held),
@@ -297,67 +310,6 @@ impl Jobs {
             .chain(self.prefetched.next_expiry())
             .chain(yields_until.filter(|moment| *moment > now))
             .min()
-    }
-
-    /// Stops and gives back jobs that are no longer ours, wherever they have got to. A batch handler is stopped only
-    /// once all its jobs are lost.
-    #[inline(never)]
-    pub fn lose(&mut self, ids: &BTreeSet<HoldId>, budget: &mut Budget, now: u64) {
-        if ids.is_empty() {
-            return;
-        }
-        let (mut unstarted, mut emptied) = (self.prefetched.remove(|held| ids.contains(&held.id)), Vec::new());
-        for slot in self.slots.iter_mut() {
-            slot.jobs.iter_mut().for_each(|held| held.is_lost |= ids.contains(&held.id));
-            if !slot.has_started() {
-                unstarted.extend(slot.jobs.extract_if(.., |held| held.is_lost));
-                emptied.extend(slot.jobs.is_empty().then_some(slot.id));
-            } else if slot.jobs.iter().all(|held| held.is_lost) && slot.stop(StopReason::Lost, &budget.time, now) {
-                self.stops.push(slot.id);
-            }
-        }
-        unstarted.iter().for_each(|held| self.outbox.give_back_unstarted(held));
-        emptied.into_iter().for_each(|id| self.returned(id, None, budget, now));
-        let counted_before = conclusions::lost_from_outbox(ids, &mut self.outbox);
-        self.lost = self.lost.saturating_add(ids.len().saturating_sub(counted_before) as u64);
-    }
-
-    /// Fails the job at `place` among those in the outbox that have effects.
-    pub fn blame(&mut self, place: usize, failure: Failure) {
-        self.outbox.blame(place, |Settlement { held, verdict, .. }, tied| match verdict {
-            _ if verdict.keeps_claim() => Verdict::StepsRefused(failure.clone()),
-            Verdict::Steps { batch, afterwards } => {
-                Verdict::Steps { batch: batch.clone().refused(&failure), afterwards: *afterwards }
-            }
-            _ => verdict_on(held, failure.clone(), tied, &mut self.backoff),
-        });
-    }
-
-    /// As [`blame`](Self::blame), for effects whose batches went missing with `error`. That may be D1's fault.
-    pub fn blame_for_absence(&mut self, place: usize, error: &str) {
-        self.blame(place, Failure::retry(format!("its effects were not applied: {error}")));
-    }
-
-    /// Drops the effects that might yet spoil a batch, for when no calls are left to find out.
-    #[inline(never)]
-    pub fn drop_unproven_effects(&mut self, time: &Timetable, now: u64) {
-        // Given back for nothing, it would spend the next run's calls in the same way, and so on for ever.
-        if let Some((place, error)) = self.outbox.take_suspect() {
-            self.blame_for_absence(place, &error);
-        }
-        let suspects = if self.outbox.has_searched() { MOST_SUSPECTS } else { 0 };
-        for (place, Settlement { held, verdict, .. }) in self.outbox.remove_unproven().into_iter().enumerate() {
-            let cause = if place < suspects { StopCause::EffectsSuspected } else { StopCause::EffectsUnproven };
-            if !verdict.keeps_claim() {
-                conclusions::give_back_started(held, cause, &mut self.outbox);
-            } else if self
-                .slots
-                .running(held.id)
-                .is_some_and(|slot| slot.stop(StopReason::EffectsDropped(cause), time, now))
-            {
-                self.stops.push(held.id);
-            }
-        }
     }
 
     /// Gives back the jobs that wait for their marks, for when no calls are left to mark them and see them out.

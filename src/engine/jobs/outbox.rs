@@ -1,9 +1,10 @@
-//! What a run has yet to write, and the search for the job whose effects spoil a batch.
+//! What a run has yet to write, and how much of it goes in the next batch.
 
 use std::collections::BTreeSet;
 
 use super::{
     held::{Held, Lease},
+    search::Search,
     settlement::Settlement,
 };
 use crate::{
@@ -77,33 +78,15 @@ pub struct Outbox {
     /// The lease of each of those.
     returned_leases: Vec<Lease>,
     bytes: usize,
-    /// How many jobs' effects a batch may carry. It halves when one is rejected and doubles when one lands.
-    window: usize,
-    /// After a blame, the next batch ends with the blamed job, so it is sure to land.
-    stops_at_blame: bool,
-    /// Effects may have spoilt a batch, and since then none has landed and no job has been blamed.
-    is_searching: bool,
-    /// The error that the first job's effects last drew alone, and how often in a row.
-    strikes: (String, u32),
+    pub search: Search,
     /// When it must go, even with no other reason for a batch.
     due_at: Option<u64>,
 }
 
 impl Outbox {
     pub fn new() -> Self {
-        let (plain, effectful, returned, strikes) = Default::default();
-        Self {
-            plain,
-            effectful,
-            returned,
-            returned_leases: Vec::new(),
-            bytes: 0,
-            window: usize::MAX,
-            stops_at_blame: false,
-            is_searching: false,
-            strikes,
-            due_at: None,
-        }
+        let (plain, effectful, returned, returned_leases) = Default::default();
+        Self { plain, effectful, returned, returned_leases, bytes: 0, search: Search::new(), due_at: None }
     }
 
     pub fn push(&mut self, settlement: Settlement, due_at: u64) {
@@ -147,18 +130,9 @@ impl Outbox {
         self.whole() == Load::default()
     }
 
-    /// What it holds of payloads, results and effects.
-    pub fn held_bytes(&self) -> usize {
-        self.left_behind(Load::default()).map(|held| held.cost.bytes).fold(self.bytes, usize::saturating_add)
-    }
-
-    pub fn is_searching(&self) -> bool {
-        self.is_searching
-    }
-
-    /// Whether effects may have spoilt a batch at some time in this run.
-    pub fn has_searched(&self) -> bool {
-        self.window < usize::MAX
+    /// What it holds of results and effects.
+    pub fn bytes(&self) -> usize {
+        self.bytes
     }
 
     pub fn is_full(&self) -> bool {
@@ -173,9 +147,9 @@ impl Outbox {
     /// As much as fits in one batch: at most `jobs` without effects and `effects` with them.
     #[inline(never)]
     pub fn next_load(&self, jobs: usize, effects: usize) -> Load {
-        let mut effectful = effects.min(self.window);
+        let mut effectful = effects.min(self.search.window);
         if let (true, Some(blamed)) =
-            (self.stops_at_blame && effects > 0, self.effectful.iter().rposition(|job| job.blame.is_some()))
+            (self.search.stops_at_blame && effects > 0, self.effectful.iter().rposition(|job| job.blame.is_some()))
         {
             effectful = blamed.saturating_add(1);
         }
@@ -233,23 +207,16 @@ impl Outbox {
         self.returned_leases.drain(..load.returned.min(self.returned_leases.len()));
         self.returned.drain(..load.returned.min(self.returned.len()));
         self.recount();
-        self.is_searching = false;
-        if load.effectful > 0 {
-            self.strikes = Default::default();
-            if !std::mem::take(&mut self.stops_at_blame) {
-                self.window = self.window.saturating_mul(2);
-            }
-        }
+        self.search.landed(load.effectful > 0);
     }
 
     /// Fails the job at `place` among those with effects, and those that share them. `verdict` is told how many they are.
     pub fn blame(&mut self, place: usize, mut verdict: impl FnMut(&Settlement, usize) -> Verdict) {
         self.pardon_from(place);
-        self.is_searching = false;
         let jobs = self.end_of_group(place.saturating_add(1)).saturating_sub(place);
         for job in self.effectful.iter_mut().skip(place).take(jobs) {
             job.blame = Some(verdict(&job.settlement, jobs));
-            self.stops_at_blame = true;
+            self.search.blamed();
         }
     }
 
@@ -259,21 +226,14 @@ impl Outbox {
         let first = self.items(load).position(|item| !item.effects.is_empty())?;
         let suspects = self.items(load).filter(|item| !item.effects.is_empty()).count();
         self.pardon_from(first);
-        self.is_searching = true;
-        self.window = first.saturating_add((suspects / 2).max(1));
-        if suspects > 1 {
-            return None;
-        }
-        let strikes = if self.strikes.0 == error { self.strikes.1.saturating_add(1) } else { 1 };
-        self.strikes = (error.into(), strikes);
-        Some((first, strikes))
+        Some((first, self.search.narrow(first, suspects, error)?))
     }
 
     /// The place of a job whose effects have drawn an error alone, and that error.
     pub fn take_suspect(&mut self) -> Option<(usize, String)> {
-        let (error, _) = Some(std::mem::take(&mut self.strikes)).filter(|(_, strikes)| *strikes > 0)?;
+        let error = self.search.take_strikes()?;
         let is_first = |job: &Effectful| job.blame.is_none() && !job.settlement.effects.is_empty();
-        let place = self.effectful.iter().position(is_first).filter(|_| !self.stops_at_blame)?;
+        let place = self.effectful.iter().position(is_first).filter(|_| !self.search.stops_at_blame)?;
         Some((place, error))
     }
 
@@ -285,7 +245,7 @@ impl Outbox {
         let unwanted = |held: &Held| unwanted(held) || spoilt.contains(&held.id);
         if let Some(first) = self.effectful.iter().position(|job| unwanted(&job.settlement.held)) {
             self.pardon_from(first);
-            self.strikes = Default::default();
+            self.search.take_strikes();
         }
         let effectful = self.effectful.extract_if(.., |job| unwanted(&job.settlement.held)).map(|job| job.settlement);
         let removed = effectful.chain(self.plain.extract_if(.., |job| unwanted(&job.held))).collect();
@@ -305,7 +265,7 @@ impl Outbox {
     /// A conflict may have been caused by effects ahead of it that will now not commit.
     fn pardon_from(&mut self, place: usize) {
         self.effectful.iter_mut().skip(place).for_each(|job| job.blame = None);
-        self.stops_at_blame = false;
+        self.search.stops_at_blame = false;
     }
 }
 

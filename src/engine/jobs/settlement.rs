@@ -1,5 +1,7 @@
 //! Turns what happened to an attempt into what is written.
 
+use std::iter::repeat_n;
+
 use super::held::Held;
 use crate::{
     db::Statement,
@@ -37,8 +39,8 @@ impl Settlement {
     }
 
     /// For jobs that have one outcome between them. The first carries its effects.
-    pub fn of_shared(jobs: Vec<Held>, outcome: Outcome, backoff: &mut Backoff) -> Vec<Self> {
-        let Some(first) = jobs.first() else { return Vec::new() };
+    pub fn of_shared(jobs: Vec<Held>, outcome: Outcome, backoff: &mut Backoff, mut take: impl FnMut(Self)) {
+        let Some(first) = jobs.first() else { return };
         let tied = if outcome.as_ref().is_ok_and(Done::writes) { jobs.len() } else { 1 };
         // One job's trace would mislead on the children of all.
         let meta = first
@@ -47,11 +49,13 @@ impl Settlement {
             .sound_meta()
             .filter(|_| jobs.iter().all(|held| held.job.extras.meta == first.job.extras.meta));
         match outcome.and_then(|done| commit(first, done, tied, meta).map_err(Failure::Fatal)) {
-            Ok((verdict, mut effects)) => Vec::from_iter(jobs.into_iter().map(|held| {
-                let effects = std::mem::take(&mut effects);
-                Self { is_tied: tied > 1 && effects.is_empty(), effects, ..Self::plain(verdict.clone(), held) }
-            })),
-            Err(failure) => jobs.into_iter().map(|held| Self::of(held, Err(failure.clone()), backoff)).collect(),
+            Ok((verdict, mut effects)) => {
+                for (verdict, held) in repeat_n(verdict, jobs.len()).zip(jobs) {
+                    let effects = std::mem::take(&mut effects);
+                    take(Self { is_tied: tied > 1 && effects.is_empty(), effects, ..Self::plain(verdict, held) });
+                }
+            }
+            Err(failure) => jobs.into_iter().for_each(|held| take(Self::of(held, Err(failure.clone()), backoff))),
         }
     }
 
@@ -89,12 +93,12 @@ impl Settlement {
     }
 
     /// The verdict on a job that is not to be started, if it is one. Otherwise it gives the job back.
-    pub fn without_start(held: Held, backoff: &mut Backoff) -> Result<Self, Box<Held>> {
+    pub fn without_start(held: Held, backoff: &mut Backoff) -> Result<Self, Held> {
         let extras = &held.job.extras;
         let verdict = match (held.ending(), &extras.expires_in_ms) {
             (Some(ending), _) if !held.has_on_failure => ended(ending, None),
             (Some(ending), _) if extras.died != Death::None => ended(ending, Some("its run died while it ran")),
-            (Some(_), _) => return Err(held.into()),
+            (Some(_), _) => return Err(held),
             _ if extras.died != Death::None && held.is_unrepeatable => return Ok(Self::of_only_start(held)),
             _ if extras.died != Death::None => after_death(&held, backoff),
             (_, Some(Expiry::Unreadable(_))) => end(&held, Ending::Failed, BAD_EXPIRY.into(), false),
@@ -104,7 +108,7 @@ impl Settlement {
             _ if extras.meta.is_some() && extras.sound_meta().is_none() => {
                 end(&held, Ending::Failed, meta::error(), false)
             }
-            _ => return Err(held.into()),
+            _ => return Err(held),
         };
         Ok(Self::plain(verdict, held))
     }
@@ -182,16 +186,12 @@ fn after_death(held: &Held, backoff: &mut Backoff) -> Verdict {
 
 /// The children inherit `meta`.
 fn commit(held: &Held, done: Done, tied: usize, meta: Option<&str>) -> Result<(Verdict, Vec<Statement>), String> {
+    let writes = done.writes();
     let Done { result, checkpoint, delay, effects, children, defect, .. } = done;
     if let Some(defect) = defect {
         return Err(defect);
     }
-    let (parent, step) = (&held.job.idempotency_key, held.job.extras.steps);
-    // A job can be revived after its `on_failure`, whose children must not take the keys of later ones.
-    let failure = held.ending().and_then(|ending| ending.version);
-    let step = failure.map_or_else(|| step.to_string(), |version| format!("{step} failure {version}"));
-    let children = keyed(held, children, |place| format!("{step}:{place}:{parent}")).collect();
-    let effects = statements_of(effects, children, meta)?;
+    let effects = if writes { statements_of(effects, keyed_by_parent(held, children), meta)? } else { effects };
     if let Some(ending) = held.ending() {
         return Ok((ended(ending, None), effects));
     }
@@ -205,6 +205,14 @@ fn commit(held: &Held, done: Done, tied: usize, meta: Option<&str>) -> Result<(V
         Some(position) => Verdict::Checkpoint { position, delay_ms: millis(delay).min(MAX_DELAY_MS) },
     };
     Ok((verdict, effects))
+}
+
+fn keyed_by_parent(held: &Held, children: Vec<NewJob>) -> Vec<NewJob> {
+    let (parent, step) = (&held.job.idempotency_key, held.job.extras.steps);
+    // A job can be revived after its `on_failure`, whose children must not take the keys of later ones.
+    let failure = held.ending().and_then(|ending| ending.version);
+    let step = failure.map_or_else(|| step.to_string(), |version| format!("{step} failure {version}"));
+    keyed(held, children, |place| format!("{step}:{place}:{parent}")).collect()
 }
 
 /// Ids do not survive a restore, so a child that has no key gets one from its `origin`.

@@ -1,4 +1,4 @@
-use std::{collections::BTreeMap, rc::Rc};
+use std::{borrow::Cow, collections::BTreeMap, rc::Rc};
 
 use serde::Deserialize;
 
@@ -114,7 +114,15 @@ struct Row {
 }
 
 #[derive(Deserialize)]
-struct Details(u32, String, String, String, u32, u32, Option<ClaimExtras>);
+struct Details<'a>(
+    u32,
+    #[serde(borrow)] Cow<'a, str>,
+    #[serde(borrow)] Cow<'a, str>,
+    String,
+    u32,
+    u32,
+    Option<Rc<ClaimExtras>>,
+);
 
 impl Claim {
     pub fn read(&self, reply: &Reply) -> Result<Granted, Error> {
@@ -124,7 +132,8 @@ impl Claim {
 
     #[inline(never)]
     fn granted(&self, rows: Vec<Row>) -> Result<Granted, Error> {
-        let (mut placed, mut stale) = (Vec::new(), Vec::new());
+        let (mut placed, mut stale) = (Vec::<(u32, Claimed)>::with_capacity(rows.len()), Vec::new());
+        let no_extras = Rc::new(ClaimExtras::default());
         for row in rows {
             let ticket = Ticket { job_id: row.job_id, token: row.claim_token, claimed_by: self.operation.clone() };
             let Some(details) = row.details else {
@@ -134,7 +143,10 @@ impl Claim {
             let Details(place, kind, queue, idempotency_key, attempts, max_attempts, extras) =
                 serde_json::from_str(&details)
                     .map_err(|error| Error::Database(format!("job {} is unreadable: {error}", ticket.job_id)))?;
-            let (payload, extras) = (text::escape_line_breaks(row.payload), extras.unwrap_or_default());
+            let last = placed.last().map(|(_, job)| job);
+            let (kind, queue) = (shared(&kind, last.map(|job| &job.kind)), shared(&queue, last.map(|job| &job.queue)));
+            let (payload, extras) =
+                (text::escape_line_breaks(row.payload), extras.unwrap_or_else(|| no_extras.clone()));
             let job = ClaimedRow { ticket, kind, queue, idempotency_key, attempts, max_attempts, payload, extras };
             placed.push((place, Claimed::from(job)));
         }
@@ -142,4 +154,9 @@ impl Claim {
         placed.sort_unstable_by_key(|(place, _)| *place);
         Ok(Granted { jobs: placed.into_iter().map(|(_, job)| job).collect(), stale })
     }
+}
+
+/// Neighbours in a claim are mostly of one kind and queue, and need only one copy of each name.
+fn shared(name: &str, last: Option<&Rc<str>>) -> Rc<str> {
+    last.filter(|last| ***last == *name).map_or_else(|| name.into(), Rc::clone)
 }
