@@ -78,7 +78,7 @@ fn declare(name: &str, sql: &str, parameters: &[String]) -> String {
         impl r#{name} {{
             pub const SQL: &str = {sql:?};
             #[allow(dead_code)] pub const PARAMETERS: &[&str] = &{parameters:?};
-            pub fn statement(self) -> Statement {{ Statement::with_params(Self::SQL, [{values}]) }}
+            pub fn statement(self) -> Statement {{ Statement::with_params(Self::SQL, &[{values}]) }}
         }}\n"
     )
 }

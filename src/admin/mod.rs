@@ -14,9 +14,9 @@ mod queues;
 mod records;
 mod request;
 mod response;
-mod runs;
 mod schedules;
 mod search;
+mod wake;
 
 use crate::{Error, Queue};
 use access::Access;
@@ -137,7 +137,7 @@ async fn private_route(queue: &Queue, request: &Request, path: &[&str]) -> Answe
         ("POST", ["api", "schedules", name, "run"]) => schedules::run(queue, name).await,
         ("GET", ["api", "runs"]) => records::runs(queue, request).await,
         ("GET", ["api", "operations", id]) => records::operation(queue, id).await,
-        ("POST", ["api", "wake"]) => runs::wake(queue),
+        ("POST", ["api", "wake"]) => wake::respond(queue),
         _ => Err(no_route()),
     }
 }

@@ -11,6 +11,8 @@ use super::js;
 use crate::db::{Database, Reply, Statement, Value};
 
 const RECENT_TEXTS: usize = 16;
+/// wasm-bindgen copies text one character at a time, and from this length on an encoder is quicker.
+const LONG_TEXT: u32 = 1000;
 
 #[wasm_bindgen(wasm_bindgen = wasm_bindgen)]
 extern "C" {
@@ -135,10 +137,14 @@ impl Statement {
     }
 }
 
-/// wasm-bindgen would copy the text one character at a time.
 fn json_of(value: &JsValue) -> Result<String, JsValue> {
     let json = JSON::stringify(value)?;
-    Ok(String::from_utf8(TextEncoder::new().encode(&json)).unwrap_or_default())
+    Ok(if json.length() < LONG_TEXT { json.as_string() } else { encoded(&json) }.unwrap_or_default())
+}
+
+#[inline(never)]
+fn encoded(text: &JsValue) -> Option<String> {
+    String::from_utf8(TextEncoder::new().encode(text)).ok()
 }
 
 fn bind(prepared: &Prepared, params: &[Value]) -> Result<Prepared, JsValue> {

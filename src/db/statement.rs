@@ -31,7 +31,7 @@ pub struct Statement {
 
 impl Statement {
     #[inline(never)]
-    pub(crate) fn with_params<const N: usize>(text: &'static str, params: [Value; N]) -> Self {
+    pub(crate) fn with_params(text: &'static str, params: &[Value]) -> Self {
         Self { params: params.into(), ..sql(text) }
     }
 

@@ -16,14 +16,13 @@ use super::{
 use crate::{
     db::Fault,
     engine::{Action, Event, Run, RunQuota, Seat, Setup, runner::Parting},
-    model::{Error, KindDefaults, Report, Source},
+    model::{Error, KindDefaults, Report, Source, run_id},
     store::{ledger, schema},
 };
 
 async fn drive(run: &mut Run, site: &Site, company: &Company<'_>) -> Result<(), Error> {
     let mut waiting = Waiting::new(site, company.inbox());
-    let account = PayloadAccount::open();
-    let mut events = vec![company.news(&account, site.runtime.now_ms())];
+    let mut events = vec![company.news(site)];
     events.extend(company.inbox().and_then(|inbox| inbox.need.take()).map(Event::Asked));
     loop {
         let now = site.runtime.now_ms();
@@ -40,10 +39,10 @@ async fn drive(run: &mut Run, site: &Site, company: &Company<'_>) -> Result<(), 
             Action::Stop(id) => events.extend(waiting.attempts.stop(id)),
             Action::Log(notice) => log::notice(&*site.runtime, &notice),
             Action::WaitUntil(moment) => {
-                company.publish(run, &account);
+                company.publish(run);
                 waiting.set_timer(moment);
                 poll_fn(|context| waiting.poll(context, &mut events)).await;
-                events.push(company.news(&account, site.runtime.now_ms()));
+                events.push(company.news(site));
             }
             Action::End(ending) => return ending,
         }
@@ -54,24 +53,24 @@ async fn drive(run: &mut Run, site: &Site, company: &Company<'_>) -> Result<(), 
 pub enum Company<'a> {
     /// The tick's other runs, and why no runner has taken this one if runners are broken.
     Tick(&'a ActiveRuns, Option<String>),
-    Runner(Seat, &'a Inbox),
+    Runner(Seat, &'a Inbox, PayloadAccount),
 }
 
 impl<'a> Company<'a> {
     fn inbox(&self) -> Option<&'a Inbox> {
-        if let Self::Runner(_, inbox) = self { Some(inbox) } else { None }
+        if let Self::Runner(_, inbox, _) = self { Some(inbox) } else { None }
     }
 
-    fn news(&self, account: &PayloadAccount, now: u64) -> Event {
+    fn news(&self, site: &Site) -> Event {
         match self {
             Self::Tick(active, _) => Event::ActiveRuns(active.count()),
-            Self::Runner(..) => Event::IsolateAllows(account.allowance(now)),
+            Self::Runner(.., account) => Event::IsolateAllows(account.allowance(site.runtime.now_ms())),
         }
     }
 
     /// Tells the others how the run stands, before it lets them go on.
-    fn publish(&self, run: &Run, account: &PayloadAccount) {
-        if let Self::Runner(_, inbox) = self {
+    fn publish(&self, run: &Run) {
+        if let Self::Runner(_, inbox, account) = self {
             inbox.status.set(Some(run.status()));
             account.hold(run.bytes_in_use(), run.alive_until());
         }
@@ -88,10 +87,10 @@ pub async fn run(site: &Site, quota: RunQuota, company: Company<'_>) -> Ended {
     let (runtime, settings) = (site.runtime.clone(), site.settings.clone());
     let (alerts, declaration) = (site.alerts.clone(), site.declaration.clone());
     let began_at = runtime.now_ms();
-    let id = format!("{began_at:012x}{:016x}", runtime.random());
+    let id = run_id(began_at, runtime.random());
     let (seat, runner_error) = match &company {
         Company::Tick(_, error) => (None, error.clone()),
-        Company::Runner(seat, _) => (Some(*seat), None),
+        Company::Runner(seat, ..) => (Some(*seat), None),
     };
     let kinds = site.kinds();
     let defaults = KindDefaults::of(&kinds);

@@ -6,6 +6,7 @@ use futures::{future::LocalBoxFuture, task::AtomicWaker};
 
 use super::{
     Site,
+    payloads::PayloadAccount,
     requests::ask,
     run::{Company, run},
 };
@@ -111,7 +112,7 @@ impl RunnerDriver {
         let (.., life_ms) = Timetable::spans(quota.source);
         self.inbox.alive_until.set(now.saturating_add(life_ms));
         self.inbox.deliver(need);
-        let ended = run(site, quota, Company::Runner(seat, &self.inbox)).await;
+        let ended = run(site, quota, Company::Runner(seat, &self.inbox, PayloadAccount::open())).await;
         self.inbox.status.set(None);
         let unread = self.inbox.need.take();
         let for_first = self.change(|state| {

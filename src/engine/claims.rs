@@ -284,12 +284,11 @@ impl ClaimCapacity {
     #[inline(never)]
     fn turns(self, jobs: &Jobs, now: u64) -> (ByName, ByName) {
         let name = |queue| jobs.fairness.name(queue);
-        let in_slots = || jobs.slots.iter().map(|slot| slot.queue);
         let waiting_in = |queue| jobs.prefetched.iter().filter(|held| held.queue == queue).count();
         let room_for =
             |queue| jobs.slots.free().max(1).saturating_mul(self.per_slot).saturating_sub(waiting_in(queue)) as u64;
-        let slots_held = in_slots().map(|queue| (name(queue), jobs.fairness.slots(queue) as u64));
-        let slow = jobs.fairness.slow_queues(in_slots(), now).into_iter().map(|queue| (name(queue), room_for(queue)));
+        let slots_held = jobs.slots.iter().map(|slot| (name(slot.queue), jobs.fairness.slots(slot.queue) as u64));
+        let slow = jobs.fairness.slow_queues(now).map(|queue| (name(queue), room_for(queue)));
         (slots_held.collect(), slow.collect())
     }
 }

@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// `is_whole` says that `reply` is the batch's own, and not what could be read again after that was lost.
-pub fn landed(state: &mut State, sent: &Sent, reply: &Reply, is_whole: bool, now: u64) -> Result<Vec<Notice>, Error> {
+pub fn landed(state: &mut State, sent: &Sent, reply: &Reply, is_whole: bool, now: u64) -> Result<(), Error> {
     let granted = sent.claim.as_ref().map(|claim| claim.read(reply)).transpose()?;
     let claimed_jobs = granted.as_ref().map_or(0, |granted| granted.jobs.len());
     let bill = if is_whole { sent.bill(&state.jobs.outbox, claimed_jobs, reply) } else { sent.estimated_bill(state) };
@@ -18,13 +18,12 @@ pub fn landed(state: &mut State, sent: &Sent, reply: &Reply, is_whole: bool, now
     } else {
         state.counts.rows_written = state.counts.rows_written.saturating_add(bill.rows_written);
     }
-    let mut notices = Vec::new();
     if let Some(held) = &sent.held {
-        held_landed(state, (sent, held), reply, is_whole, &mut notices, now)?;
+        held_landed(state, sent, held, reply, is_whole, now)?;
     }
     (state.reported, state.reported_at, state.alerts) = (sent.reported, sent.sent_at, sent.alerts.clone());
-    sent.schedules.add_notices(reply, &mut notices)?;
-    let Some(remaining) = &sent.remaining else { return tell_team(state, sent, reply, now).map(|()| notices) };
+    sent.schedules.add_notices(reply, &mut state.notices)?;
+    let Some(remaining) = &sent.remaining else { return tell_team(state, sent, reply, now) };
     let (remaining, chores) = (remaining.only(reply)?, sent.plan.chores);
     state.upkeep.schedules.landed(chores.schedules, &sent.schedules, reply)?;
     state.budget.observe(&bill, &remaining, state.jobs.started_kinds(), now);
@@ -40,7 +39,7 @@ pub fn landed(state: &mut State, sent: &Sent, reply: &Reply, is_whole: bool, now
     }
     tell_team(state, sent, reply, now)?;
     state.upkeep.landed(chores, sent.starts, remaining, &state.budget);
-    Ok(notices)
+    Ok(())
 }
 
 /// Even the last batch can make a due time, which the runner must see to.
@@ -53,18 +52,18 @@ fn tell_team(state: &mut State, sent: &Sent, reply: &Reply, now: u64) -> Result<
 #[inline(never)]
 fn held_landed(
     state: &mut State,
-    (sent, held): (&Sent, &HeldPart),
+    sent: &Sent,
+    held: &HeldPart,
     reply: &Reply,
     is_whole: bool,
-    notices: &mut Vec<Notice>,
     now: u64,
 ) -> Result<(), Error> {
     let load = sent.plan.load;
     steps::landed(state, load, held.steps.as_ref(), reply, now)?;
-    let State { jobs, budget, claims, counts, kind_counts, .. } = state;
+    let State { jobs, budget, claims, counts, kind_counts, notices, .. } = state;
     for item in jobs.outbox.items(load) {
         if let Some((state, error)) = item.verdict.bad_end() {
-            notices.push(Notice::JobEnded { job: item.held.job.clone(), state, error: error.into() });
+            notices.push_back(Notice::JobEnded { job: item.held.job.clone(), state, error: error.into() });
         }
     }
     (*counts, *kind_counts) = (counts.plus(&held.tally.added), held.tally.kinds.clone());

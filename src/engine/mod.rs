@@ -58,6 +58,8 @@ struct State {
     alerts: Alerts,
     progress: Progress,
     replies: steps::Replies,
+    /// What it has yet to log.
+    notices: VecDeque<Notice>,
     /// For a runner's run.
     team: Option<Team>,
     counts: Report,
@@ -75,8 +77,8 @@ pub struct Run {
     setbacks: Setbacks,
     /// The run does not end before its requests are answered, since that would cancel them.
     open_requests: usize,
-    /// What events have called for, and [`poll`](Self::poll) has yet to give.
-    actions: VecDeque<Action>,
+    /// How it has ended, until [`poll`](Self::poll) has said so.
+    ending: Option<Result<(), Error>>,
 }
 
 impl Run {
@@ -101,38 +103,25 @@ impl Run {
             alerts: Alerts::default(),
             progress: Progress::default(),
             replies: steps::Replies::new(),
+            notices: VecDeque::new(),
             team,
             reported_at: now,
             counts: Report::default(),
             kind_counts: KindCounts::default(),
             reported: Report::default(),
         };
-        Self {
-            state,
-            ledger,
-            sent: None,
-            setbacks: Setbacks::new(seeds.u64(..)),
-            open_requests: 0,
-            actions: VecDeque::new(),
-        }
+        Self { state, ledger, sent: None, setbacks: Setbacks::new(seeds.u64(..)), open_requests: 0, ending: None }
     }
 
     pub fn handle(&mut self, event: Event, now: u64) {
-        let State { setup, jobs, budget, upkeep, progress, team, .. } = &mut self.state;
+        let State { jobs, budget, upkeep, progress, team, .. } = &mut self.state;
         match event {
             Event::Answered(answer) => {
                 if let Err(error) = self.answered(answer, now) {
-                    self.actions.push_back(Action::End(Err(error)));
+                    self.ending = Some(Err(error));
                 }
             }
-            Event::Exited { id, mut exit, has_waited } => {
-                // A handler that has waited for nothing has had no answer to a call.
-                if let Some(slot) = jobs.slots.running(id).filter(|slot| !has_waited && slot.cost.calls_are_a_guess) {
-                    budget.refund_calls(slot.cost);
-                }
-                exit.fill_children(&setup.defaults);
-                jobs.returned(id, Some(exit), budget, now);
-            }
+            Event::Exited { id, exit, has_waited } => self.exited(id, exit, has_waited, now),
             Event::Stepped(id, request) => steps::requested(id, request, &mut self.state, now),
             Event::Progressed(id, json) => progress.report(id, json),
             Event::Stopped(id) => jobs.returned(id, None, budget, now),
@@ -153,9 +142,14 @@ impl Run {
 
     /// The next thing to do. Call it until it says to wait.
     pub fn poll(&mut self, now: u64) -> Action {
+        if let Some(notice) = self.state.notices.pop_front() {
+            return Action::Log(notice);
+        }
+        if let Some(ending) = self.ending.take() {
+            return Action::End(ending);
+        }
         let has_jobs = !(self.state.jobs.is_empty() && self.state.replies.is_empty());
-        let of_jobs = self.actions.pop_front().or_else(|| has_jobs.then(|| self.move_jobs(now))?);
-        if let Some(action) = of_jobs.or_else(|| self.next_request(now)) {
+        if let Some(action) = has_jobs.then(|| self.move_jobs(now)).flatten().or_else(|| self.next_request(now)) {
             return action;
         }
         match self.next_call(now) {
@@ -197,6 +191,17 @@ impl Run {
     /// The latest that its invocation can last.
     pub fn alive_until(&self) -> u64 {
         self.state.budget.time.lives_until
+    }
+
+    #[inline(never)]
+    fn exited(&mut self, id: HoldId, mut exit: Exit, has_waited: bool, now: u64) {
+        let State { setup, jobs, budget, .. } = &mut self.state;
+        // A handler that has waited for nothing has had no answer to a call.
+        if let Some(slot) = jobs.slots.running(id).filter(|slot| !has_waited && slot.cost.calls_are_a_guess) {
+            budget.refund_calls(slot.cost);
+        }
+        exit.fill_children(&setup.defaults);
+        jobs.returned(id, Some(exit), budget, now);
     }
 
     /// Answers a step, stops what has run out of time, or else starts the next job.
@@ -285,8 +290,9 @@ impl Run {
     }
 
     fn answered(&mut self, answer: Result<Reply, String>, now: u64) -> Result<(), Error> {
-        if let Ok(Reply { rows_read, rows_written, .. }) = answer {
-            self.state.counts = self.state.counts.plus(&Report { rows_read, rows_written, ..Report::default() });
+        if let (Ok(reply), counts) = (&answer, &mut self.state.counts) {
+            counts.rows_read = counts.rows_read.saturating_add(reply.rows_read);
+            counts.rows_written = counts.rows_written.saturating_add(reply.rows_written);
         }
         let Some(fate) = self.ledger.answered(answer, now)? else { return Ok(()) };
         let Some(sent) = self.sent.take() else { return Ok(()) };
@@ -306,8 +312,8 @@ impl Run {
 
     fn landed(&mut self, sent: &Sent, reply: &Reply, is_whole: bool, now: u64) -> Result<(), Error> {
         self.setbacks.clear();
-        self.actions.extend(landing::landed(&mut self.state, sent, reply, is_whole, now)?.into_iter().map(Action::Log));
-        self.actions.extend(sent.plan.ends_run.then_some(Action::End(Ok(()))));
+        landing::landed(&mut self.state, sent, reply, is_whole, now)?;
+        self.ending = sent.plan.ends_run.then_some(Ok(()));
         Ok(())
     }
 

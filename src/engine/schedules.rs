@@ -1,5 +1,7 @@
 //! A cron run's work on schedules. One batch reads a slice of them, and the next fires it and reads another.
 
+use std::collections::VecDeque;
+
 use super::{Notice, Setup, budget::Limits};
 use crate::{
     db::Reply,
@@ -45,12 +47,12 @@ pub struct ScheduleRows {
 
 impl ScheduleRows {
     /// Adds one for each schedule that the batch rejected, and each declared name whose row belongs to someone else.
-    pub fn add_notices(&self, reply: &Reply, notices: &mut Vec<Notice>) -> Result<(), Error> {
+    pub fn add_notices(&self, reply: &Reply, notices: &mut VecDeque<Notice>) -> Result<(), Error> {
         if self.rejected.is_none() && self.taken.is_none() { Ok(()) } else { self.read_notices(reply, notices) }
     }
 
     #[inline(never)]
-    fn read_notices(&self, reply: &Reply, notices: &mut Vec<Notice>) -> Result<(), Error> {
+    fn read_notices(&self, reply: &Reply, notices: &mut VecDeque<Notice>) -> Result<(), Error> {
         let rejected = self.rejected.as_ref().map_or(Ok(Vec::new()), |rows| rows.all(reply))?;
         notices.extend(rejected.into_iter().map(|Rejected { name, error }| Notice::ScheduleRejected { name, error }));
         let taken = self.taken.as_ref().map_or(Ok(Vec::new()), |rows| rows.all(reply))?;

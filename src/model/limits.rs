@@ -2,6 +2,8 @@
 
 use crate::text;
 
+/// The schema refuses a longer payload.
+pub(crate) const PAYLOAD_BYTES: usize = 1_000_000;
 /// A longer error is cut.
 pub const ERROR_BYTES: usize = 2000;
 /// A longer result is cut, since the work is done.
@@ -42,7 +44,7 @@ pub fn checkpoint_error() -> String {
 
 /// The error of a job whose effects and children are over their limit.
 pub fn effects_error() -> String {
-    format!("its effects are over {EFFECT_BYTES} bytes: commit them in steps, with checkpoints")
+    format!("its effects are over {EFFECT_BYTES} bytes: commit them a part at a time, with checkpoints")
 }
 
 /// The error of a step whose value is over its limit.

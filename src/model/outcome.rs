@@ -37,7 +37,7 @@ impl Done {
         }
     }
 
-    /// With [`continue_from`](Self::continue_from): waits this long before the next step.
+    /// With [`continue_from`](Self::continue_from): waits this long before it runs again.
     pub fn after(mut self, delay: Duration) -> Self {
         self.delay = delay;
         self

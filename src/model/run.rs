@@ -1,4 +1,4 @@
-//! What names a run and its batches.
+//! What names a run and its batches. It does without `format!`, which a cold idle tick would compile only for this.
 
 /// What began a run, which decides how long it may live.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,9 +32,15 @@ pub struct Origin {
 #[derive(Clone, Debug)]
 pub struct OperationId(String);
 
+/// Ids sort by the time at which their runs began.
+pub fn run_id(began_at: u64, random: u64) -> String {
+    let [_, _, time @ ..] = began_at.to_be_bytes();
+    hex::encode(time) + &hex::encode(random.to_be_bytes())
+}
+
 impl OperationId {
     pub fn new(run: &str, seq: u32) -> Self {
-        Self(format!("{run}.{seq}"))
+        Self([run, ".", itoa::Buffer::new().format(seq)].concat())
     }
 
     pub fn as_str(&self) -> &str {
@@ -47,6 +53,6 @@ impl OperationId {
 
     /// The text that this batch's guard called `name` raises. It holds a random id, so no user's SQL can forge it.
     pub fn label(&self, name: &str) -> String {
-        format!("d1q {} {name} ", self.0)
+        ["d1q ", &self.0, " ", name, " "].concat()
     }
 }

@@ -1,9 +1,8 @@
 use serde::Serialize;
 
-use super::Calendar;
+use super::{Calendar, limits::PAYLOAD_BYTES};
 use crate::text;
 
-const MAX_PAYLOAD_BYTES: usize = 1_000_000;
 /// Whether an expression ever fires does not depend on the year, so any moment will do for the check.
 const SOME_MOMENT_MS: i64 = 1_800_000_000_000;
 
@@ -28,7 +27,7 @@ impl Schedule {
     /// object, and to the same text each time.
     pub fn new(name: &str, cron: &str, kind: &str, payload: &impl Serialize) -> Self {
         let (payload, defect) = match super::json::encode("payload", payload) {
-            Ok(json) if json.len() <= MAX_PAYLOAD_BYTES => (json, None),
+            Ok(json) if json.len() <= PAYLOAD_BYTES => (json, None),
             Ok(_) => (String::new(), Some("payload must be at most 1,000,000 bytes".into())),
             Err(error) => (String::new(), Some(column(&error))),
         };

@@ -34,7 +34,7 @@ pub struct Settings {
     pub(crate) max_runs: u32,
     /// How long runners may be at work in a day.
     pub(crate) daily_runner_ms: Option<u64>,
-    /// It is left from further runs, which runners have replaced.
+    /// `D1Q_SELF` is bound, which no longer does anything.
     pub(crate) has_self_binding: bool,
     pub(crate) paused: bool,
     pub(crate) alert_url: Option<String>,

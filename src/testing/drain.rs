@@ -11,7 +11,7 @@ use crate::{
     text,
 };
 
-/// A job that goes on for ever spends a call on each step, and one that multiplies spends claims.
+/// A job that goes on for ever spends a call on each checkpoint, and one that multiplies spends claims.
 const MAX_CALLS: u64 = 2000;
 const MAX_CLAIMS: u64 = 100_000;
 /// Short, because a run waits for a rate period that ends while it is still claiming.

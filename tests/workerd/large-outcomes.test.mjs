@@ -8,7 +8,7 @@ import { memories } from "./support/terminable.mjs";
 const HUGE = "x".repeat(25_000_000);
 const MEGABYTE = "x".repeat(1_000_000);
 const select = (value) => sql`SELECT ${value}`;
-const EFFECTS_ERROR = "its effects are over 16000000 bytes: commit them in steps, with checkpoints";
+const EFFECTS_ERROR = "its effects are over 16000000 bytes: commit them a part at a time, with checkpoints";
 
 const queue = defineQueue()({ db: (env) => env.DB, jobs: { given: job({ run: (_, { env }) => env.outcomes.shift() }) } });
 

@@ -6,11 +6,10 @@ use super::{change_as_seen, wrong_state};
 use crate::{
     Queue,
     admin::{Answer, Problem, Request},
+    model::limits::PAYLOAD_BYTES,
     store::edit,
 };
 
-/// As in the schema. D1 would refuse a far larger one without saying why.
-const PAYLOAD_BYTES: usize = 1_000_000;
 /// In a JSON string, one byte can take six, and there may be two payloads.
 const BODY_BYTES: usize = 12 * PAYLOAD_BYTES + 1000;
 

@@ -19,8 +19,6 @@ pub struct Fairness {
     queues: Vec<QueueUse>,
     /// The queue and priority of the last job that finished quickly.
     last_quick: Option<(QueueId, i32)>,
-    /// The queues whose jobs have lately left their slots after a long time, and until when that counts.
-    lately_slow: BTreeMap<QueueId, u64>,
 }
 
 struct QueueUse {
@@ -28,6 +26,8 @@ struct QueueUse {
     slots: usize,
     /// It counts as a queue of quick jobs until then.
     quick_until: u64,
+    /// A job of it has lately left its slot after a long time, and that counts until then.
+    slow_until: u64,
 }
 
 impl Fairness {
@@ -37,7 +37,7 @@ impl Fairness {
             return QueueId(0);
         }
         *self.ids.entry(name.to_ascii_lowercase()).or_insert_with(|| {
-            self.queues.push(QueueUse { name: name.into(), slots: 0, quick_until: 0 });
+            self.queues.push(QueueUse { name: name.into(), slots: 0, quick_until: 0, slow_until: 0 });
             QueueId(self.queues.len().saturating_sub(1))
         })
     }
@@ -69,8 +69,7 @@ impl Fairness {
         if now.saturating_sub(slot.taken_at) <= horizon_ms {
             (queue.quick_until, self.last_quick) = (until, Some((slot.queue, slot.priority)));
         } else {
-            self.lately_slow.retain(|_, until| now < *until);
-            self.lately_slow.insert(slot.queue, until);
+            queue.slow_until = until;
         }
     }
 
@@ -88,15 +87,11 @@ impl Fairness {
     }
 
     /// The queues that are slow beside a quick one, among those that hold slots or lately did.
-    pub fn slow_queues(&self, in_slots: impl Iterator<Item = QueueId>, now: u64) -> Vec<QueueId> {
-        if self.any_quick_until().is_none_or(|until| now >= until) {
-            return Vec::new();
-        }
-        let lately = self.lately_slow.iter().filter(|(_, until)| now < **until).map(|(queue, _)| *queue);
-        let mut slow: Vec<_> = in_slots.chain(lately).filter(|queue| now >= self.quick_until(*queue)).collect();
-        slow.sort_unstable();
-        slow.dedup();
-        slow
+    pub fn slow_queues(&self, now: u64) -> impl Iterator<Item = QueueId> {
+        let is_contest = self.any_quick_until().is_some_and(|until| now < until);
+        let is_slow = move |queue: &QueueUse| now >= queue.quick_until && (queue.slots > 0 || now < queue.slow_until);
+        let queues = self.queues.iter().enumerate().take_while(move |_| is_contest);
+        queues.filter(move |(_, queue)| is_slow(queue)).map(|(place, _)| QueueId(place))
     }
 
     fn quick_until(&self, queue: QueueId) -> u64 {

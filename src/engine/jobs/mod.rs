@@ -66,7 +66,6 @@ pub enum Exit {
 
 impl Exit {
     /// Gives its children their kinds' defaults.
-    #[inline(never)]
     pub fn fill_children(&mut self, defaults: &KindDefaults) {
         match self {
             Self::Finished(outcomes) => outcomes.fill_children(defaults),

@@ -53,10 +53,8 @@ impl<'a> FromIterator<(&'a str, u64)> for ByName {
     /// In hex, any name is a valid JSON path.
     #[inline(never)]
     fn from_iter<I: IntoIterator<Item = (&'a str, u64)>>(entries: I) -> Self {
-        let hex =
-            |name: &str| name.bytes().map(|byte| format!("{:02X}", byte.to_ascii_lowercase())).collect::<String>();
-        let numbers: BTreeMap<_, _> =
-            sorted::collect(entries.into_iter().map(|(name, number)| (format!("x{}", hex(name)), number)));
+        let key = |name: &str| format!("x{}", hex::encode_upper(name.to_ascii_lowercase()));
+        let numbers: BTreeMap<_, _> = sorted::collect(entries.into_iter().map(|(name, number)| (key(name), number)));
         Self(text::json(&numbers))
     }
 }
