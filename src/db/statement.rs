@@ -165,6 +165,7 @@ impl From<f64> for Value {
 macro_rules! from_shared {
     ($variant:ident: $($source:ty),*) => {$(
         impl From<$source> for Value {
+            #[inline(never)]
             fn from(source: $source) -> Self {
                 Self::$variant(source.into())
             }

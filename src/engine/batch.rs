@@ -51,12 +51,12 @@ pub fn compose(mut plan: Plan, state: &State, ledger: &mut Ledger, counts: Repor
     let kinds: Vec<_> = claims.kinds(setup, jobs, budget, now).collect();
     let to_claim =
         plan.capacity.fills.and_then(|kind| setup.kinds.get(kind)).map_or_else(|| kinds.clone(), |kind| vec![kind]);
-    let tally = (!jobs.is_empty()).then(|| Tally::of(state, load));
+    let tally = (!jobs.is_empty()).then(|| Tally::of(state, &counts, load));
     let ended_links = tally.as_ref().map_or(0, |tally| tally.ended_links);
     // The jobs that wait for those that end here can be claimed in this same batch.
     plan.chores.admits |= plan.capacity.jobs > 0 && ended_links > 0;
 
-    let mut reported = tally.as_ref().map_or(counts, |tally| counts.plus(&tally.added));
+    let mut reported = tally.as_ref().map_or(counts, |tally| tally.counts);
     if plan.ends_run {
         // No later batch will report this one's writes.
         report::add(&mut reported.rows_written, load.estimated_writes());

@@ -17,7 +17,8 @@ use crate::{
 /// What writing a load will do to the run's counts.
 pub struct Tally {
     pub added: Report,
-    /// These are totals.
+    /// The totals that it will leave.
+    pub counts: Report,
     pub kinds: KindCounts,
     /// How many jobs of the load others may be waiting for, or have gained a blocker themselves.
     pub ended_links: usize,
@@ -25,7 +26,7 @@ pub struct Tally {
 
 impl Tally {
     #[inline(never)]
-    pub fn of(State { setup, jobs, kind_counts, .. }: &State, load: Load) -> Self {
+    pub fn of(State { setup, jobs, kind_counts, .. }: &State, counts: &Report, load: Load) -> Self {
         let (mut added, mut kinds) = (Report::default(), kind_counts.clone());
         let mut ended_links = jobs.outbox.returned(load).iter().filter(|(_, why)| *why == Return::Blocked).count();
         for item in jobs.outbox.items(load) {
@@ -36,7 +37,7 @@ impl Tally {
             kinds.count(&kind.name, item.verdict, item.held.took_ms.filter(|_| item.held.ending().is_none()));
         }
         report::add(&mut added.handed_back, load.returned);
-        Self { added, kinds, ended_links }
+        Self { added, counts: counts.plus(&added), kinds, ended_links }
     }
 }
 

@@ -69,8 +69,8 @@ pub fn parting(state: &State, error: Option<&Error>, now: u64) -> Parting {
     let tick = upkeep.owes_tick().then_some(Need { reason: Reason::Tick, at: now });
     // With the day's writes spent, only ticks are worth a run.
     let may_work = |_: &Need| budget.writes.any_left();
-    // When the share has kept a helper from all work, one runner is enough to wait for it.
-    let stands_down = !team.watches() && budget.jobs_started() == 0 && budget.share.free_at() > now;
+    // When the share has kept a run from all work, runner 0 is enough to wait for it.
+    let stands_down = team.seat.number > 0 && budget.jobs_started() == 0 && budget.share.free_at() > now;
     let backlog = (was_cut_short && stands_down).then_some(Need::wake(at));
     Parting {
         goes_on: (was_cut_short && !stands_down).then_some(Need { reason, at }).filter(may_work),

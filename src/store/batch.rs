@@ -40,22 +40,29 @@ impl Batch {
 
     /// Adds a query, and gives the handle that finds its rows in the reply.
     pub fn read<T>(&mut self, query: Query<T>) -> Rows<T> {
-        let rows = Rows { place: self.queries, row: PhantomData };
-        self.queries = self.queries.saturating_add(1);
-        self.statements.push(query.0);
-        rows
+        Rows { place: self.add_query(query.0, None), row: PhantomData }
     }
 
     /// As [`read`](Self::read), for rows that `again` can find if the batch is applied but its reply is lost.
     pub fn read_or<T>(&mut self, query: Query<T>, again: Query<T>) -> Rows<T> {
-        self.rereads.push((self.queries, again.0));
-        self.read(query)
+        Rows { place: self.add_query(query.0, Some(again.0)), row: PhantomData }
     }
 
     /// As [`read_or`](Self::read_or), for a query that writes nothing and so can stand in for itself.
     pub fn read_repeatable<T>(&mut self, query: Query<T>) -> Rows<T> {
         let again = query.0.clone().into();
         self.read_or(query, again)
+    }
+
+    /// Gives its place among the queries.
+    fn add_query(&mut self, query: Statement, again: Option<Statement>) -> usize {
+        let place = self.queries;
+        self.queries = place.saturating_add(1);
+        self.statements.push(query);
+        if let Some(again) = again {
+            self.rereads.push((place, again));
+        }
+        place
     }
 
     pub fn statements(&self) -> &[Statement] {
@@ -101,9 +108,7 @@ pub struct Rows<T> {
 
 impl<T: DeserializeOwned> Rows<T> {
     pub fn all(&self, reply: &Reply) -> Result<Vec<T>, Error> {
-        let missing = || Error::Database("a statement's rows are missing from the reply".into());
-        let json = reply.rows.get(self.place).ok_or_else(missing)?;
-        if json == "[]" { Ok(Vec::new()) } else { Self::parse(json) }
+        json_at(self.place, reply)?.map_or(Ok(Vec::new()), Self::parse)
     }
 
     #[inline(never)]
@@ -123,7 +128,12 @@ impl<T: DeserializeOwned> Rows<T> {
     }
 }
 
-#[inline(never)]
+/// `None` if the query gave no rows.
+fn json_at(place: usize, reply: &Reply) -> Result<Option<&str>, Error> {
+    let missing = || Error::Database("a statement's rows are missing from the reply".into());
+    Ok(Some(reply.rows.get(place).ok_or_else(missing)?.as_str()).filter(|json| *json != "[]"))
+}
+
 fn unreadable(error: serde_json::Error) -> Error {
     Error::Database(format!("unreadable rows: {error}"))
 }

@@ -213,3 +213,52 @@ fn a_job_whose_mark_is_refused_goes_back_before_its_old_lease_lapses() {
 
     assert_eq!(world.sql("SELECT job_id FROM d1q_claims"), [json!({ "job_id": costly })]);
 }
+
+/// How many of 3,000 jobs one Paid tick runs, if each handler waits for `ms`.
+fn run_by_one_tick(kind: Kind, ms: u64) -> u64 {
+    let world = World::new();
+    world.set("D1Q_PLAN", "paid").handle(kind, move |job: Job<Json>| async move {
+        if ms > 0 {
+            job.sleep(Duration::from_millis(ms)).await;
+        }
+        Ok(Done::new())
+    });
+    world.sqlite.batch(&enqueue_all(vec![job("it"); 3000])).unwrap();
+    world.tick().unwrap().succeeded
+}
+
+#[test]
+fn a_kind_that_declares_no_calls_is_charged_one_only_for_a_job_that_waits() {
+    assert_eq!(run_by_one_tick(Kind::new("it"), 0), 3000);
+    assert!(run_by_one_tick(Kind::new("it"), 1) < 1000);
+}
+
+#[test]
+fn declared_calls_are_charged_even_if_the_handler_does_not_wait_for_them() {
+    assert!(run_by_one_tick(Kind::new("it").calls(1), 0) < 1000);
+}
+
+#[test]
+fn a_job_whose_run_has_died_is_charged_its_call_although_it_does_not_wait() {
+    let world = World::new();
+    world.set("D1Q_PLAN", "paid").set("D1Q_CONCURRENCY", 100).handle("it", |_: Job<Json>| ready(Ok(Done::new())));
+    world.sqlite.batch(&enqueue_all(vec![job("it"); 3000])).unwrap();
+    world.sql("UPDATE d1q_jobs SET watched = 1");
+    assert!(world.tick().unwrap().succeeded < 1000);
+}
+
+#[test]
+fn the_calls_of_a_job_that_is_lost_before_it_starts_go_to_the_next() {
+    let world = World::new();
+    let starts = watch(&world, Kind::new("work").calls(30));
+    let [first, second] = [(); 2].map(|()| world.enqueue(work(0).max_attempts(1)));
+    let sqlite = world.sqlite.clone();
+    world.set("D1Q_CONCURRENCY", 1).on_call(move |call| {
+        if call.mentions("SET started") {
+            sqlite.batch(&[d1q::sql("DELETE FROM d1q_jobs WHERE id = ?").bind(first)]).unwrap();
+        }
+        Delivery::Normal
+    });
+    world.tick().unwrap();
+    assert_eq!((starts.started.borrow().len(), &world.job(second)["state"]), (1, &json!("succeeded")));
+}

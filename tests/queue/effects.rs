@@ -2,7 +2,7 @@
 
 use std::future::ready;
 
-use d1q::{Done, Job, Kind, sql};
+use d1q::{Done, Failure, Job, Kind, sql};
 use serde_json::{Value as Json, json};
 
 use crate::{
@@ -177,4 +177,30 @@ fn a_search_for_bad_effects_that_runs_out_of_calls_is_not_repeated_for_ever() {
         assert_eq!(world.value("SELECT count(*) FROM t"), 41, "in a step: {in_a_step}");
         assert_eq!(world.value("SELECT sum(attempts) FROM d1q_jobs WHERE state = 'succeeded'"), 41);
     }
+}
+
+#[test]
+fn a_search_among_the_effects_of_on_failure_is_not_repeated_for_ever_either() {
+    let world = with_table();
+    let write = |job: Job<Json>, _| {
+        let text = if job.id() == 1 { "SELECT 'unsendable', ?" } else { "INSERT INTO t VALUES (?)" };
+        ready(Ok(Done::new().with(sql(text).bind(job.id()))))
+    };
+    world.on_call(
+        |call| {
+            if call.mentions("unsendable") { Delivery::Dropped(errors::NEVER_SEEN) } else { Delivery::Normal }
+        },
+    );
+    for kind in [Kind::new("costly").calls(20), Kind::new("cheap").calls(0).fetches(0)] {
+        world.handle(kind.clone(), |_: Job<Json>| ready(Err(Failure::fatal("no"))));
+        world.register(move |queue| queue.on_failure(kind.clone(), write));
+    }
+    for kind in [&["costly"; 2][..], &["cheap"; 8]].concat() {
+        world.set("D1Q_CONCURRENCY", 50).enqueue(job(kind));
+    }
+    for _ in 0..12 {
+        world.tick().unwrap();
+        world.advance(60_000);
+    }
+    assert_eq!((count(&world, "failed"), world.value("SELECT count(*) FROM t")), (10.into(), 9.into()));
 }

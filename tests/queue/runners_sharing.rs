@@ -19,6 +19,25 @@ fn a_runner_that_is_far_over_its_share_does_not_keep_itself_there_by_looking() {
 }
 
 #[test]
+fn nor_do_the_runners_that_were_called_in_before_the_database_grew_slow() {
+    let world = World::new();
+    world.set("D1Q_PLAN", "paid").set("D1Q_DATABASE_SHARE", 0.02).set("D1Q_CONCURRENCY", 1);
+    let runners = world.bind_runners();
+    let jobs = (0..40).map(|n| sleep(if n < 32 { 10_000 } else { 0 }).max_attempts(1));
+    world.sqlite.batch(&enqueue_all(jobs)).unwrap();
+    world.tick().unwrap();
+    world.advance(5000);
+    assert_eq!(runners.names().len(), 32);
+
+    world.server.row_ms.set(20.0);
+    for _ in 0..30 {
+        world.advance(60_000);
+        world.tick().unwrap();
+    }
+    assert_eq!(count(&world, "succeeded"), 40);
+}
+
+#[test]
 fn the_runners_of_many_databases_hold_few_enough_small_jobs_for_one_isolate() {
     // Worlds on one thread are one isolate. Each stops with the jobs that its runner has claimed ahead.
     let worlds = [(); 8].map(|()| World::new());

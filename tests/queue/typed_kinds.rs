@@ -139,3 +139,18 @@ fn a_result_is_read_with_its_kinds_type_and_only_from_that_kind() {
     assert_eq!(output(1).unwrap(), Some(2));
     assert_eq!(output(2).unwrap_err().to_string(), r#"job 2 is of kind "sleep", not "halve""#);
 }
+
+#[test]
+fn a_step_that_calls_a_typed_kind_gets_its_output_or_its_failure() {
+    let world = world_with(&[]);
+    world.register(|queue| queue.register(async |job: Job<Halve>| half(&job)));
+    world.handle("quarter", async |job: Job<Halve>| {
+        let n = job.step("half").call_of(&job.payload).await?;
+        Ok(Done::new().result(&job.step("half").call_of(&Halve { n }).await?))
+    });
+    let [even, odd] = [12, 6].map(|n| world.enqueue(NewJob::new("quarter", &Halve { n })));
+    world.tick().unwrap();
+
+    assert_eq!(text(&world, even, "result"), "3");
+    assert!(text(&world, odd, "error").contains("odd"), "{}", world.job(odd));
+}

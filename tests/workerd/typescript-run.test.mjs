@@ -53,3 +53,12 @@ test("wakes from many requests share runs, and every one's job is found", async 
   const runs = await db.count("d1q_runs");
   assert.ok(runs <= 30, `${runs} runs`);
 });
+
+test("with default options, handlers that wait for nothing do not spend a Paid tick's 1,000 calls", async (t) => {
+  const { worker, db } = await startWorker(t, { buildDir: TYPESCRIPT_APP, vars: { D1Q_PLAN: "paid" } });
+  await db.sql("INSERT INTO d1q_jobs (kind) SELECT 'echo' FROM json_each(?)", JSON.stringify(Array(1500)));
+
+  await worker.tick();
+
+  assert.deepEqual(await db.states(), { succeeded: 1500 });
+});

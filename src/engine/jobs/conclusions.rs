@@ -76,12 +76,14 @@ pub fn stopped(slot: Slot, reason: StopReason, outbox: &mut Outbox, backoff: &mu
 
 pub fn give_back_started(held: Held, cause: StopCause, outbox: &mut Outbox) {
     match held.ending().cloned() {
-        // The last line of its history holds its ending, so no other is added.
         Some(ending) if cause == StopCause::InvocationEnded => {
             outbox.push(Settlement::of_stopped_on_failure(held, ending), 0)
         }
-        Some(_) => outbox.give_back(held.ticket().clone(), held.lease, Return::Again),
+        // The last line of its history holds its ending, so no other is added.
+        Some(_) if cause != StopCause::EffectsSuspected => {
+            outbox.give_back(held.ticket().clone(), held.lease, Return::Again)
+        }
         None if held.is_unrepeatable => outbox.push(Settlement::of_only_start(held), 0),
-        None => outbox.give_back(held.ticket().clone(), held.lease, Return::Stopped(cause)),
+        _ => outbox.give_back(held.ticket().clone(), held.lease, Return::Stopped(cause)),
     }
 }

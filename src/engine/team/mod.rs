@@ -142,6 +142,7 @@ impl Team {
     }
 
     /// A request that comes after this is not served by the batch, whose look may already be over.
+    #[inline(never)]
     pub fn begin(&mut self, work: TeamWork, now: u64) {
         if work.looks {
             self.looking = Need::merge(self.looking, self.asked.take_if(|need| need.at <= now));

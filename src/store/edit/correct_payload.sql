@@ -3,7 +3,7 @@ WITH {seen}
 UPDATE d1q_jobs SET
   payload = :payload, version = min(version + 1, 9007199254740991),
   history = iif(
-    history ->> '$[#-1].ending.version' = version,
+    {awaits_on_failure},
     json_set(history, '$[#-1].ending.version', min(version + 1, 9007199254740991)), history
   )
 FROM seen WHERE d1q_jobs.id = seen.id AND NOT (is_running AND state = 'pending')

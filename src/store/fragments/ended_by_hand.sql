@@ -4,7 +4,7 @@ state = :ending, finished_at = {now}, seen_state = iif({awaited} OR {has_own_chi
 history = iif(
   :ending = 'cancelled' AND (
     state = 'unknown' OR state = 'pending' AND (
-      history ->> '$[#-1].ending.state' = 'unknown' AND history ->> '$[#-1].ending.version' = version
+      history ->> '$[#-1].ending.state' = 'unknown' AND {awaits_on_failure}
         OR max_attempts = 1 AND EXISTS (SELECT 1 FROM d1q_claims WHERE job_id = d1q_jobs.id AND started)
     )
   ),

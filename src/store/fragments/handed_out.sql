@@ -25,8 +25,7 @@ json_array(
       '$.expires_in_ms', iif(
         job.expires_at IS NULL OR job.steps OR {has_steps}, NULL, coalesce({expires_at_ms} - {now}, 'unreadable')
       ),
-      -- See await_on_failure.sql. A change through the API moves the version, and calls the ending off.
-      '$.ending', json(iif(job.history ->> '$[#-1].ending.version' = job.version,
+      '$.ending', json(iif({awaits_on_failure},
         json_set(job.history -> '$[#-1].ending', '$.error', coalesce(job.error, '')), NULL
       ))
     ),

@@ -1,2 +1,2 @@
 -- Keeps a ticket's timing. With none, the last attempt was not seen to its end, unless this claim was only for onFailure.
-last_attempt = coalesce(ticket.timing, iif(history ->> '$[#-1].ending.version' = version, last_attempt, NULL))
+last_attempt = coalesce(ticket.timing, iif({awaits_on_failure}, last_attempt, NULL))
