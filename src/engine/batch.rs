@@ -141,11 +141,10 @@ impl Sent {
     }
 
     /// What D1 says that it cost.
-    pub fn bill(&self, outbox: &Outbox, claimed: usize, reply: &Reply) -> Bill {
-        let moved = claimed.max(self.plan.load.settled());
+    pub fn bill(&self, outbox: &Outbox, reply: &Reply) -> Bill {
         let effects = self.held.as_ref().map_or(Vec::new(), |held| held.effect_rows(outbox, self.plan.load, reply));
         Bill {
-            jobs: moved,
+            jobs: self.plan.load.settled(),
             prepaid_ms: self.prepaid_ms,
             rows_written: reply.rows_written,
             effects,

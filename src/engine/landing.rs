@@ -9,17 +9,18 @@ use crate::{
 
 /// `is_whole` says that `reply` is the batch's own, and not what could be read again after that was lost.
 pub fn landed(state: &mut State, sent: &Sent, reply: &Reply, is_whole: bool, now: u64) -> Result<(), Error> {
-    let granted = sent.claim.as_ref().map(|claim| claim.read(reply)).transpose()?;
-    let claimed_jobs = granted.as_ref().map_or(0, |granted| granted.jobs.len());
-    let bill = if is_whole { sent.bill(&state.jobs.outbox, claimed_jobs, reply) } else { sent.estimated_bill(state) };
+    let mut bill = if is_whole { sent.bill(&state.jobs.outbox, reply) } else { sent.estimated_bill(state) };
     let is_only_steps = sent.held.is_none() || state.jobs.outbox.is_only_steps(sent.plan.load);
+    if let Some(held) = &sent.held {
+        held_landed(state, sent, held, reply, is_whole, now)?;
+    }
+    // Only now, when the payloads of the jobs that were settled have made room.
+    let granted = sent.claim.as_ref().map(|claim| claim.read(reply)).transpose()?;
     if is_whole {
+        bill.jobs = bill.jobs.max(granted.as_ref().map_or(0, |granted| granted.jobs.len()));
         measure_pace(state, sent, bill.jobs, reply, now);
     } else {
         state.counts.rows_written = state.counts.rows_written.saturating_add(bill.rows_written);
-    }
-    if let Some(held) = &sent.held {
-        held_landed(state, sent, held, reply, is_whole, now)?;
     }
     (state.reported, state.reported_at, state.alerts) = (sent.reported, sent.sent_at, sent.alerts.clone());
     sent.schedules.add_notices(reply, &mut state.notices)?;
