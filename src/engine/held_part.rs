@@ -101,7 +101,8 @@ fn settling(batch: &mut Batch, outbox: &Outbox, load: Load, operation: &Operatio
         outbox.items(load).map(|item| item.held).filter(|held| held.job.extras.limited && !held.has_started);
     batch.extend(release::refund_rate(&Vec::from_iter(unstarted.map(|held| held.ticket()))));
     let released = outbox.items(load).filter(|item| !item.verdict.keeps_claim()).map(|item| item.held.ticket());
-    batch.extend(release::release(&Vec::from_iter(released), outbox.returned(load)));
+    batch.extend(settle::release(&Vec::from_iter(released)));
+    batch.extend(release::release(outbox.returned(load)));
     let conflict = operation.label("conflict");
     let add_effects = |(place, effects)| {
         let start = batch.statements().len();

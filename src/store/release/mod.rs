@@ -9,8 +9,8 @@ pub fn refund_rate(unstarted: &[&Ticket]) -> Option<Statement> {
     Some(query!(refund_rate, tickets = tickets::bare(unstarted)?))
 }
 
-/// Deletes the claims of `settled` and `returned` jobs.
-pub fn release(settled: &[&Ticket], returned: &[(Ticket, Return)]) -> impl Iterator<Item = Statement> + use<> {
+/// Deletes the claims of jobs that go back with no verdict.
+pub fn release(returned: &[(Ticket, Return)]) -> impl Iterator<Item = Statement> + use<> {
     let those = |wanted: fn(Return) -> bool| -> Vec<&Ticket> {
         returned.iter().filter(|(_, why)| wanted(*why)).map(|(ticket, _)| ticket).collect()
     };
@@ -28,7 +28,7 @@ pub fn release(settled: &[&Ticket], returned: &[(Ticket, Return)]) -> impl Itera
         refund_rate(&unused),
         tickets::bare(&those(|why| why == Return::Blocked)).map(|tickets| query!(reexamine, tickets)),
         tickets::bare(&all).map(|tickets| query!(hand_back, tickets)),
-        tickets::bare(&[settled, &all].concat()).map(|tickets| query!(release, tickets)),
+        tickets::bare(&all).map(|tickets| query!(release, tickets)),
     ]
     .into_iter()
     .flatten()

@@ -18,6 +18,10 @@ pub fn guard(settled: &[&Ticket], label: String) -> Option<Statement> {
     Some(query!(guard, tickets = tickets::bare(settled)?, count = settled.len(), label))
 }
 
+pub fn release(settled: &[&Ticket]) -> Option<Statement> {
+    Some(query!(release_settled, tickets = tickets::bare(settled)?))
+}
+
 /// One statement for each sort of verdict.
 pub fn settle<'a>(
     verdicts: impl Iterator<Item = (&'a Ticket, &'a Verdict, Option<Timing>)>,
