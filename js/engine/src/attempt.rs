@@ -4,15 +4,13 @@
 use std::{future::poll_fn, rc::Rc};
 
 use d1q::{Failure, Job, JobFailure, Outcome, Outcomes};
-use serde::{
-    Serialize,
-    de::{DeserializeOwned, IgnoredAny},
-};
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::value::RawValue;
 use wasm_bindgen::prelude::*;
 
 use crate::{
     bell::{Bell, Ring},
+    facts::{self, JobFacts},
     host::Host,
     json,
     outcome::{Answer, BatchAnswer},
@@ -43,79 +41,9 @@ extern "C" {
     fn stop(this: &Running) -> Result<(), JsValue>;
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct AttemptFacts<'a, Rest> {
-    kind: &'a str,
-    database: &'a str,
-    time_left: u64,
-    #[serde(flatten)]
-    rest: Rest,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct JobFacts<'a> {
-    id: i64,
-    queue: &'a str,
-    key: &'a str,
-    claim_token: i64,
-    attempt: u32,
-    max_attempts: u32,
-    meta: Meta<'a>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    after_group: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    slot: Option<i64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    checkpoint: Option<Box<RawValue>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    state: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    error: Option<&'a str>,
-}
-
-#[derive(Serialize)]
-#[serde(untagged)]
-enum Meta<'a> {
-    Given(&'a RawValue),
-    Empty {},
-}
-
-#[derive(Serialize)]
-struct BatchFacts<'a> {
-    jobs: Vec<JobFacts<'a>>,
-}
-
-impl<'a> JobFacts<'a> {
-    fn of(job: &'a AnyJob, failure: Option<&'a JobFailure>) -> Result<Self, Failure> {
-        let meta = job.raw_meta().and_then(|meta| serde_json::from_str::<&RawValue>(meta).ok());
-        Ok(Self {
-            id: job.id(),
-            queue: job.queue(),
-            key: job.idempotency_key(),
-            claim_token: job.claim_token(),
-            attempt: job.attempt(),
-            max_attempts: job.max_attempts(),
-            meta: meta.map_or(Meta::Empty {}, Meta::Given),
-            after_group: job.after_group(),
-            slot: job.slot(),
-            checkpoint: job.checkpoint()?,
-            state: failure.map(|failure| failure.state),
-            error: failure.map(|failure| &*failure.error),
-        })
-    }
-}
-
-/// The facts of an attempt that begins with `job`, as JSON.
-fn facts(job: &AnyJob, rest: impl Serialize) -> serde_json::Result<String> {
-    let time_left = job.time_left().as_millis().try_into().unwrap_or(u64::MAX);
-    serde_json::to_string(&AttemptFacts { kind: job.kind(), database: job.database(), time_left, rest })
-}
-
 /// Runs the handler of the kind at `place`, or its `onFailure` if there is a `failure`.
 pub async fn run(host: Rc<Host>, place: usize, job: AnyJob, failure: Option<JobFailure>) -> Outcome {
-    let facts = facts(&job, JobFacts::of(&job, failure.as_ref())?)?;
+    let facts = facts::of_attempt(&job, &[JobFacts::of(&job, failure.as_ref())?])?;
     let running = host.start(place, job.raw_payload(), &facts);
     follow::<Answer>(running, &[&job]).await?.into_outcome(&job, &host).await
 }
@@ -124,9 +52,9 @@ pub async fn run(host: Rc<Host>, place: usize, job: AnyJob, failure: Option<JobF
 pub async fn run_batch(host: Rc<Host>, place: usize, jobs: Vec<AnyJob>) -> Outcomes {
     let mut sound = Vec::new();
     let refused = jobs.iter().map(|job| JobFacts::of(job, None).map(|facts| sound.push((job, facts))).err()).collect();
-    let (jobs, each): (Vec<_>, _) = sound.into_iter().unzip();
+    let (jobs, each): (Vec<_>, Vec<_>) = sound.into_iter().unzip();
     let answer = async {
-        let facts = facts(jobs.first().ok_or_else(no_answer)?, BatchFacts { jobs: each })?;
+        let facts = facts::of_attempt(jobs.first().ok_or_else(no_answer)?, &each)?;
         let payloads = format!("[{}]", jobs.iter().map(|job| job.raw_payload()).collect::<Vec<_>>().join(","));
         let running = host.start_batch(place, &payloads, &facts);
         drop((payloads, facts));

@@ -70,7 +70,7 @@ pub struct DeclaredKind {
     backoff: Option<u64>,
     /// How many fetches an attempt makes (1). A run starts no more jobs than the plan's limit allows for.
     fetches: Option<u32>,
-    /// How many D1, KV, R2 or Durable Object calls the handler makes itself (1). Effects are free.
+    /// How many D1, KV, R2 or Durable Object calls the handler makes itself (1, or 0 if it waits for nothing). Effects are free.
     calls: Option<u32>,
     #[cfg_attr(test, ts(skip))]
     database_only: Option<bool>,

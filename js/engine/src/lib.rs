@@ -14,6 +14,7 @@ mod attempt;
 mod bell;
 mod control;
 mod enqueue;
+mod facts;
 mod host;
 mod json;
 mod limits;

@@ -3,6 +3,7 @@ import type { Definition } from "../definition.ts";
 import { refuse } from "../input/rules.ts";
 import type { Handler } from "../job.ts";
 import { type Setting, workOnBatch, workOnJob } from "../work.ts";
+import { readBatchFacts, readFacts } from "./facts.ts";
 import { engine } from "./instance.ts";
 import { thrownLog } from "./thrown-log.ts";
 
@@ -52,11 +53,11 @@ export class Host {
   }
 
   start(place: number, payload: string, facts: string): Attempt {
-    return new Attempt((attempt) => workOnJob(attempt, ...this.#handling(place), payload, JSON.parse(facts)));
+    return new Attempt((attempt) => workOnJob(attempt, ...this.#handling(place), payload, readFacts(facts)));
   }
 
   startBatch(place: number, payloads: string, facts: string): Attempt {
-    return new Attempt((attempt) => workOnBatch(attempt, ...this.#handling(place), payloads, JSON.parse(facts)));
+    return new Attempt((attempt) => workOnBatch(attempt, ...this.#handling(place), payloads, readBatchFacts(facts)));
   }
 
   #handling(place: number): [Handler, Setting] {

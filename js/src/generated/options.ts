@@ -77,7 +77,7 @@ backoff?: Duration,
  */
 fetches?: number, 
 /**
- * How many D1, KV, R2 or Durable Object calls the handler makes itself (1). Effects are free.
+ * How many D1, KV, R2 or Durable Object calls the handler makes itself (1, or 0 if it waits for nothing). Effects are free.
  */
 calls?: number, 
 /**
