@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { after, before, test } from "node:test";
 import { Webhook } from "standardwebhooks";
-import { Receiver } from "../workerd/support/receiver.mjs";
-import { until } from "../workerd/support/until.mjs";
+import { Receiver } from "../../rig/receiver.ts";
+import { until } from "../../rig/until.ts";
 import { envWithoutRust, NpmProject, ROOT, temporaryDir } from "./support/npm.mjs";
 import { copyWorkingTree } from "./support/working-tree.mjs";
 

@@ -3,8 +3,8 @@ import { execFile } from "node:child_process";
 import { test } from "node:test";
 import { promisify } from "node:util";
 import { CLI } from "./support/project.mjs";
-import { Receiver } from "./support/receiver.mjs";
-import { until } from "./support/until.mjs";
+import { Receiver } from "../../rig/receiver.ts";
+import { until } from "../../rig/until.ts";
 
 const tick = (...args) => promisify(execFile)(process.execPath, [CLI, "tick", ...args]);
 

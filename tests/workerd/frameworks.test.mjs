@@ -8,7 +8,7 @@ import { drain } from "d1q/testing";
 import { bundle } from "./support/bundle.mjs";
 import { ROOT, startWorker, until } from "./support/harness.mjs";
 import { localEnv } from "./support/local-env.mjs";
-import { Receiver } from "./support/receiver.mjs";
+import { Receiver } from "../../rig/receiver.ts";
 
 /** Writes the example that begins `// name` to a file, and gives its path. */
 function example(name) {

@@ -1,4 +1,4 @@
-import type { ConfigFile, Environment } from "./config/file.ts";
+import { type ConfigFile, type Environment, scope } from "./config/file.ts";
 import { Failure } from "./failure.ts";
 import type { Plan } from "./plan.ts";
 
@@ -11,7 +11,7 @@ export function planCron(plan: Plan, config: ConfigFile, env?: string): void {
   if (!Array.isArray(crons)) throw new Failure(`triggers.crons in ${config.name} is not an array`);
 
   if (!crons.some(isEveryMinute)) {
-    const path = [...(env === undefined ? [] : ["env", env]), "triggers", "crons"];
+    const path = [...scope(env), "triggers", "crons"];
     const text = config.add(path, own ? [EVERY_MINUTE] : [...crons, EVERY_MINUTE]);
     plan.writes.push({ path: config.path, text, edit: `added "${EVERY_MINUTE}" to ${path.join(".")}` });
     if (crons.length > 0) {

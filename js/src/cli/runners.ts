@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { ClassMigration, ConfigFile, Environment } from "./config/file.ts";
+import { type ClassMigration, type ConfigFile, type Environment, scope } from "./config/file.ts";
 import type { Addition } from "./config/list.ts";
 import { Failure } from "./failure.ts";
 import { shellWord } from "./paths.ts";
@@ -66,10 +66,6 @@ function bindingOf(config: ConfigFile, { durable_objects }: Environment) {
   const bindings = durable_objects?.bindings ?? [];
   if (!Array.isArray(bindings)) throw new Failure(`durable_objects.bindings in ${config.name} is not an array`);
   return bindings.find(({ name }) => name === RUNNERS_BINDING);
-}
-
-function scope(env?: string): string[] {
-  return env === undefined ? [] : ["env", env];
 }
 
 function add(plan: Plan, config: ConfigFile, path: string[], addition: Addition, what: string): void {

@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync } from "node:fs
 import { tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { promisify, stripVTControlCharacters } from "node:util";
-import { until } from "../../workerd/support/until.mjs";
+import { until } from "../../../rig/until.ts";
 
 export const ROOT = resolve(import.meta.dirname, "../../..");
 const PATH = process.env.PATH.split(delimiter);

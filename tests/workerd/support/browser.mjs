@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { chromium } from "playwright-core";
 import { findChromium, NO_CHROMIUM } from "../../../scripts/toolchain/chromium.ts";
 import { startWorker } from "./harness.mjs";
-import { Receiver } from "./receiver.mjs";
+import { Receiver } from "../../../rig/receiver.ts";
 
 export const TOKEN = "a-token-for-the-dashboard-tests";
 const MOUNT = "/some/mount";

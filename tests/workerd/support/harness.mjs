@@ -3,10 +3,10 @@ import { resolve } from "node:path";
 import { readMigrations, readModules } from "../../../rig/program.ts";
 import { Rig } from "../../../rig/rig.ts";
 import { ROOT } from "../../../scripts/bootstrap/paths.js";
-import { Receiver } from "./receiver.mjs";
-import { until } from "./until.mjs";
+import { Receiver } from "../../../rig/receiver.ts";
+import { until } from "../../../rig/until.ts";
 
-export { HOLD } from "./receiver.mjs";
+export { HOLD } from "../../../rig/receiver.ts";
 export { snapshot } from "./snapshot.mjs";
 export { ROOT, until };
 

@@ -100,3 +100,8 @@ export class ConfigFile {
     }
   }
 }
+
+/** The path to an environment's settings, or to the top level's. */
+export function scope(env?: string): string[] {
+  return env === undefined ? [] : ["env", env];
+}

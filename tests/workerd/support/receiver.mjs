@@ -1,1 +1,0 @@
-export { HOLD, Receiver } from "../../../rig/receiver.ts";

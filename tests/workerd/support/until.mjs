@@ -1,1 +1,0 @@
-export { until } from "../../../rig/until.ts";
