@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { type BuildOptions, buildSync } from "esbuild";
-import { unstable_splitSqlQuery as splitStatements } from "wrangler";
 import { ROOT } from "../scripts/bootstrap/paths.js";
+import { splitStatements } from "./split.ts";
 
 /** A Worker's files by name, of which index.js is the main one. They are in memory, so a rebuild cannot change them. */
 export type Modules = Record<string, Buffer>;
@@ -44,7 +44,6 @@ export function readModules(dir: string): Modules {
   return Object.fromEntries(names.map((name) => [name, readFileSync(resolve(dir, name))]));
 }
 
-/** Splits each file as `wrangler d1 migrations apply` does. */
 export function readMigrations(dir: string): string[][] {
   const names = readdirSync(dir).filter((name) => name.endsWith(".sql"));
   return names.sort().map((name) => splitStatements(readFileSync(join(dir, name), "utf8")));

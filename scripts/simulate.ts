@@ -3,9 +3,6 @@ import { announce, run, runScript, ScriptError } from "./bootstrap/shell.js";
 
 const USAGE = "usage: npm run simulate -- [--seeds N] [--from S] [--only storms|loads|backlogs]";
 
-// Without these, SQLite takes one lock for every allocation on every thread, and 20 pages for each temporary table.
-const LIBSQLITE3_FLAGS = "-DSQLITE_DEFAULT_MEMSTATUS=0 -DSQLITE_DEFAULT_PCACHE_INITSZ=0";
-
 function readArguments(): { seeds: string; from: string; only: string } {
   try {
     const { values } = parseArgs({
@@ -29,6 +26,6 @@ await runScript(async () => {
   // Each test uses every core by itself.
   const test = ["--test", "simulation", `every_promise_holds_in_${only}`, "--", "--nocapture", "--test-threads=1"];
   run("cargo", ["test", "--quiet", "--profile", "simulate", ...test], {
-    env: { ...process.env, LIBSQLITE3_FLAGS, SIMULATE_SEEDS: seeds, SIMULATE_FROM: from },
+    env: { ...process.env, SIMULATE_SEEDS: seeds, SIMULATE_FROM: from },
   });
 });

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { after, test } from "node:test";
 import { pathToFileURL } from "node:url";
@@ -46,8 +46,7 @@ async function copyReleaseBuilds() {
 async function commitWorkingTree() {
   const repository = new NpmProject(join(dir, "d1q"));
   copyWorkingTree(".", repository.dir);
-  mkdirSync(repository.path(".cargo"));
-  writeFileSync(repository.path(".cargo/config.toml"), UNOPTIMIZED);
+  appendFileSync(repository.path(".cargo/config.toml"), UNOPTIMIZED);
   await repository.run("git", "init");
   await repository.run("git", "add", ".");
   await repository.run("git", "-c", "user.name=test", "-c", "user.email=test@localhost", "-c", "commit.gpgsign=false", "commit", "-m", "test");

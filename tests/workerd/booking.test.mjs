@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { unstable_splitSqlQuery as splitStatements } from "wrangler";
+import { splitStatements } from "../../rig/split.ts";
 import { ROOT, snapshot, startWorker } from "./support/harness.mjs";
 
 const SEATS = readFileSync(join(ROOT, "examples/booking/migrations/0001_seats.sql"), "utf8");

@@ -13,6 +13,8 @@ const ENV = {
   CARGO_TARGET_DIR: TARGET,
   CARGO_INCREMENTAL: "0",
   CARGO_PROFILE_DEV_DEBUG: "false",
+  CARGO_PROFILE_DEV_DEBUG_ASSERTIONS: "false",
+  CARGO_PROFILE_DEV_OVERFLOW_CHECKS: "true",
   // worker-build sets it, and a build without it would compile the bindings again.
   WASM_BINDGEN_USE_JS_SYS: "1",
 };

@@ -12,16 +12,19 @@ const GIVE_UP_MS = 60_000;
 const executablePath = findChromium();
 export const skip = !executablePath && !process.env.D1Q_REQUIRE_CHROMIUM && NO_CHROMIUM;
 
-export function launchChromium() {
-  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+/** A window costs far more than a tab, so one stays open for the tests' tabs. Each test has an origin of its own. */
+export async function launchChromium() {
+  const browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+  await (await browser.newContext()).newPage();
+  return browser;
 }
 
 /**
  * A new Worker and a new tab. Test `t` fails if the page throws, breaks its CSP or asks for anything outside its mount.
  * With `authenticated`, the front adds the token, as a user's own authentication would.
  */
-export async function startDashboard(t, browser, { vars = {}, databases, authenticated = false, context = {} } = {}) {
-  const page = await browser.newPage(context);
+export async function startDashboard(t, browser, { vars = {}, databases, authenticated = false, context } = {}) {
+  const page = await (context ? browser.newPage(context) : browser.contexts()[0].newPage());
   // Registered first, so that the page is gone before the Worker is.
   t.after(() => page.close());
   page.setDefaultTimeout(GIVE_UP_MS);
