@@ -127,7 +127,7 @@ fn totals(
         counts: reported.since(earlier),
         last_queue: claims.last_queue(),
         tick_age_ms: upkeep.ticked_at().map(|moment| now.saturating_sub(moment)),
-        database_time: budget.share.payment(plan.jobs()),
+        database_time: budget.share.payment(plan.jobs(), plan.ends_run && reported.claimed == 0),
         effect_writes: budget.writes.revised(),
         admitted_ahead: upkeep.admitted_ahead(budget),
         runner_error: setup.runner_error.as_deref().or(team.as_ref().and_then(|team| team.error.as_deref())),

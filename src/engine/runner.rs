@@ -134,6 +134,9 @@ impl RunnerState {
     /// The run has ended. Gives what to ask runner 0 for.
     pub fn end(&mut self, parting: Parting) -> Option<Need> {
         let Parting { goes_on, leftover, owes_tick, rests_until, error } = parting;
+        let keeps_leftover = self.stored.number == 0 || goes_on.is_some_and(|need| need.reason > Reason::Help);
+        let hands_tick_on = !keeps_leftover && leftover.is_some_and(|need| need.reason == Reason::Tick);
+        let owes_tick = owes_tick && !hands_tick_on;
         if !owes_tick && self.pending.is_none_or(|need| need.reason < Reason::Tick) || rests_until.is_some() {
             self.stored.tick_asked_at = None;
         }
@@ -146,7 +149,6 @@ impl RunnerState {
             return None;
         }
         self.pending = Need::merge(self.pending, goes_on);
-        let keeps_leftover = self.stored.number == 0 || goes_on.is_some_and(|need| need.reason > Reason::Help);
         if keeps_leftover {
             self.pending = Need::merge(self.pending, leftover);
         }
@@ -194,6 +196,14 @@ mod tests {
         let mut before = runner(0);
         before.asked(TICK, None, 4, 0);
         assert_eq!(RunnerState::new(before.stored).begin(0), TICK);
+    }
+
+    #[test]
+    fn a_tick_that_goes_to_the_first_runner_is_no_longer_owed_by_another() {
+        let mut other = runner(1);
+        other.asked(TICK, Some(RunStatus { is_open: true, ..RunStatus::default() }), 4, 0);
+        assert_eq!(other.end(Parting { leftover: Some(TICK), owes_tick: true, ..Parting::default() }), Some(TICK));
+        assert_eq!(other.answer(false, 2 * PATIENCE_MS), RunnerAnswer::Taken);
     }
 
     #[test]

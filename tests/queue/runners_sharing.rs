@@ -38,6 +38,25 @@ fn nor_do_the_runners_that_were_called_in_before_the_database_grew_slow() {
 }
 
 #[test]
+fn nor_do_wakes_whose_looks_alone_take_more_than_the_share() {
+    for has_runners in [false, true] {
+        let world = World::new();
+        world.set("D1Q_PLAN", "paid").set("D1Q_DATABASE_SHARE", 0.05).set("D1Q_CONCURRENCY", 100);
+        let _runners = has_runners.then(|| world.bind_runners());
+        world.server.row_ms.set(5.0);
+        for second in 0..900 {
+            if second == 300 {
+                world.sqlite.batch(&enqueue_all(vec![sleep(0); 200])).unwrap();
+            }
+            let queue = world.queue();
+            world.spawn(async move { if second % 60 == 0 { queue.tick().await } else { queue.run_briefly().await } });
+            world.advance(1000);
+        }
+        assert_eq!(count(&world, "succeeded"), 200, "with runners: {has_runners}");
+    }
+}
+
+#[test]
 fn the_runners_of_many_databases_hold_few_enough_small_jobs_for_one_isolate() {
     // Worlds on one thread are one isolate. Each stops with the jobs that its runner has claimed ahead.
     let worlds = [(); 8].map(|()| World::new());

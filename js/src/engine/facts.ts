@@ -1,8 +1,8 @@
 // Reads what js/engine/src/facts.rs says of an attempt.
-import type { JobFacts } from "../context.ts";
+import type { JobFacts, JobFailure } from "../context.ts";
 import type { BatchFacts, Facts } from "../work.ts";
 
-type Extras = Pick<JobFacts, "afterGroup" | "slot" | "checkpoint">;
+type Extras = Pick<JobFacts, "afterGroup" | "slot" | "checkpoint"> & Partial<Pick<JobFacts, "meta"> & JobFailure>;
 type SentJob = [id: number, queue: string, key: string, token: number, attempt: number, most: number, extras: Extras];
 type Sent = [kind: string, database: string, timeLeft: number, jobs: [SentJob, ...SentJob[]]];
 

@@ -56,8 +56,11 @@ impl DatabaseShare {
         self.has_turn = was_held_back;
     }
 
-    pub fn payment(&self, jobs: usize) -> DatabaseTime {
+    /// A run that `leaves_idle` before its turn has come pays nothing more. If it did, a stream of wakes could push
+    /// every turn beyond the time that any run can wait.
+    pub fn payment(&self, jobs: usize, leaves_idle: bool) -> DatabaseTime {
         let busy_ms = self.owed_ms + self.advance(jobs).unwrap_or(0.0);
+        let busy_ms = if leaves_idle && self.has_turn { busy_ms.min(0.0) } else { busy_ms };
         DatabaseTime { busy_ms, burst_ms: BURST_MS, longest_wait_ms: LONGEST_WAIT_MS }
     }
 

@@ -79,7 +79,7 @@ pub fn give_back_started(held: Held, cause: StopCause, outbox: &mut Outbox) {
         Some(ending) if cause == StopCause::InvocationEnded => {
             outbox.push(Settlement::of_stopped_on_failure(held, ending), 0)
         }
-        // The last line of its history holds its ending, so no other is added.
+        // The last line of its history holds its ending, so no other is added. record_stop.sql marks that one as suspected.
         Some(_) if cause != StopCause::EffectsSuspected => {
             outbox.give_back(held.ticket().clone(), held.lease, Return::Again)
         }
