@@ -64,14 +64,17 @@ pub fn parting(state: &State, error: Option<&Error>, now: u64) -> Parting {
         if team.is_open() { upkeep.has_jobs_to_admit(budget) } else { leaves_work(claims, upkeep, budget, now) };
     let reason = if team.watches() { Reason::Wake } else { Reason::Help };
     let at = if budget.jobs_started() > 0 { now } else { now.saturating_add(FRUITLESS_PAUSE_MS) };
-    // Looks take the database's time too, so the next run waits for the share.
+    // Looks take the database's time too, so one a second could keep runs over their share for ever.
     let at = at.max(budget.share.free_at());
     let tick = upkeep.owes_tick().then_some(Need { reason: Reason::Tick, at: now });
     // With the day's writes spent, only ticks are worth a run.
     let may_work = |_: &Need| budget.writes.any_left();
+    // When the share has kept a run from all work, runner 0 is enough to wait for it.
+    let stands_down = team.seat.number > 0 && budget.jobs_started() == 0 && budget.share.free_at() > now;
+    let backlog = (was_cut_short && stands_down).then_some(Need::wake(at));
     Parting {
-        goes_on: was_cut_short.then_some(Need { reason, at }).filter(may_work),
-        leftover: Need::merge(team.leftover(), tick).filter(may_work),
+        goes_on: (was_cut_short && !stands_down).then_some(Need { reason, at }).filter(may_work),
+        leftover: Need::merge(Need::merge(team.leftover(), backlog), tick).filter(may_work),
         owes_tick: upkeep.owes_tick() && budget.writes.any_left(),
         rests_until: team.rests_until,
         error: None,
