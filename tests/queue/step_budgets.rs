@@ -49,6 +49,20 @@ fn a_one_attempt_job_goes_on_if_a_wake_ends_while_it_waits_for_a_step() {
 }
 
 #[test]
+fn a_one_attempt_step_is_not_marked_so_late_that_a_slow_mark_would_outlast_its_wake() {
+    let (world, trace) = flow_of(Kind::new("flow").timeout(SECOND), async |job, trace| {
+        job.step("slow").timeout(25 * SECOND).run(async |_| Ok(job.sleep(24 * SECOND).await)).await?;
+        result(job.step("once").max_attempts(1).run(async |_| Ok(trace.add("once"))).await?)
+    });
+    let (id, slow) = (start(&world), Delivery::Slow { there_ms: 0, back_ms: 2500 });
+    world.on_call(move |call| if format!("{:?}", call.statements).contains("once") { slow } else { Delivery::Normal });
+    world.wake().unwrap();
+    world.heal();
+    finish(&world);
+    assert_eq!((ending(&world, id), trace.count("once")), ("succeeded: 1".into(), 1));
+}
+
+#[test]
 fn a_step_that_the_databases_share_would_put_past_the_end_of_a_wake_is_handed_back_at_once() {
     let (world, _) = flow_of(Kind::new("flow").timeout(SECOND), async |job, trace| {
         for _ in 0..2000 {

@@ -5,6 +5,8 @@ use crate::model::Source;
 
 /// Fits in a cron invocation even for a job that starts as the run stops claiming.
 pub const LONGEST_ATTEMPT_MS: u64 = 810_000;
+/// For the mark of a one-attempt step on a busy database. If its run ended meanwhile, the step would count as cut off.
+const MARK_MS: u64 = 5000;
 
 #[derive(Clone, Copy)]
 pub struct Timetable {
@@ -45,7 +47,8 @@ impl Timetable {
     /// Whether a step may start. One that could be cut short starts only where a new job would, and never if it runs
     /// `only_once`.
     pub fn allows_step(&self, timeout_ms: u64, only_once: bool, is_first: bool, now: u64) -> bool {
-        now.saturating_add(timeout_ms) < self.works_until || !only_once && (is_first || now < self.claims_until)
+        let needs_ms = timeout_ms.saturating_add(if only_once { MARK_MS } else { 0 });
+        now.saturating_add(needs_ms) < self.works_until || !only_once && (is_first || now < self.claims_until)
     }
 
     /// How long a job that started now could run, if that is less than the longest attempt.
