@@ -139,7 +139,8 @@ impl Statement {
 
 fn json_of(value: &JsValue) -> Result<String, JsValue> {
     let json = JSON::stringify(value)?;
-    Ok(if json.length() < LONG_TEXT { json.as_string() } else { encoded(&json) }.unwrap_or_default())
+    let is_long = json.is_string() && json.length() >= LONG_TEXT;
+    Ok(if is_long { encoded(&json) } else { json.as_string() }.unwrap_or_default())
 }
 
 #[inline(never)]
