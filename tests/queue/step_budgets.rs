@@ -3,7 +3,10 @@
 use std::pin::pin;
 
 use d1q::{Done, Kind, NewEvent, send_event, sql};
-use futures::future::{Either, select, try_join_all};
+use futures::{
+    FutureExt,
+    future::{Either, select, try_join_all},
+};
 
 use crate::{jobs::job, stepping::*, support::Delivery};
 
@@ -51,7 +54,7 @@ fn a_one_attempt_job_goes_on_if_a_wake_ends_while_it_waits_for_a_step() {
 #[test]
 fn a_one_attempt_step_is_not_marked_so_late_that_a_slow_mark_would_outlast_its_wake() {
     let (world, trace) = flow_of(Kind::new("flow").timeout(SECOND), async |job, trace| {
-        job.step("slow").timeout(25 * SECOND).run(async |_| Ok(job.sleep(24 * SECOND).await)).await?;
+        job.step("slow").timeout(25 * SECOND).run(|_| job.sleep(24 * SECOND).map(Ok)).await?;
         result(job.step("once").max_attempts(1).run(async |_| Ok(trace.add("once"))).await?)
     });
     let (id, slow) = (start(&world), Delivery::Slow { there_ms: 0, back_ms: 2500 });
