@@ -55,6 +55,7 @@
 // api/         what an application calls
 // driver/      the loop that carries out a run, and its handlers
 // engine/      what a run does next, decided without I/O
+// meter/       what an invocation has used of Cloudflare's limits
 // store/       each thing that can happen to a job: a `.sql` file and its function
 // model/       plain data
 // db/          statements, the seam under the SQL, and what an error says about a write
@@ -80,6 +81,8 @@ pub mod db;
 mod driver;
 mod engine;
 pub mod kinds;
+#[doc(hidden)]
+pub mod meter;
 mod model;
 mod sorted;
 mod store;

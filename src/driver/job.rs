@@ -13,6 +13,7 @@ use super::{
 };
 use crate::{
     engine::replay::StepDefaults,
+    meter::Account,
     model::{Claimed, Failure, json, limits, millis},
     text,
 };
@@ -131,6 +132,12 @@ impl<P> Job<P> {
         steps.cloned().ok_or_else(|| Failure::fatal("a batch handler or on_failure has no steps"))
     }
 
+    /// What its requests are counted under.
+    #[doc(hidden)]
+    pub fn account(&self) -> Account {
+        self.attempt.link.account
+    }
+
     /// For a handler that begins outside its future, as JavaScript does. While it is starting, the run waits for it
     /// alone, so that a quick one finishes in its first poll as it would in Rust. It must not wait for I/O meanwhile.
     #[doc(hidden)]
@@ -183,6 +190,7 @@ pub(crate) struct Link {
     pub steps: OnceCell<Steps>,
     pub deadline_after_step: Cell<Option<u64>>,
     pub is_starting: Cell<bool>,
+    account: Account,
 }
 
 impl Link {

@@ -26,6 +26,7 @@ mod schedule;
 pub mod settings;
 pub mod step;
 mod typed_outcome;
+mod usage;
 mod verdict;
 
 pub use alert::{Alert, AlertedJob, AlertedSchedule};
@@ -51,6 +52,7 @@ pub use run::{OperationId, Origin, Source, run_id};
 pub use schedule::Schedule;
 pub use settings::{Plan, Settings};
 pub use typed_outcome::{TypedDone, TypedOutcome, TypedOutcomes};
+pub use usage::{Shortage, Usage};
 pub use verdict::{Ending, PendingEnd, Return, StopCause, Verdict};
 
 pub fn millis(duration: std::time::Duration) -> u64 {
