@@ -60,5 +60,6 @@ mod stopped_jobs;
 mod test_jobs;
 mod typed_kinds;
 mod upgrade;
+mod upgrade_steps;
 mod values;
 mod wakes;
