@@ -43,7 +43,8 @@ pub const MIGRATIONS: &[Migration] = migrations![
     "0009_d1q_rounds.sql",
     "0010_d1q_steps.sql",
     "0011_d1q_paused_schedules.sql",
-    "0012_d1q_last_attempt.sql"
+    "0012_d1q_last_attempt.sql",
+    "0013_d1q_usage.sql"
 ];
 
 /// What a Worker needs of them. Looking a name up in [`MIGRATIONS`] would make it carry all their text.

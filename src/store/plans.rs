@@ -27,7 +27,7 @@ const ABOUT_STATISTICS: &[&str] = &["probe", "forget", "reload"];
 
 const MOST_TICKS: &str = "probe open advance add_totals keep_orphan_tokens drop_orphans runs drop_undeclared
     normalise_next_at waking unblock acknowledge watch_blockers admit claim spend_rate survey remaining_work
-    guard succeed release prompt_jobs listed_jobs list_passed advance_cursor";
+    guard succeed release prompt_jobs listed_jobs pass_followed list_passed advance_cursor";
 
 const ONE_OF_EACH: &str = "
     INSERT INTO d1q_jobs (kind) VALUES ('a');

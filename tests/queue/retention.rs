@@ -5,8 +5,8 @@ use std::time::Duration;
 use d1q::{Operation, enqueue_all};
 
 use crate::{
-    jobs::{count, job, sleep},
-    support::{DAY_MS, Delivery, World, errors},
+    jobs::{count, insert, job, sleep},
+    support::{DAY_MS, Delivery, HOUR_MS, MINUTE_MS, World, errors},
 };
 
 fn ids(world: &World) -> Vec<i64> {
@@ -101,11 +101,135 @@ fn a_success_that_is_put_in_a_group_by_hand_is_kept_while_a_job_follows_it() {
     world.sql("UPDATE d1q_jobs SET group_key = 'import'");
     let follower = world.enqueue(sleep(0).after_group("import").delay(Duration::from_millis(10 * DAY_MS)));
 
-    for (days, kept) in [(8, vec![1, follower]), (3, vec![1, follower]), (8, vec![])] {
+    for (days, kept) in [(8, vec![1, follower]), (1, vec![1, follower]), (2, vec![follower]), (8, vec![])] {
         world.advance(days * DAY_MS);
         world.tick().unwrap();
         assert_eq!(ids(&world), kept);
     }
+}
+
+/// Adds jobs that have just ended in `state`, all in the same millisecond. `group` is SQL.
+fn add_ended(world: &World, jobs: u32, state: &str, group: &str) {
+    insert(world, jobs, "kind, state, finished_at, group_key", &format!("'a', '{state}', {}, {group}", world.now()));
+}
+
+/// Adds a job that follows `group` and stays pending, because a member has failed.
+fn add_blocked_follower(world: &World, group: &str) -> i64 {
+    add_ended(world, 1, "failed", &format!("'{group}'"));
+    world.enqueue(sleep(0).after_group(group))
+}
+
+/// The rows that `ticks` ticks read and write, with `gap_ms` before each.
+fn cost_of_ticks(world: &World, ticks: u32, gap_ms: u64) -> (u64, u64) {
+    (0..ticks).fold((0, 0), |(read, written), _| {
+        world.advance(gap_ms);
+        let report = world.tick().unwrap();
+        (read + report.rows_read, written + report.rows_written)
+    })
+}
+
+#[test]
+fn a_large_group_whose_follower_is_blocked_is_kept_for_a_few_writes_and_then_pruned() {
+    for (state, plan) in [("succeeded", "free"), ("cancelled", "free"), ("succeeded", "paid")] {
+        let costs = |members| {
+            let world = World::new();
+            world.set("D1Q_PLAN", plan);
+            add_ended(&world, members, state, "'import'");
+            add_blocked_follower(&world, "import");
+            world.tick().unwrap();
+            world.advance(7 * DAY_MS);
+            let (expiry, idle) = (cost_of_ticks(&world, 15, MINUTE_MS), cost_of_ticks(&world, 10, MINUTE_MS));
+            let next_week = cost_of_ticks(&world, 8 * 24, HOUR_MS);
+            (world, [expiry, idle, next_week])
+        };
+        let ((_, usual), (world, cost)) = (costs(1), costs(10_000));
+        let context = format!("{state} on {plan}, read and written: {cost:?}, against {usual:?} for one member");
+        let [expiry, idle, next_week] = cost;
+
+        assert_eq!(count(&world, state), 10_000);
+        assert!(expiry.1 <= usual[0].1 + 100 && idle.1 <= usual[1].1 && next_week.1 <= usual[2].1 + 100, "{context}");
+        assert!(idle.0 <= usual[1].0 + 100, "{context}");
+        assert!(next_week.0 <= usual[2].0 + 200_000 && expiry.0 < 450_000, "{context}");
+
+        world.sql("DELETE FROM d1q_jobs WHERE state = 'pending'");
+        cost_of_ticks(&world, 12, MINUTE_MS);
+        assert_eq!(count(&world, state), 0, "{state} on {plan}");
+    }
+}
+
+#[test]
+fn jobs_that_expire_among_and_behind_followed_members_are_pruned() {
+    let world = World::new();
+    for state in ["succeeded", "cancelled"] {
+        add_ended(&world, 1500, state, "iif(i % 3, 'import', NULL)");
+    }
+    add_blocked_follower(&world, "import");
+    world.advance(HOUR_MS / 2);
+    add_ended(&world, 10, "cancelled", "'other'");
+    world.enqueue(sleep(0));
+    world.tick().unwrap();
+    world.advance(7 * DAY_MS - HOUR_MS / 2);
+
+    for (gap_ms, kept) in [(MINUTE_MS, [1001, 1010]), (10 * MINUTE_MS, [1000, 1000])] {
+        cost_of_ticks(&world, 4, gap_ms);
+        assert_eq!([count(&world, "succeeded"), count(&world, "cancelled")], kept);
+    }
+    assert_eq!(world.value("SELECT count(*) FROM d1q_jobs WHERE group_key = 'import'"), 2001);
+}
+
+#[test]
+fn members_that_are_let_go_behind_others_that_are_still_followed_go_with_the_next_sweep() {
+    for (members, keep_ms, wait_ms) in [(10, MINUTE_MS, HOUR_MS), (10_000, 7 * DAY_MS, 7 * DAY_MS)] {
+        for release in ["state = 'cancelled' WHERE after_group = 'b'", "group_key = NULL WHERE group_key = 'b'"] {
+            let world = World::new();
+            world.set("D1Q_KEEP_MS", keep_ms);
+            add_ended(&world, members, "succeeded", "'a'");
+            add_ended(&world, 5, "succeeded", "'b'");
+            add_blocked_follower(&world, "a");
+            world.enqueue(sleep(0).after_group("b").delay(Duration::from_millis(100 * DAY_MS)));
+            world.advance(8 * DAY_MS);
+            cost_of_ticks(&world, 3, MINUTE_MS);
+            assert_eq!(count(&world, "succeeded"), members + 5);
+
+            world.sql(&format!("UPDATE d1q_jobs SET {release}"));
+            world.advance(wait_ms);
+            cost_of_ticks(&world, 4, MINUTE_MS);
+
+            assert_eq!(count(&world, "succeeded"), members, "{release}");
+        }
+    }
+}
+
+#[test]
+fn a_longer_keep_ms_holds_for_members_that_had_expired_under_the_shorter() {
+    let world = World::new();
+    add_ended(&world, 3, "succeeded", "'import'");
+    add_ended(&world, 3, "succeeded", "NULL");
+    add_blocked_follower(&world, "import");
+    cost_of_ticks(&world, 1, 8 * DAY_MS);
+    assert_eq!(count(&world, "succeeded"), 3);
+
+    world.set("D1Q_KEEP_MS", 30 * DAY_MS).sql("DELETE FROM d1q_jobs WHERE state = 'pending'");
+    world.sql("INSERT INTO d1q_rejections VALUES ('calls for a slice', 1, 0)");
+    cost_of_ticks(&world, 2, MINUTE_MS);
+
+    assert_eq!((count(&world, "succeeded"), world.value("SELECT count(*) FROM d1q_rejections")), (3.into(), 0.into()));
+}
+
+#[test]
+fn members_that_release_0_2_0_has_put_off_are_still_kept_and_then_pruned() {
+    let world = World::new();
+    add_ended(&world, 10, "succeeded", "'import'");
+    add_blocked_follower(&world, "import");
+    cost_of_ticks(&world, 1, 8 * DAY_MS);
+    world.sql(&format!("UPDATE d1q_jobs SET kept_at = {} WHERE id <= 5", world.now() + HOUR_MS));
+    cost_of_ticks(&world, 1, 8 * DAY_MS);
+    assert_eq!(count(&world, "succeeded"), 10);
+
+    world.sql("DELETE FROM d1q_jobs WHERE state = 'pending'");
+    cost_of_ticks(&world, 1, MINUTE_MS);
+
+    assert_eq!(count(&world, "succeeded"), 0);
 }
 
 #[test]

@@ -25,7 +25,7 @@ pub fn delete_expired(rows: usize, keep_ms: u64) -> [Statement; 8] {
 #[inline(never)]
 pub fn pass_the_rest(rows: usize, keep_ms: u64) -> [Statement; 4] {
     [
-        query!(keep_followed, rows, keep_ms),
+        query!(pass_followed, rows, keep_ms),
         query!(list_passed, rows, keep_ms),
         query!(advance_cursor, rows, keep_ms),
         query!(adopt_events, rows, keep_ms),

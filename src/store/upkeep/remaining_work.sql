@@ -12,10 +12,11 @@ SELECT
     WHERE sort = 'call' AND state = 'waiting' AND child_id IS NULL AND is_noticed = 0
   ) AS unnoticed,
   coalesce((SELECT NOT {young} FROM d1q_jobs WHERE id > {pruned_to} ORDER BY id LIMIT 1), 0)
-    OR EXISTS (
+    -- Most batches find no old job at all, and need not read the sweeps.
+    OR iif(EXISTS (
       SELECT 1 FROM d1q_jobs INDEXED BY d1q_jobs_ended
       WHERE listed_as IN ('succeeded', 'cancelled') AND listed_at < {now} - :keep_ms
-    )
+    ), EXISTS (WITH {unswept} SELECT 1 FROM unswept), 0)
     OR EXISTS (SELECT 1 FROM d1q_operations INDEXED BY d1q_operations_age WHERE created_at < {now} - :keep_ms)
     OR EXISTS (SELECT 1 FROM d1q_rejections INDEXED BY d1q_rejections_age WHERE created_at < {now} - :keep_ms)
     OR EXISTS (SELECT 1 FROM d1q_events INDEXED BY d1q_events_job WHERE job_id IS NULL AND created_at < {now} - :keep_ms)

@@ -1,0 +1,4 @@
+-- For succeeded and for cancelled jobs, how far pruning has read past those that it keeps for a follower.
+ALTER TABLE d1q_totals ADD COLUMN sweeps TEXT NOT NULL DEFAULT '{}';
+
+UPDATE d1q_schema SET version = 13;
