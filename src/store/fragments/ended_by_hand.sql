@@ -14,4 +14,4 @@ history = iif(
   )),
   history
 ),
-seen_links = links, blocked_by = NULL, version = min(version + 1, 9007199254740991)
+seen_links = links, blocked_by = NULL, {called_off}, version = min(version + 1, 9007199254740991)
