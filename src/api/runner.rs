@@ -3,10 +3,10 @@
 use super::Queue;
 use crate::{
     driver::{
-        Site,
+        DatabaseContext,
         runner::{RunnerDriver, RunnerStorage},
     },
-    model::{Error, RunnerAnswer, RunnerRequest},
+    model::{Error, RunnerAnswer, RunnerMessage},
     text,
 };
 
@@ -21,7 +21,7 @@ impl Runner {
 
     /// Answers a message from [`Runners::ask`](crate::Runners::ask), at once even in the middle of a run.
     pub async fn asked(&self, queue: &Queue, message: &str) -> Result<String, Error> {
-        let request: RunnerRequest = text::parse(message).map_err(Error::Runner)?;
+        let request: RunnerMessage = text::parse(message).map_err(Error::Runner)?;
         let answer = match site(queue, &request.database)? {
             Some(site) => match site.duties().shortfall(&request.asker) {
                 Some(shortfall) => of_another_queue(&shortfall),
@@ -49,7 +49,7 @@ fn of_another_queue(shortfall: &str) -> RunnerAnswer {
     ))
 }
 
-fn site(queue: &Queue, database: &str) -> Result<Option<Site>, Error> {
+fn site(queue: &Queue, database: &str) -> Result<Option<DatabaseContext>, Error> {
     queue.check()?;
     Ok(queue.in_database(database).ok().as_ref().map(Queue::site))
 }

@@ -3,7 +3,7 @@
 use super::Queue;
 use crate::{
     driver::{
-        Site, around, log,
+        DatabaseContext, around, log,
         tick::{Served, tick},
         wakes::Booking,
     },
@@ -49,7 +49,7 @@ impl Queue {
     /// What would fail every tick before it reached the database.
     pub(crate) fn check_for_ticks(&self) -> Result<(), Error> {
         self.check()?;
-        self.sites().first().map_or(Ok(()), Site::check)
+        self.sites().first().map_or(Ok(()), DatabaseContext::check)
     }
 
     async fn serve(&self, source: Source, late_ms: u64) -> Result<Report, Error> {
@@ -69,7 +69,7 @@ impl Queue {
         }
     }
 
-    fn sites(&self) -> Vec<Site> {
+    fn sites(&self) -> Vec<DatabaseContext> {
         if self.spans_databases() {
             self.in_each_database().iter().map(Self::site).collect()
         } else {
@@ -78,11 +78,11 @@ impl Queue {
     }
 
     /// This queue as a run sees it. It must be in one database.
-    pub(crate) fn site(&self) -> Site {
+    pub(crate) fn site(&self) -> DatabaseContext {
         let (url, kind) = (self.settings.alert_url.clone(), self.alert_kind.clone());
         let wrappers = || self.wrappers.iter().rev();
         let wrap_on_failure = |inner| wrappers().fold(inner, around::on_failure);
-        Site {
+        DatabaseContext {
             name: self.name.clone(),
             identity: self.identity.clone(),
             db: self.db.clone(),

@@ -1,9 +1,11 @@
 //! The handlers that are at work.
 
 use std::{
+    collections::BTreeMap,
     future::{pending, poll_fn, ready},
     rc::Rc,
-    task::{Context, Poll},
+    sync::Arc,
+    task::{Context, Poll, Waker},
 };
 
 use futures::{
@@ -12,18 +14,23 @@ use futures::{
 };
 
 use super::{
-    Site,
+    DatabaseContext,
     job::{Attempt, Link},
     steps::Supervisor,
+    woken::Woken,
 };
 use crate::{
     engine::{Event, Exit, HoldId, Start, replay::StepDefaults},
+    meter::{Account, Caller},
     model::{Failure, JobFailure, Outcome, Outcomes, step::StepReply},
+    store::upkeep::Allowance,
 };
 
 pub struct Attempts<'a> {
-    site: &'a Site,
-    working: Vec<Working>,
+    site: &'a DatabaseContext,
+    works_until: u64,
+    working: BTreeMap<HoldId, Working>,
+    woken: Arc<Woken>,
     /// What stopped handlers have left going.
     stopping: Vec<(HoldId, LocalBoxFuture<'static, ()>)>,
 }
@@ -35,47 +42,52 @@ struct Working {
     /// Takes the handler over once it has begun a step.
     supervisor: Option<Supervisor<'static>>,
     timeout_ms: u64,
-    works_until: u64,
-    has_waited: bool,
+    account: Account,
+    waker: Waker,
     /// One for each of its jobs. They are dropped when the handler finishes by itself.
     links: Vec<(HoldId, Rc<Link>)>,
 }
 
 impl<'a> Attempts<'a> {
-    pub fn new(site: &'a Site) -> Self {
-        Self { site, working: Vec::new(), stopping: Vec::new() }
+    pub fn new(site: &'a DatabaseContext, works_until: u64) -> Self {
+        Self { site, works_until, working: BTreeMap::new(), woken: Arc::default(), stopping: Vec::new() }
     }
 
     /// Starts a handler. One that does not wait for anything finishes here.
     pub async fn start(&mut self, start: Start, events: &mut Vec<Event>) {
         let mut working = self.begin(start);
         let is_at_work = poll_fn(|context| {
-            let is_at_work = working.poll(context, events);
+            self.woken.take(working.id, context);
+            let is_at_work = working.poll(events);
             if working.is_starting() { Poll::Pending } else { Poll::Ready(is_at_work) }
         });
         if is_at_work.await {
-            working.has_waited = true;
-            self.working.push(working);
+            // A handler with steps waits for its run, and each step's work says for itself whether it has waited.
+            if working.supervisor.is_none() {
+                working.account.note_wait();
+            }
+            self.working.insert(working.id, working);
         }
     }
 
     #[inline(never)]
-    fn begin(&self, Start { id, kind, jobs, deadline, timeout_ms, works_until }: Start) -> Working {
+    fn begin(&self, Start { id, kind, jobs, account, deadline, timeout_ms }: Start) -> Working {
         let step_defaults =
             self.site.handlers.get(kind).filter(|handler| handler.kind.batch_size == 1).map(|handler| {
                 let backoff_ms = handler.kind.backoff_ms.unwrap_or(self.site.settings.backoff_ms);
-                StepDefaults { timeout_ms, backoff_ms, database_only: handler.kind.database_only }
+                let most_children = Allowance::of(&self.site.settings).most_children();
+                StepDefaults { timeout_ms, backoff_ms, database_only: handler.kind.database_only, most_children }
             });
         let (mut attempts, mut links) = (Vec::with_capacity(jobs.len()), Vec::with_capacity(jobs.len()));
         for (id, claimed) in jobs {
             let (database, runtime) = (self.site.name.clone(), self.site.runtime.clone());
-            let link = Rc::new(Link::new(step_defaults.filter(|_| claimed.extras.ending.is_none())));
+            let link = Rc::new(Link::new(step_defaults.filter(|_| claimed.extras.ending.is_none()), account));
             links.push((id, link.clone()));
             attempts.push(Attempt { claimed, database, deadline, link, runtime });
         }
         let no_handler = || ready(Outcome::Err(Failure::retry("its kind has no handler")).into()).boxed_local();
-        let handler = self.call(kind, attempts).unwrap_or_else(no_handler);
-        Working { id, handler, supervisor: None, links, timeout_ms, works_until, has_waited: false }
+        let handler = Caller::Handler(account).during(|| self.call(kind, attempts)).unwrap_or_else(no_handler);
+        Working { id, handler, supervisor: None, links, timeout_ms, account, waker: self.woken.waker(id) }
     }
 
     /// Calls the kind's handler, or its `on_failure` if that is what the job is held for.
@@ -88,25 +100,27 @@ impl<'a> Attempts<'a> {
 
     #[inline(never)]
     pub fn resume(&mut self, id: HoldId, reply: StepReply) {
-        let Some(working) = self.working.iter().find(|working| working.id == id) else { return };
-        let deadline = self.site.runtime.now_ms().saturating_add(working.timeout_ms).min(working.works_until);
+        let Some(working) = self.working.get(&id) else { return };
+        let deadline = self.site.runtime.now_ms().saturating_add(working.timeout_ms).min(self.works_until);
         working.links.iter().for_each(|(_, link)| link.deadline_after_step.set(Some(deadline)));
         if let Some(supervisor) = &working.supervisor {
             supervisor.reply(reply);
+            self.woken.add(id);
         }
     }
 
     /// Drops a handler's future. It has stopped at once, unless it has left work going.
     #[inline(never)]
-    pub fn stop(&mut self, id: HoldId) -> Option<Event> {
-        let working = self.working.extract_if(.., |working| working.id == id).next();
+    pub fn stop(&mut self, id: HoldId, events: &mut Vec<Event>) {
+        let working = self.working.remove(&id);
+        let unwritten = working.as_ref().and_then(|working| working.supervisor.as_ref()?.cut_off());
+        events.extend(unwritten.map(|commit| Event::CutOff(id, commit)));
         let links = working.iter().flat_map(|working| &working.links);
         let left_going: Vec<_> = links.filter_map(|(_, link)| link.take_unstoppable()).collect();
         if left_going.is_empty() {
-            return Some(Event::Stopped(id));
+            return events.push(Event::Stopped(id));
         }
         self.stopping.push((id, join_all(left_going).map(drop).boxed_local()));
-        None
     }
 
     pub fn is_empty(&self) -> bool {
@@ -116,7 +130,11 @@ impl<'a> Attempts<'a> {
     /// Adds what has finished, stopped or been reported since the last time.
     #[inline(never)]
     pub fn poll(&mut self, context: &mut Context, events: &mut Vec<Event>) {
-        self.working.retain_mut(|working| working.poll(context, events));
+        for id in self.woken.take_all(context) {
+            if self.working.get_mut(&id).is_some_and(|working| !working.poll(events)) {
+                self.working.remove(&id);
+            }
+        }
         let stopped = self.stopping.extract_if(.., |(_, work)| work.poll_unpin(context).is_ready());
         events.extend(stopped.map(|(id, _)| Event::Stopped(id)));
     }
@@ -124,17 +142,18 @@ impl<'a> Attempts<'a> {
 
 impl Working {
     /// Gives whether it is still at work.
-    fn poll(&mut self, context: &mut Context, events: &mut Vec<Event>) -> bool {
-        let polled = self.poll_handler(context);
+    fn poll(&mut self, events: &mut Vec<Event>) -> bool {
+        let waker = self.waker.clone();
+        let polled = Caller::Handler(self.account).during(|| self.poll_handler(&mut Context::from_waker(&waker)));
         let requests = self.supervisor.iter().flat_map(Supervisor::take_requests);
         events.extend(requests.map(|request| Event::Stepped(self.id, request)));
         for (id, link) in &self.links {
-            link.waker.register(context.waker());
+            link.waker.register(&waker);
             events.extend(link.progress.take().map(|json| Event::Progressed(*id, json)));
         }
         let Poll::Ready(exit) = polled else { return true };
         self.links.clear();
-        events.push(Event::Exited { id: self.id, exit, has_waited: self.has_waited });
+        events.push(Event::Exited(self.id, exit));
         false
     }
 

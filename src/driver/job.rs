@@ -127,7 +127,8 @@ impl<P> Job<P> {
     #[doc(hidden)]
     pub fn steps(&self) -> Result<Steps, Failure> {
         let Attempt { claimed, link, runtime, .. } = &self.attempt;
-        let made = |defaults| link.steps.get_or_init(|| Steps::new(claimed.clone(), defaults, runtime.clone()));
+        let made =
+            |defaults| link.steps.get_or_init(|| Steps::new(claimed.clone(), defaults, runtime.clone(), link.account));
         let steps = link.steps.get().or_else(|| link.step_defaults.map(made));
         steps.cloned().ok_or_else(|| Failure::fatal("a batch handler or on_failure has no steps"))
     }
@@ -194,8 +195,8 @@ pub(crate) struct Link {
 }
 
 impl Link {
-    pub fn new(step_defaults: Option<StepDefaults>) -> Self {
-        Self { step_defaults, ..Self::default() }
+    pub fn new(step_defaults: Option<StepDefaults>, account: Account) -> Self {
+        Self { step_defaults, account, ..Self::default() }
     }
 
     pub fn stop(&self) {

@@ -5,12 +5,12 @@ use serde_json::{Value as Json, json};
 
 use super::runtime::{Level, Runtime};
 use crate::{
-    engine::Notice,
-    model::{Error, Report, Source},
+    engine::{Notice, Run},
+    model::{Error, KindCounts, Report, Source},
     text,
 };
 
-pub fn run(runtime: &dyn Runtime, id: &str, source: Source, began_at: u64, report: &Report, error: Option<&Error>) {
+pub fn run(runtime: &dyn Runtime, id: &str, source: Source, began_at: u64, run: &Run, error: Option<&Error>) {
     #[derive(Serialize)]
     struct Line<'a> {
         event: &'a str,
@@ -18,13 +18,17 @@ pub fn run(runtime: &dyn Runtime, id: &str, source: Source, began_at: u64, repor
         source: &'a str,
         ms: u64,
         #[serde(flatten)]
-        report: &'a Report,
+        report: Report,
+        #[serde(skip_serializing_if = "KindCounts::is_empty")]
+        kinds: &'a KindCounts,
         #[serde(skip_serializing_if = "Option::is_none")]
         error: Option<String>,
     }
     let level = if error.is_some() { Level::Error } else { Level::Info };
     let ms = runtime.now_ms().saturating_sub(began_at);
-    let line = Line { event: "run", run: id, source: source.name(), ms, report, error: error.map(Error::to_string) };
+    let (report, kinds) = (run.report(), run.kind_counts());
+    let line =
+        Line { event: "run", run: id, source: source.name(), ms, report, kinds, error: error.map(Error::to_string) };
     runtime.log(level, &text::json(&line));
 }
 

@@ -14,6 +14,7 @@ pub mod steps;
 pub mod tick;
 mod waiting;
 pub mod wakes;
+mod woken;
 
 use std::rc::Rc;
 
@@ -29,7 +30,7 @@ use runtime::Runtime;
 
 /// One database, with all that a run on it needs.
 #[derive(Clone)]
-pub struct Site {
+pub struct DatabaseContext {
     /// The name of its binding.
     pub name: Rc<str>,
     /// Tells its queue's databases from others that go by the same names.
@@ -44,7 +45,7 @@ pub struct Site {
     pub declaration: Option<Declaration>,
 }
 
-impl Site {
+impl DatabaseContext {
     pub fn duties(&self) -> Duties {
         Duties {
             identity: self.identity.as_deref().map(Into::into),

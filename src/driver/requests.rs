@@ -2,9 +2,9 @@
 
 use futures::{FutureExt, future::LocalBoxFuture};
 
-use super::{Site, runtime::within};
+use super::{DatabaseContext, runtime::within};
 use crate::{
-    model::{Need, RunnerAnswer, RunnerRequest},
+    model::{RunRequest, RunnerAnswer, RunnerMessage},
     text,
 };
 
@@ -17,9 +17,9 @@ pub trait Runners {
     fn ask<'a>(&'a self, name: &'a str, message: &'a str) -> LocalBoxFuture<'a, Result<String, String>>;
 }
 
-pub async fn ask(site: &Site, number: u32, need: Need) -> RunnerAnswer {
+pub async fn ask(site: &DatabaseContext, number: u32, need: RunRequest) -> RunnerAnswer {
     let Some(runners) = &site.runners else { return RunnerAnswer::Broken("D1Q_RUNNERS is not bound".into()) };
-    let request = RunnerRequest {
+    let request = RunnerMessage {
         database: site.name.to_string(),
         number,
         asker: site.duties(),

@@ -5,25 +5,31 @@ use std::future::poll_fn;
 use futures::FutureExt;
 
 use super::{
-    Site, log,
+    DatabaseContext, log,
     payloads::PayloadAccount,
     requests::{PATIENCE_MS, ask},
     runner::Inbox,
     runtime::within,
-    tick::ActiveRuns,
     waiting::Waiting,
 };
 use crate::{
     db::Fault,
-    engine::{Action, Event, Run, RunQuota, Seat, Setup, runner::Parting},
+    engine::{Action, Event, Limits, Run, Seat, Setup, Timetable, runner::RunOutcome},
+    meter::Meter,
     model::{Error, KindDefaults, Report, Source, run_id},
     store::{ledger, schema},
 };
 
-async fn drive(run: &mut Run, site: &Site, company: &Company<'_>) -> Result<(), Error> {
-    let mut waiting = Waiting::new(site, company.inbox());
-    let mut events = vec![company.news(site)];
-    events.extend(company.inbox().and_then(|inbox| inbox.need.take()).map(Event::Asked));
+async fn drive(
+    run: &mut Run,
+    site: &DatabaseContext,
+    host: &RunHost<'_>,
+    meter: &Meter,
+    time: Timetable,
+) -> Result<(), Error> {
+    let mut waiting = Waiting::new(site, host.inbox(), meter, time.works_until);
+    let mut events = Vec::from_iter(host.news(site));
+    events.extend(host.inbox().and_then(|inbox| inbox.need.take()).map(Event::Asked));
     loop {
         let now = site.runtime.now_ms();
         events.drain(..).for_each(|event| run.handle(event, now));
@@ -36,40 +42,38 @@ async fn drive(run: &mut Run, site: &Site, company: &Company<'_>) -> Result<(), 
             }
             Action::Start(start) => waiting.attempts.start(start, &mut events).await,
             Action::Resume(id, reply) => waiting.attempts.resume(id, reply),
-            Action::Stop(id) => events.extend(waiting.attempts.stop(id)),
+            Action::Stop(id) => waiting.attempts.stop(id, &mut events),
             Action::Log(notice) => log::notice(&*site.runtime, &notice),
             Action::WaitUntil(moment) => {
-                company.publish(run);
+                host.publish(run);
                 waiting.set_timer(moment);
                 poll_fn(|context| waiting.poll(context, &mut events)).await;
-                events.push(company.news(site));
+                events.extend(host.news(site));
             }
             Action::End(ending) => return ending,
         }
     }
 }
 
-/// Who shares a run's invocation or isolate.
-pub enum Company<'a> {
-    /// The tick's other runs, and why no runner has taken this one if runners are broken.
-    Tick(&'a ActiveRuns, Option<String>),
+/// What makes a run.
+pub enum RunHost<'a> {
+    /// A tick or a wake, with the reason why no runner has taken this run if runners are broken.
+    Tick(Option<String>),
     Runner(Seat, &'a Inbox, PayloadAccount),
 }
 
-impl<'a> Company<'a> {
+impl<'a> RunHost<'a> {
     fn inbox(&self) -> Option<&'a Inbox> {
         if let Self::Runner(_, inbox, _) = self { Some(inbox) } else { None }
     }
 
-    fn news(&self, site: &Site) -> Event {
-        match self {
-            Self::Tick(active, _) => Event::ActiveRuns(active.count()),
-            Self::Runner(.., account) => Event::IsolateAllows(account.allowance(site.runtime.now_ms())),
-        }
+    fn news(&self, site: &DatabaseContext) -> Option<Event> {
+        let Self::Runner(.., account) = self else { return None };
+        Some(Event::IsolateAllows(account.allowance(site.runtime.now_ms())))
     }
 
     /// Tells the others how the run stands, before it lets them go on.
-    fn publish(&self, run: &Run) {
+    fn publish(&self, run: &mut Run) {
         if let Self::Runner(_, inbox, account) = self {
             inbox.status.set(Some(run.status()));
             account.hold(run.bytes_in_use(), run.alive_until());
@@ -77,38 +81,70 @@ impl<'a> Company<'a> {
     }
 }
 
+/// What one run may use of its invocation.
+#[derive(Clone, Copy)]
+pub struct Quota<'a> {
+    pub source: Source,
+    pub invoked_at: u64,
+    /// How long to claim for.
+    pub run_ms: u64,
+    pub limits: Limits,
+    pub meter: &'a Meter,
+    /// How many runs the invocation has yet to begin.
+    pub later_runs: usize,
+}
+
 pub struct Ended {
-    pub outcome: Result<Report, Error>,
-    pub parting: Parting,
+    pub report: Result<Report, Error>,
+    pub outcome: RunOutcome,
 }
 
 /// Makes one run, and logs it.
-pub async fn run(site: &Site, quota: RunQuota, company: Company<'_>) -> Ended {
+pub async fn run(site: &DatabaseContext, quota: Quota<'_>, host: RunHost<'_>) -> Ended {
     let (runtime, settings) = (site.runtime.clone(), site.settings.clone());
     let (alerts, declaration) = (site.alerts.clone(), site.declaration.clone());
     let began_at = runtime.now_ms();
     let id = run_id(began_at, runtime.random());
-    let (seat, runner_error) = match &company {
-        Company::Tick(_, error) => (None, error.clone()),
-        Company::Runner(seat, ..) => (Some(*seat), None),
+    let (seat, runner_error) = match &host {
+        RunHost::Tick(error) => (None, error.clone()),
+        RunHost::Runner(seat, ..) => (Some(*seat), None),
     };
     let kinds = site.kinds();
     let defaults = KindDefaults::of(&kinds);
-    let setup = Setup { id: id.clone(), quota, settings, kinds, defaults, alerts, declaration, seat, runner_error };
-    let mut run = Run::new(setup, runtime.random(), began_at);
-    let ending = match drive(&mut run, site, &company).await {
+    let Quota { source, invoked_at, run_ms, limits, meter, later_runs } = quota;
+    let time = Timetable::new(source, invoked_at, run_ms, began_at);
+    let setup = Setup {
+        id: id.clone(),
+        source,
+        time,
+        limits,
+        later_runs,
+        settings,
+        kinds,
+        defaults,
+        alerts,
+        declaration,
+        seat,
+        runner_error,
+    };
+    let mut run = Run::new(setup, meter.clone(), runtime.random(), began_at);
+    let ending = match drive(&mut run, site, &host, meter, time).await {
         Ok(()) => {
-            log::run(&*runtime, &id, quota.source, began_at, &run.report(), None);
+            log::run(&*runtime, &id, source, began_at, &run, None);
             Ok(())
         }
-        Err(error) => Err(failed(site, &run, (&id, quota.source, began_at), error).boxed_local().await),
+        Err(error) => Err(failed(site, &mut run, (&id, source, began_at), error).boxed_local().await),
     };
-    let parting = seat.map(|_| run.parting(ending.as_ref().err(), runtime.now_ms())).unwrap_or_default();
-    Ended { parting, outcome: ending.map(|()| run.report()) }
+    Ended { outcome: run.outcome(ending.as_ref().err(), runtime.now_ms()), report: ending.map(|()| run.report()) }
 }
 
 /// Finds out what it can of the error that has ended `run`, and leaves word of it.
-async fn failed(site: &Site, run: &Run, (id, source, began_at): (&str, Source, u64), error: Error) -> Error {
+async fn failed(
+    site: &DatabaseContext,
+    run: &mut Run,
+    (id, source, began_at): (&str, Source, u64),
+    error: Error,
+) -> Error {
     let runtime = &*site.runtime;
     let error = match error {
         Error::Database(cause) if run.report().claimed == 0 => schema::explain(&*site.db, cause).await,
@@ -117,11 +153,11 @@ async fn failed(site: &Site, run: &Run, (id, source, began_at): (&str, Source, u
     if let Error::UnknownWrite { operation, cause } = &error {
         log::problem(runtime, "unknown_write", &[("operation", operation), ("error", cause)]);
     }
-    log::run(runtime, id, source, began_at, &run.report(), Some(&error));
+    log::run(runtime, id, source, began_at, run, Some(&error));
     // D1 may still take one small write, from which the dashboard can say what went wrong.
     if let Error::Database(cause) = &error
         && Fault::of(cause) != Fault::Spent
-        && run.has_spare_call(runtime.now_ms())
+        && run.pay_for_last_call(runtime.now_ms())
     {
         let record = [ledger::record_error(id, source, &error.to_string())];
         within(runtime, PATIENCE_MS, async { site.db.batch(&record).await }.boxed_local()).await;

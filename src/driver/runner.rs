@@ -5,17 +5,17 @@ use std::cell::{Cell, RefCell};
 use futures::{future::LocalBoxFuture, task::AtomicWaker};
 
 use super::{
-    Site,
+    DatabaseContext,
     payloads::PayloadAccount,
     requests::ask,
-    run::{Company, run},
+    run::{Quota, RunHost, run},
 };
 use crate::{
     engine::{
-        RunQuota, Seat, Timetable,
+        Limits, Seat, Timetable,
         runner::{Handling, RunStatus, RunnerState, Stored},
     },
-    model::{Error, Need, Reason, RunnerAnswer, RunnerRequest},
+    model::{Error, Reason, RunRequest, RunnerAnswer, RunnerMessage, Source},
     text,
 };
 
@@ -34,7 +34,7 @@ pub trait RunnerStorage {
 /// How requests reach a live run, and how it says what it can take.
 #[derive(Default)]
 pub struct Inbox {
-    pub need: Cell<Option<Need>>,
+    pub need: Cell<Option<RunRequest>>,
     pub waker: AtomicWaker,
     /// `None` between runs.
     pub status: Cell<Option<RunStatus>>,
@@ -52,8 +52,8 @@ impl Inbox {
         self.status.get().map(|run| RunStatus { owes_tick: run.owes_tick || has_unread_tick, ..run })
     }
 
-    fn deliver(&self, need: Need) {
-        self.need.set(Need::merge(self.need.take(), Some(need)));
+    fn deliver(&self, need: RunRequest) {
+        self.need.set(RunRequest::merge(self.need.take(), Some(need)));
         self.waker.wake();
     }
 }
@@ -76,12 +76,12 @@ impl RunnerDriver {
         self.change(|state| Some(state.stored.database.clone()).filter(|name| !name.is_empty())).await
     }
 
-    pub async fn asked(&self, site: &Site, request: &RunnerRequest) -> Result<RunnerAnswer, Error> {
+    pub async fn asked(&self, site: &DatabaseContext, request: &RunnerMessage) -> Result<RunnerAnswer, Error> {
         // The storage is read first, so that nothing else happens between the decision and what follows it.
         self.change(|state| (state.stored.database, state.stored.number) = (request.database.clone(), request.number))
             .await?;
         let now = site.runtime.now_ms();
-        let need = Need { reason: request.reason, at: now.saturating_add(request.in_ms) };
+        let need = RunRequest { reason: request.reason, at: now.saturating_add(request.in_ms) };
         let live = self.inbox.live_run(now);
         match self.change(|state| state.asked(need, live, site.settings.max_runs, now)).await? {
             Handling::Refuse(answer) => return Ok(answer),
@@ -104,20 +104,31 @@ impl RunnerDriver {
     }
 
     /// Makes one run. If it fails, the runtime rings the alarm again.
-    pub async fn alarm(&self, site: &Site) -> Result<(), Error> {
+    pub async fn alarm(&self, site: &DatabaseContext) -> Result<(), Error> {
         let now = site.runtime.now_ms();
         let (need, number) = self.change(|state| (state.begin(now), state.stored.number)).await?;
         let seat = Seat { number, runners: site.settings.max_runs, daily_ms: site.settings.daily_runner_ms };
-        let quota = RunQuota::of_runner(&site.settings, &site.kinds())?;
+        site.check()?;
+        let limits = Limits::of_runner(site.settings.plan);
+        // One call is kept for the request that may follow the run.
+        let meter = &limits.meter(1);
+        let quota = Quota {
+            source: Source::Runner,
+            invoked_at: now,
+            run_ms: site.settings.run_ms,
+            limits,
+            meter,
+            later_runs: 0,
+        };
         let (.., life_ms) = Timetable::spans(quota.source);
         self.inbox.alive_until.set(now.saturating_add(life_ms));
         self.inbox.deliver(need);
-        let ended = run(site, quota, Company::Runner(seat, &self.inbox, PayloadAccount::open())).await;
+        let ended = run(site, quota, RunHost::Runner(seat, &self.inbox, PayloadAccount::open())).await;
         self.inbox.status.set(None);
         let unread = self.inbox.need.take();
         let for_first = self.change(|state| {
             unread.into_iter().for_each(|need| state.keep(need));
-            state.end(ended.parting)
+            state.end(ended.outcome)
         });
         let for_first = for_first.await?;
         self.store(site).await?;
@@ -126,16 +137,16 @@ impl RunnerDriver {
         {
             self.keep(site, need).await?;
         }
-        ended.outcome.map(drop)
+        ended.report.map(drop)
     }
 
-    async fn keep(&self, site: &Site, need: Need) -> Result<(), Error> {
+    async fn keep(&self, site: &DatabaseContext, need: RunRequest) -> Result<(), Error> {
         self.change(|state| state.keep(need)).await?;
         self.store(site).await
     }
 
     /// Saves what has changed, and sets the alarm unless a run is alive, whose end will do so.
-    async fn store(&self, site: &Site) -> Result<(), Error> {
+    async fn store(&self, site: &DatabaseContext) -> Result<(), Error> {
         let stored = self.change(|state| state.stored.clone()).await?;
         if self.saved.replace(stored.clone()) != stored {
             self.storage.save(&text::json(&stored)).await.map_err(Error::Runner)?;

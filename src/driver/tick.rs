@@ -5,32 +5,19 @@ use std::cell::{Cell, RefCell};
 use futures::{FutureExt, future::join_all};
 
 use super::{
-    Site, log,
+    DatabaseContext, log,
     requests::{PATIENCE_MS, ask},
-    run::{Company, run},
+    run::{Quota, RunHost, run},
     runtime::within,
 };
 use crate::{
-    engine::{Limits, RUNS_AT_ONCE, RunQuota, Timetable},
-    model::{Error, Need, Reason, Report, RunnerAnswer, Source},
+    engine::{Limits, RUNS_AT_ONCE, Scheduler, Timetable},
+    model::{Error, Reason, Report, RunRequest, RunnerAnswer, Source},
     store::{Batch, schema},
 };
 
 /// One to check the schema's version, and at most two to find out which migration is missing.
 const SCHEMA_CHECK_CALLS: usize = 3;
-
-/// How many databases a tick has yet to finish with. It only falls, so no run ever has more than its share.
-pub struct ActiveRuns(Cell<usize>);
-
-impl ActiveRuns {
-    pub fn count(&self) -> usize {
-        self.0.get().clamp(1, RUNS_AT_ONCE)
-    }
-
-    fn leave(&self) {
-        self.0.set(self.0.get().saturating_sub(1));
-    }
-}
 
 /// The sum of a tick's runs, and the databases that failed, by name.
 #[derive(Default)]
@@ -40,21 +27,21 @@ pub struct Served {
 }
 
 /// A database that this invocation must serve itself, and what is wrong with its runners, if anything.
-type Unserved<'a> = (&'a Site, Option<String>);
+type Unserved<'a> = (&'a DatabaseContext, Option<String>);
 
 struct Tick<'a> {
-    quota: RunQuota,
-    invoked_at: u64,
-    active: ActiveRuns,
+    quota: Quota<'a>,
+    /// How many databases it has yet to finish with.
+    unfinished: Cell<usize>,
     /// The databases that have yet to be served, last first.
     waiting: RefCell<Vec<Unserved<'a>>>,
     served: RefCell<Served>,
 }
 
 /// Serves `sites`, in an invocation that began `late_ms` ago.
-pub async fn tick(sites: &[Site], source: Source, late_ms: u64) -> Result<Served, Error> {
+pub async fn tick(sites: &[DatabaseContext], source: Source, late_ms: u64) -> Result<Served, Error> {
     let Some(first) = sites.first() else { return Ok(Served::default()) };
-    let (settings, kinds, now) = (&first.settings, first.kinds(), first.runtime.now_ms());
+    let (settings, now) = (&first.settings, first.runtime.now_ms());
     first.check()?;
     let calls = Cell::new(0);
     let unserved: Vec<_> = if first.runners.is_some() {
@@ -62,18 +49,18 @@ pub async fn tick(sites: &[Site], source: Source, late_ms: u64) -> Result<Served
     } else {
         sites.iter().map(|site| (site, None)).collect()
     };
-    let limits = Limits::of(settings.plan).less_calls(calls.get());
+    let limits = Limits::of(settings.plan);
     let waiting = match unserved.len() {
         0 | 1 => unserved,
-        databases => whose_turn(&unserved, limits.databases_served(&kinds, databases), now),
+        databases => whose_turn(&unserved, limits.databases_served(databases), now),
     };
-    let tick = Tick {
-        quota: RunQuota::equal(settings, limits, source, waiting.len()),
-        invoked_at: now.saturating_sub(late_ms),
-        active: ActiveRuns(waiting.len().into()),
-        waiting: waiting.into(),
-        served: RefCell::default(),
-    };
+    let (runs, meter) = (waiting.len(), &limits.meter(calls.get()));
+    meter.set_runs(runs.min(RUNS_AT_ONCE));
+    // Those that wait for a place still get their part of the time.
+    let run_ms = settings.run_ms.checked_div(runs.div_ceil(RUNS_AT_ONCE) as u64).unwrap_or(0).max(1);
+    let invoked_at = now.saturating_sub(late_ms);
+    let quota = Quota { source, invoked_at, run_ms, limits: limits.divided(runs), meter, later_runs: 0 };
+    let tick = Tick { quota, unfinished: runs.into(), waiting: waiting.into(), served: RefCell::default() };
     let serve = || tick.serve_those_waiting().boxed_local();
     if sites.len() == 1 {
         serve().await;
@@ -83,16 +70,16 @@ pub async fn tick(sites: &[Site], source: Source, late_ms: u64) -> Result<Served
     Ok(tick.served.take())
 }
 
-async fn offer_all<'a>(sites: &'a [Site], source: Source, calls: &Cell<usize>) -> Vec<Unserved<'a>> {
+async fn offer_all<'a>(sites: &'a [DatabaseContext], source: Source, calls: &Cell<usize>) -> Vec<Unserved<'a>> {
     join_all(sites.iter().map(|site| offer(site, source, calls))).await.into_iter().flatten().collect()
 }
 
 /// Offers the run to the database's first runner, and adds what that takes to `calls`.
-async fn offer<'a>(site: &'a Site, source: Source, calls: &Cell<usize>) -> Option<Unserved<'a>> {
+async fn offer<'a>(site: &'a DatabaseContext, source: Source, calls: &Cell<usize>) -> Option<Unserved<'a>> {
     let reason = if source == Source::Cron { Reason::Tick } else { Reason::Wake };
     let spend = |more| calls.set(calls.get().saturating_add(more));
     spend(1);
-    match ask(site, 0, Need { reason, at: 0 }).await {
+    match ask(site, 0, RunRequest { reason, at: 0 }).await {
         RunnerAnswer::Taken => None,
         RunnerAnswer::Untried => {
             spend(SCHEMA_CHECK_CALLS);
@@ -108,17 +95,20 @@ async fn offer<'a>(site: &'a Site, source: Source, calls: &Cell<usize>) -> Optio
 }
 
 /// Any other trouble with the database is left to the runner.
-async fn lacks_a_migration(site: &Site) -> bool {
+async fn lacks_a_migration(site: &DatabaseContext) -> bool {
     let check = async { schema::send(&*site.db, &Batch::default()).await }.boxed_local();
     matches!(within(&*site.runtime, PATIENCE_MS, check).await, Some(Err(Error::SchemaBehind(_))))
 }
 
-/// The `served` databases whose turn it is, last first. Each minute begins where the last one ended.
+/// The `served` databases whose turn it is, last first. Each minute begins where the last one ended. The one that goes
+/// first can have the most calls and fetches, so that changes too.
 #[inline(never)]
 fn whose_turn<T: Clone>(all: &[T], served: usize, now: u64) -> Vec<T> {
-    let step = if served < all.len() { served } else { 1 };
-    let first = ((now / 60_000) as usize).checked_rem(all.len()).unwrap_or(0).saturating_mul(step);
+    let minute = (now / 60_000) as usize;
+    let first = minute.checked_rem(all.len()).unwrap_or(0).saturating_mul(served);
     let mut turn: Vec<_> = all.iter().cycle().skip(first).take(served).cloned().collect();
+    let round = if served < all.len() { minute.checked_div(all.len()).unwrap_or(0) } else { minute };
+    turn.rotate_left(round.checked_rem(served).unwrap_or(0));
     turn.reverse();
     turn
 }
@@ -126,24 +116,23 @@ fn whose_turn<T: Clone>(all: &[T], served: usize, now: u64) -> Vec<T> {
 impl Tick<'_> {
     async fn serve_those_waiting(&self) {
         while let Some((site, runner_error)) = self.next() {
-            let quota = RunQuota { late_ms: self.age_ms(site), ..self.quota };
-            let outcome = run(site, quota, Company::Tick(&self.active, runner_error)).await.outcome;
+            let quota = Quota { later_runs: self.unfinished.get().saturating_sub(RUNS_AT_ONCE), ..self.quota };
+            let outcome = run(site, quota, RunHost::Tick(runner_error)).await.report;
             let mut served = self.served.borrow_mut();
             match outcome {
                 Ok(report) => served.total = served.total.plus(&report),
                 Err(error) => served.failures.push((site.name.to_string(), error)),
             }
-            self.active.leave();
+            self.unfinished.update(|runs| runs.saturating_sub(1));
+            self.quota.meter.set_runs(self.unfinished.get().min(RUNS_AT_ONCE));
         }
     }
 
-    /// A run that began after the last moment for claiming would be of no use.
+    /// A run that began after the last moment for claiming, or with no calls for a job, would be of no use.
     fn next(&self) -> Option<Unserved<'_>> {
         let (last_claim_ms, ..) = Timetable::spans(self.quota.source);
-        self.waiting.borrow_mut().pop().filter(|(site, _)| self.age_ms(site) < last_claim_ms)
-    }
-
-    fn age_ms(&self, site: &Site) -> u64 {
-        site.runtime.now_ms().saturating_sub(self.invoked_at)
+        let is_in_time =
+            |site: &DatabaseContext| site.runtime.now_ms() < self.quota.invoked_at.saturating_add(last_claim_ms);
+        self.waiting.borrow_mut().pop_if(|(site, _)| is_in_time(site) && Scheduler::can_begin(self.quota.meter))
     }
 }

@@ -4,21 +4,33 @@ use std::task::{Context, Poll};
 
 use futures::{FutureExt, future::LocalBoxFuture};
 
-use super::{Site, attempts::Attempts, runner::Inbox};
-use crate::engine::Event;
+use super::{DatabaseContext, attempts::Attempts, runner::Inbox};
+use crate::{
+    engine::Event,
+    meter::{Caller, Meter},
+};
 
 pub struct Waiting<'a> {
-    site: &'a Site,
+    site: &'a DatabaseContext,
     pub attempts: Attempts<'a>,
     /// The batch in flight, and requests to other runners.
     calls: Vec<LocalBoxFuture<'a, Event>>,
     inbox: Option<&'a Inbox>,
+    /// With the last version of it that the run has seen.
+    meter: (&'a Meter, u64),
     timer: Option<(u64, LocalBoxFuture<'static, ()>)>,
 }
 
 impl<'a> Waiting<'a> {
-    pub fn new(site: &'a Site, inbox: Option<&'a Inbox>) -> Self {
-        Self { site, attempts: Attempts::new(site), calls: Vec::new(), inbox, timer: None }
+    pub fn new(site: &'a DatabaseContext, inbox: Option<&'a Inbox>, meter: &'a Meter, works_until: u64) -> Self {
+        Self {
+            site,
+            attempts: Attempts::new(site, works_until),
+            calls: Vec::new(),
+            inbox,
+            meter: (meter, meter.version()),
+            timer: None,
+        }
     }
 
     pub fn add(&mut self, call: LocalBoxFuture<'a, Event>) {
@@ -33,17 +45,24 @@ impl<'a> Waiting<'a> {
         }
     }
 
-    /// Adds what has happened, which is nothing if only the timer has rung.
+    /// Adds what has happened, which is nothing if only the timer has rung or the meter has changed.
     pub fn poll(&mut self, context: &mut Context, events: &mut Vec<Event>) -> Poll<()> {
         if !self.attempts.is_empty() {
             self.attempts.poll(context, events);
         }
-        self.calls.retain_mut(|call| call.poll_unpin(context).map(|event| events.push(event)).is_pending());
+        Caller::Run.during(|| {
+            self.calls.retain_mut(|call| call.poll_unpin(context).map(|event| events.push(event)).is_pending())
+        });
         if let Some(inbox) = self.inbox {
             inbox.waker.register(context.waker());
             events.extend(inbox.need.take().map(Event::Asked));
         }
-        if events.is_empty() && self.timer.take_if(|(_, timer)| timer.poll_unpin(context).is_ready()).is_none() {
+        let (meter, seen) = &mut self.meter;
+        let is_unchanged = meter.poll_change(*seen, context).map(|version| *seen = version).is_pending();
+        if events.is_empty()
+            && is_unchanged
+            && self.timer.take_if(|(_, timer)| timer.poll_unpin(context).is_ready()).is_none()
+        {
             return Poll::Pending;
         }
         Poll::Ready(())

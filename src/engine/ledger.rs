@@ -3,10 +3,10 @@
 //! Each batch advances the run's row in `d1q_runs`, or aborts. After an error that proves nothing, a *close* takes the
 //! batch's number if it is still free, and reads who has it.
 
-use super::budget::Limits;
+use super::{Setup, batch::Decision, retries::RetryPolicy};
 use crate::{
     db::{Fault, Reply, Statement},
-    model::{Error, OperationId, Origin, StoredReport, pause_ms},
+    model::{Error, OperationId, Origin, StoredReport},
     store::{
         self, Batch, Rereads, Rows,
         ledger::{self, Entry, Position},
@@ -14,7 +14,10 @@ use crate::{
     },
 };
 
+/// A run that holds jobs goes on for longer.
 const CLOSE_TRIES: u32 = 8;
+const UNSEEN_CALLS: &str =
+    "the invocation has made calls that d1q cannot see: if a handler makes them, declare its kind's `calls`";
 
 #[must_use]
 pub enum Fate {
@@ -28,9 +31,11 @@ pub enum Fate {
     },
     /// It was stopped before it could scan a table, and the cause is gone.
     Deferred,
+    /// It was a wake's first, and was stopped before it wrote anything, because the day's writes are spent.
+    DayIsSpent,
 }
 
-enum State {
+enum LedgerState {
     Idle,
     /// A batch is in flight.
     Sent,
@@ -57,7 +62,7 @@ pub struct Ledger {
     run: String,
     origin: Origin,
     position: Position,
-    state: State,
+    state: LedgerState,
     /// Of the batch whose fate is open.
     rereads: Rereads,
     alive_ms: u64,
@@ -66,23 +71,27 @@ pub struct Ledger {
     pruning: (usize, u64),
     has_forgotten_statistics: bool,
     pub uncertain_writes: u64,
-    jitter: fastrand::Rng,
+    daily_writes: Option<u64>,
 }
 
 impl Ledger {
-    pub fn new(run: String, origin: Origin, limits: &Limits, keep_ms: u64, seed: u64) -> Self {
+    pub fn new(Setup { id, source, limits, settings, seat, runner_error, .. }: &Setup) -> Self {
         Self {
-            run,
-            origin,
+            run: id.clone(),
+            origin: Origin {
+                source: *source,
+                runner: seat.map(|seat| seat.number),
+                runner_error: runner_error.clone(),
+            },
             position: Position::default(),
-            state: State::Idle,
+            state: LedgerState::Idle,
             rereads: Rereads::default(),
             alive_ms: 0,
             first_error: String::new(),
-            pruning: (limits.upkeep_rows, keep_ms),
+            pruning: (limits.slices().upkeep_rows, settings.keep_ms),
             has_forgotten_statistics: false,
             uncertain_writes: 0,
-            jitter: fastrand::Rng::with_seed(seed),
+            daily_writes: settings.daily_writes,
         }
     }
 
@@ -92,17 +101,16 @@ impl Ledger {
     }
 
     pub fn is_idle(&self) -> bool {
-        matches!(self.state, State::Idle)
+        matches!(self.state, LedgerState::Idle)
     }
 
-    pub fn is_in_flight(&self) -> bool {
-        matches!(self.state, State::Sent)
-    }
-
-    /// The start of the next batch. It `probes` for bad statistics only if there are calls to deal with them.
-    pub fn begin(&self, alive_ms: u64, ends_run: bool, report: &StoredReport, probes: bool) -> Batch {
+    /// The start of the next batch. It `probes` for bad statistics only if there are calls to deal with them. A run that
+    /// `only_polls` has no reason to leave a row in the ledger once the day's writes are spent.
+    pub fn begin(&self, alive_ms: u64, ends_run: bool, report: &StoredReport, probes: bool, only_polls: bool) -> Batch {
         let (mut batch, operation) = (Batch::default(), self.operation());
         batch.extend((self.position.seq == self.position.voided).then(schema::require_latest));
+        let daily_writes = self.daily_writes.filter(|_| only_polls && self.position.seq == 0);
+        batch.extend(daily_writes.map(|daily_writes| ledger::require_writes(daily_writes, operation.label("spent"))));
         batch.extend((probes && !self.has_forgotten_statistics).then(|| statistics::probe(operation.label("scans"))));
         batch.extend(Entry { alive_ms, ..self.entry() }.advance(ends_run, report, operation.label("behind")));
         batch
@@ -110,60 +118,76 @@ impl Ledger {
 
     pub fn send(&mut self, batch: Batch, alive_ms: u64) -> Vec<Statement> {
         let (statements, rereads) = batch.into_parts();
-        (self.state, self.rereads, self.alive_ms) = (State::Sent, rereads, alive_ms);
+        (self.state, self.rereads, self.alive_ms) = (LedgerState::Sent, rereads, alive_ms);
         statements
     }
 
-    /// When [`follow_up`](Self::follow_up) will have a call to make.
-    pub fn next_deadline(&self) -> Option<u64> {
-        if let State::WillClose { at, .. } = self.state { Some(at) } else { None }
+    /// The call that the open batch needs next, or how long to wait for that.
+    pub fn follow_up(&mut self, has_calls: bool, now: u64) -> Result<Decision<Vec<Statement>>, Error> {
+        if matches!(self.state, LedgerState::Sent) {
+            Ok(Decision::WaitUntil(u64::MAX))
+        } else {
+            self.recover(has_calls, now)
+        }
     }
 
-    /// The call that the open batch needs next, if it is time for one.
     #[inline(never)]
-    pub fn follow_up(&mut self, has_calls: bool, now: u64) -> Result<Option<Vec<Statement>>, Error> {
+    fn recover(&mut self, has_calls: bool, now: u64) -> Result<Decision<Vec<Statement>>, Error> {
         match &mut self.state {
-            State::WillClose { error, .. } if !has_calls => {
+            LedgerState::WillClose { error, .. } if !has_calls => {
                 let cause = std::mem::take(error);
                 Err(self.unknown(cause))
             }
-            State::WillClose { at, tries, .. } if now >= *at => {
+            LedgerState::WillClose { at, .. } if now < *at => Ok(Decision::WaitUntil(*at)),
+            LedgerState::WillClose { tries, .. } => {
                 let (tries, mut batch) = (*tries, Batch::default());
                 batch.push(self.entry().close());
-                self.state = State::Closing { tries, position: batch.read(ledger::position(&self.run)) };
+                self.state = LedgerState::Closing { tries, position: batch.read(ledger::position(&self.run)) };
                 self.rereads.add_to(&mut batch);
-                Ok(Some(batch.into_parts().0))
+                Ok(Decision::Send(batch.into_parts().0))
             }
-            State::Repairing { is_sent: false, then: Some(error), .. } if !has_calls => Err(error.clone()),
-            State::Repairing { calls, is_sent: is_sent @ false, .. } => {
+            LedgerState::Repairing { is_sent: false, then: Some(error), .. } if !has_calls => Err(error.clone()),
+            LedgerState::Repairing { calls, is_sent: is_sent @ false, .. } => {
                 *is_sent = true;
-                Ok(calls.pop())
+                Ok(Decision::Send(calls.pop().unwrap_or_default()))
             }
-            _ => Ok(None),
+            _ => Ok(Decision::WaitUntil(u64::MAX)),
         }
     }
 
     /// Takes the answer to the last call, and gives the open batch's fate once that is known.
-    pub fn answered(&mut self, answer: Result<Reply, String>, now: u64) -> Result<Option<Fate>, Error> {
+    pub fn answered(
+        &mut self,
+        answer: Result<Reply, String>,
+        retries: &mut RetryPolicy,
+        now: u64,
+    ) -> Result<Option<Fate>, Error> {
         match answer {
-            Ok(reply) if self.is_in_flight() => {
-                (self.position, self.state) = (self.if_applied(), State::Idle);
+            Ok(reply) if matches!(self.state, LedgerState::Sent) => {
+                (self.position, self.state) = (self.if_applied(), LedgerState::Idle);
                 Ok(Some(Fate::Applied(reply)))
             }
-            answer => self.answered_in_trouble(answer, now),
+            answer => self.answered_in_trouble(answer, retries, now),
         }
     }
 
     #[inline(never)]
-    fn answered_in_trouble(&mut self, answer: Result<Reply, String>, now: u64) -> Result<Option<Fate>, Error> {
-        match (std::mem::replace(&mut self.state, State::Idle), answer) {
-            (State::Sent, Err(error)) => self.failed(error, now),
-            (State::Closing { position, .. }, Ok(reply)) => self.closed(&position, reply).map(Some),
-            (State::Closing { tries, .. }, Err(error)) => self.close_later(tries.saturating_add(1), error, now),
-            (State::Repairing { calls, then, .. }, Ok(_)) if !calls.is_empty() => self.repair(calls, then),
+    fn answered_in_trouble(
+        &mut self,
+        answer: Result<Reply, String>,
+        retries: &mut RetryPolicy,
+        now: u64,
+    ) -> Result<Option<Fate>, Error> {
+        match (std::mem::replace(&mut self.state, LedgerState::Idle), answer) {
+            (LedgerState::Sent, Err(error)) => self.failed(error, retries, now),
+            (LedgerState::Closing { position, .. }, Ok(reply)) => self.closed(&position, reply).map(Some),
+            (LedgerState::Closing { tries, .. }, Err(error)) => {
+                self.close_later(tries.saturating_add(1), error, retries, now)
+            }
+            (LedgerState::Repairing { calls, then, .. }, Ok(_)) if !calls.is_empty() => self.repair(calls, then),
             // If the statistics could not be dropped, a slow batch is better than none.
-            (State::Repairing { then, .. }, _) => then.map_or(Ok(Some(Fate::Deferred)), Err),
-            (State::Idle | State::Sent | State::WillClose { .. }, _) => {
+            (LedgerState::Repairing { then, .. }, _) => then.map_or(Ok(Some(Fate::Deferred)), Err),
+            (LedgerState::Idle | LedgerState::Sent | LedgerState::WillClose { .. }, _) => {
                 Err(Error::Database("an answer came to no call".into()))
             }
         }
@@ -174,14 +198,15 @@ impl Ledger {
         Error::UnknownWrite { operation: self.operation().as_str().into(), cause }
     }
 
-    fn failed(&mut self, error: String, now: u64) -> Result<Option<Fate>, Error> {
+    fn failed(&mut self, error: String, retries: &mut RetryPolicy, now: u64) -> Result<Option<Fate>, Error> {
         let raised = |name| store::raised(&error, &self.operation().label(name)).is_some();
         match Fault::of(&error) {
             fault if fault.leaves_outcome_unknown() => {
                 self.uncertain_writes = self.uncertain_writes.saturating_add(1);
-                self.close_later(0, error, now)
+                self.close_later(0, error, retries, now)
             }
             Fault::Rejected if raised("behind") => Err(Error::Restored),
+            Fault::Rejected if raised("spent") => Ok(Some(Fate::DayIsSpent)),
             Fault::Rejected if raised("scans") => {
                 self.has_forgotten_statistics = true;
                 self.repair(vec![statistics::forget().into()], None)
@@ -193,26 +218,31 @@ impl Ledger {
                 let deletes = [&prune::delete_expired(rows, keep_ms)[..], &[prune::old_runs(rows)]].concat();
                 self.repair(vec![prune::pass_the_rest(rows, keep_ms).into(), deletes], Some(Error::Database(error)))
             }
+            Fault::Spent if error.contains("Too many") => Err(Error::Database(format!("{error} ({UNSEEN_CALLS})"))),
             _ => Err(Error::Database(error)),
         }
     }
 
     fn repair(&mut self, calls: Vec<Vec<Statement>>, then: Option<Error>) -> Result<Option<Fate>, Error> {
-        self.state = State::Repairing { calls, is_sent: false, then };
+        self.state = LedgerState::Repairing { calls, is_sent: false, then };
         Ok(None)
     }
 
-    fn close_later(&mut self, tries: u32, error: String, now: u64) -> Result<Option<Fate>, Error> {
+    fn close_later(
+        &mut self,
+        tries: u32,
+        error: String,
+        retries: &mut RetryPolicy,
+        now: u64,
+    ) -> Result<Option<Fate>, Error> {
         let fault = Fault::of(&error);
-        if tries >= CLOSE_TRIES || !fault.leaves_outcome_unknown() {
-            return Err(self.unknown(error));
-        }
-        let pause_ms =
-            if tries > 0 || fault == Fault::Overloaded { pause_ms(fault, tries, self.jitter.u64(..)) } else { 0 };
+        let pause_ms = retries.pause_ms(fault, tries, CLOSE_TRIES, now).filter(|_| fault.leaves_outcome_unknown());
+        let Some(pause_ms) = pause_ms else { return Err(self.unknown(error)) };
+        let pause_ms = if tries > 0 || fault == Fault::Overloaded { pause_ms } else { 0 };
         if tries == 0 {
             self.first_error.clone_from(&error);
         }
-        self.state = State::WillClose { at: now.saturating_add(pause_ms), tries, error };
+        self.state = LedgerState::WillClose { at: now.saturating_add(pause_ms), tries, error };
         Ok(None)
     }
 

@@ -1,20 +1,25 @@
 //! What passes between a run and its driver.
 
-use super::{Exit, HoldId, RunQuota, Seat, Start};
+use super::{Exit, HoldId, Limits, Seat, Timetable, jobs::Execution};
 use crate::{
     db::{Reply, Statement},
+    meter::Account,
     model::{
-        Claimed, Ending, Error, Kind, KindDefaults, Need, RunnerAnswer, Settings,
+        Claimed, Ending, Error, Kind, KindDefaults, RunRequest, RunnerAnswer, Settings, Source,
         alert::AlertRoutes,
-        step::{StepReply, StepRequest},
+        step::{StepCommit, StepReply, StepRequest},
     },
-    store::schedule::Declaration,
+    store::{schedule::Declaration, upkeep::Allowance},
 };
 
 /// What a run is given, and never changes.
 pub struct Setup {
     pub id: String,
-    pub quota: RunQuota,
+    pub source: Source,
+    pub time: Timetable,
+    pub limits: Limits,
+    /// How many runs its invocation has yet to begin.
+    pub later_runs: usize,
     pub settings: Settings,
     pub kinds: Vec<Kind>,
     pub defaults: KindDefaults,
@@ -27,6 +32,10 @@ pub struct Setup {
 }
 
 impl Setup {
+    pub(super) fn allowance(&self) -> Allowance {
+        Allowance::of(&self.settings)
+    }
+
     /// How many jobs the run can ever have running together.
     pub(super) fn most_at_once(&self) -> usize {
         let largest_batch = self.kinds.iter().map(|kind| kind.batch_size).fold(1, usize::max);
@@ -38,19 +47,19 @@ pub enum Event {
     /// D1 has answered the last [`Action::Send`].
     Answered(Result<Reply, String>),
     /// A handler has finished, or has stopped between steps.
-    Exited { id: HoldId, exit: Exit, has_waited: bool },
+    Exited(HoldId, Exit),
     /// A handler's steps need something.
     Stepped(HoldId, StepRequest),
+    /// A handler that was told to stop had finished these steps, and not yet asked to commit them.
+    CutOff(HoldId, StepCommit),
     /// A handler has reported this JSON as a job's progress.
     Progressed(HoldId, String),
     /// A handler that was told to stop has done so.
     Stopped(HoldId),
-    /// This many runs now share the invocation's connections and memory.
-    ActiveRuns(usize),
     /// The other runners in the isolate now leave this many bytes of payload.
     IsolateAllows(usize),
-    /// Its runner has been asked to look for jobs.
-    Asked(Need),
+    /// Its runner has been asked to poll for jobs.
+    Asked(RunRequest),
     /// This runner has answered an [`Action::Ask`].
     Replied(u32, RunnerAnswer),
 }
@@ -64,11 +73,37 @@ pub enum Action {
     /// Tell this handler to stop, and say when it has.
     Stop(HoldId),
     /// Send a request to the runner of this number.
-    Ask(u32, Need),
+    Ask(u32, RunRequest),
     Log(Notice),
     /// There is nothing to do until this moment, or until an event.
     WaitUntil(u64),
     End(Result<(), Error>),
+}
+
+/// A handler to start.
+pub struct Start {
+    pub id: HoldId,
+    /// Its kind's place in the run's list.
+    pub kind: usize,
+    /// One job, or several for a batch handler.
+    pub jobs: Vec<(HoldId, Claimed)>,
+    pub account: Account,
+    pub deadline: u64,
+    /// Each step moves the deadline on by this much.
+    pub timeout_ms: u64,
+}
+
+impl Start {
+    pub(super) fn of(deadline: u64, &Execution { id, kind, ref jobs, account, timeout_ms, .. }: &Execution) -> Self {
+        Self {
+            id,
+            kind,
+            jobs: jobs.iter().map(|held| (held.id, held.job.clone())).collect(),
+            account,
+            deadline,
+            timeout_ms,
+        }
+    }
 }
 
 /// Something that a person should know of.

@@ -2,10 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{
-    budget::Budget,
-    jobs::{HoldId, Jobs, Load},
-};
+use super::jobs::{HoldId, Jobs, Load};
 use crate::{
     model::limits,
     sorted,
@@ -43,10 +40,9 @@ impl Progress {
         self.unsent = std::mem::take(&mut self.sent);
     }
 
-    /// When progress is reason enough for a batch. Without calls to spare, it only goes with others.
-    pub fn due_at(&self, budget: &Budget) -> Option<u64> {
-        let is_worth_a_batch = !self.unsent.is_empty() && budget.allows_progress_batch();
-        is_worth_a_batch.then(|| self.sent_at.saturating_add(GAP_MS).max(budget.share.free_at()))
+    /// When it would like a batch of its own.
+    pub fn due_at(&self) -> Option<u64> {
+        (!self.unsent.is_empty()).then(|| self.sent_at.saturating_add(GAP_MS))
     }
 
     /// How many verdicts with effects, and how many without, a batch may carry so that their last reports fit in it.
@@ -56,18 +52,18 @@ impl Progress {
 
     /// Picks the reports for the batch that carries `load`. A job's last report goes with its verdict.
     #[inline(never)]
-    pub fn choose(&mut self, jobs: &Jobs, load: Load, budget: &Budget, now: u64) {
+    pub fn choose(&mut self, jobs: &Jobs, load: Load, has_writes_left: bool, now: u64) {
         if self.unsent.is_empty() {
             return self.sent.clear();
         }
-        let is_time = now >= self.sent_at.saturating_add(GAP_MS) && budget.writes.any_left();
+        let is_time = now >= self.sent_at.saturating_add(GAP_MS) && has_writes_left;
         let settled = jobs.outbox.items(load).filter(|item| !item.verdict.keeps_claim()).map(|item| item.held);
-        let wanted = settled.chain(jobs.slots.jobs().filter(|_| is_time));
+        let wanted = settled.chain(jobs.executing().filter(|_| is_time));
         let reports = wanted.filter_map(|held| self.unsent.remove_entry(&held.id));
         self.sent = sorted::collect(reports.take(JOBS_A_BATCH.max(load.settled())));
         if is_time {
             self.sent_at = now;
-            let still_held = jobs.slots.jobs().chain(jobs.outbox.left_behind(load));
+            let still_held = jobs.executing().chain(jobs.outbox.left_behind(load));
             self.unsent = sorted::collect(still_held.filter_map(|held| self.unsent.remove_entry(&held.id)));
         }
     }
@@ -75,7 +71,7 @@ impl Progress {
     /// Adds the reports that were [chosen](Self::choose).
     pub fn add_to(&self, batch: &mut Batch, jobs: &Jobs) {
         let held =
-            jobs.slots.jobs().chain(jobs.outbox.left_behind(Load::default())).take_while(|_| !self.sent.is_empty());
+            jobs.executing().chain(jobs.outbox.left_behind(Load::default())).take_while(|_| !self.sent.is_empty());
         let reports = Vec::from_iter(held.filter_map(|held| Some((held.ticket(), self.sent.get(&held.id)?.as_str()))));
         batch.extend(reports.chunks(JOBS_A_STATEMENT).filter_map(|part| lease::report_progress(part.iter().copied())));
     }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{MIGRATION_NAMES, Need, Reason, RunnerAnswer};
+use crate::model::{MIGRATION_NAMES, Reason, RunRequest, RunnerAnswer};
 
 /// A tick makes the run itself once no runner has served one for this long.
 const PATIENCE_MS: u64 = 180_000;
@@ -37,11 +37,11 @@ pub struct RunStatus {
 
 /// How a run left things.
 #[derive(Default)]
-pub struct Parting {
+pub struct RunOutcome {
     /// It left a backlog, and the runner should go on in a new alarm.
-    pub goes_on: Option<Need>,
+    pub goes_on: Option<RunRequest>,
     /// What runner 0 must see to.
-    pub leftover: Option<Need>,
+    pub leftover: Option<RunRequest>,
     pub owes_tick: bool,
     pub rests_until: Option<u64>,
     pub error: Option<String>,
@@ -61,7 +61,7 @@ pub enum Handling {
 pub struct RunnerState {
     pub stored: Stored,
     /// What the next run is for.
-    pending: Option<Need>,
+    pending: Option<RunRequest>,
 }
 
 impl RunnerState {
@@ -70,7 +70,7 @@ impl RunnerState {
     }
 
     /// `runners` is `D1Q_MAX_RUNS`.
-    pub fn asked(&mut self, need: Need, live: Option<RunStatus>, runners: u32, now: u64) -> Handling {
+    pub fn asked(&mut self, need: RunRequest, live: Option<RunStatus>, runners: u32, now: u64) -> Handling {
         if now < self.stored.rests_until {
             return Handling::Refuse(RunnerAnswer::Resting);
         }
@@ -96,8 +96,8 @@ impl RunnerState {
     }
 
     /// Notes `need` for the next run.
-    pub fn keep(&mut self, need: Need) {
-        self.pending = Need::merge(self.pending, Some(need));
+    pub fn keep(&mut self, need: RunRequest) {
+        self.pending = RunRequest::merge(self.pending, Some(need));
     }
 
     /// The answer to a request that it has taken.
@@ -125,15 +125,15 @@ impl RunnerState {
 
     /// The alarm has rung. Gives what the run is for. If nobody is known to have asked, a run may have died, so this
     /// one watches.
-    pub fn begin(&mut self, now: u64) -> Need {
+    pub fn begin(&mut self, now: u64) -> RunRequest {
         let reason = self.pending.take().map_or(Reason::Wake, |need| need.reason);
         let reason = if self.stored.tick_asked_at.is_some() { Reason::Tick } else { reason };
-        Need { reason, at: now }
+        RunRequest { reason, at: now }
     }
 
     /// The run has ended. Gives what to ask runner 0 for.
-    pub fn end(&mut self, parting: Parting) -> Option<Need> {
-        let Parting { goes_on, leftover, owes_tick, rests_until, error } = parting;
+    pub fn end(&mut self, outcome: RunOutcome) -> Option<RunRequest> {
+        let RunOutcome { goes_on, leftover, owes_tick, rests_until, error } = outcome;
         let keeps_leftover = self.stored.number == 0 || goes_on.is_some_and(|need| need.reason > Reason::Help);
         let hands_tick_on = !keeps_leftover && leftover.is_some_and(|need| need.reason == Reason::Tick);
         let owes_tick = owes_tick && !hands_tick_on;
@@ -148,9 +148,9 @@ impl RunnerState {
             self.pending = None;
             return None;
         }
-        self.pending = Need::merge(self.pending, goes_on);
+        self.pending = RunRequest::merge(self.pending, goes_on);
         if keeps_leftover {
-            self.pending = Need::merge(self.pending, leftover);
+            self.pending = RunRequest::merge(self.pending, leftover);
         }
         leftover.filter(|_| !keeps_leftover)
     }
@@ -160,8 +160,8 @@ impl RunnerState {
 mod tests {
     use super::*;
 
-    const TICK: Need = Need { reason: Reason::Tick, at: 0 };
-    const HELP: Need = Need { reason: Reason::Help, at: 0 };
+    const TICK: RunRequest = RunRequest { reason: Reason::Tick, at: 0 };
+    const HELP: RunRequest = RunRequest { reason: Reason::Help, at: 0 };
     const DRAINING: Option<RunStatus> =
         Some(RunStatus { is_open: false, has_room: true, has_jobs: true, owes_tick: false });
 
@@ -172,7 +172,7 @@ mod tests {
     #[test]
     fn an_alarm_is_only_ever_moved_earlier_unless_it_is_overdue() {
         let mut runner = runner(0);
-        assert_eq!(runner.asked(Need::wake(20_000), None, 4, 10_000), Handling::Keep);
+        assert_eq!(runner.asked(RunRequest::wake(20_000), None, 4, 10_000), Handling::Keep);
         let alarms = [None, Some(30_000), Some(15_000), Some(1000)].map(|set| runner.alarm(set, 10_000));
         assert_eq!(alarms, [Some(20_000), Some(20_000), None, Some(20_000)]);
     }
@@ -202,15 +202,18 @@ mod tests {
     fn a_tick_that_goes_to_the_first_runner_is_no_longer_owed_by_another() {
         let mut other = runner(1);
         other.asked(TICK, Some(RunStatus { is_open: true, ..RunStatus::default() }), 4, 0);
-        assert_eq!(other.end(Parting { leftover: Some(TICK), owes_tick: true, ..Parting::default() }), Some(TICK));
+        assert_eq!(
+            other.end(RunOutcome { leftover: Some(TICK), owes_tick: true, ..RunOutcome::default() }),
+            Some(TICK)
+        );
         assert_eq!(other.answer(false, 2 * PATIENCE_MS), RunnerAnswer::Taken);
     }
 
     #[test]
     fn only_the_first_runner_sets_an_alarm_for_a_due_time() {
-        let parting = || Parting { leftover: Some(Need::wake(9000)), ..Parting::default() };
+        let outcome = || RunOutcome { leftover: Some(RunRequest::wake(9000)), ..RunOutcome::default() };
         let (mut first, mut other) = (runner(0), runner(3));
-        assert_eq!((first.end(parting()), first.alarm(None, 0)), (None, Some(9000)));
-        assert_eq!((other.end(parting()), other.alarm(None, 0)), (Some(Need::wake(9000)), None));
+        assert_eq!((first.end(outcome()), first.alarm(None, 0)), (None, Some(9000)));
+        assert_eq!((other.end(outcome()), other.alarm(None, 0)), (Some(RunRequest::wake(9000)), None));
     }
 }

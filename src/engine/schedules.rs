@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::{Notice, Setup, budget::Limits};
+use super::{Action, Notice, Setup, scheduler::Slices};
 use crate::{
     db::Reply,
     model::{AlertedSchedule, Calendar, Error},
@@ -18,7 +18,7 @@ const WRITES_PER_ROW: usize = 5;
 const WRITES_PER_JOB: usize = 5;
 
 pub struct Schedules {
-    /// Until the first batch has landed.
+    /// Until the first batch has committed.
     declaration: Option<Declaration>,
     signature: Option<String>,
     has_read: bool,
@@ -47,27 +47,28 @@ pub struct ScheduleRows {
 
 impl ScheduleRows {
     /// Adds one for each schedule that the batch rejected, and each declared name whose row belongs to someone else.
-    pub fn add_notices(&self, reply: &Reply, notices: &mut VecDeque<Notice>) -> Result<(), Error> {
-        if self.rejected.is_none() && self.taken.is_none() { Ok(()) } else { self.read_notices(reply, notices) }
+    pub fn add_notices(&self, reply: &Reply, actions: &mut VecDeque<Action>) -> Result<(), Error> {
+        if self.rejected.is_none() && self.taken.is_none() { Ok(()) } else { self.read_notices(reply, actions) }
     }
 
     #[inline(never)]
-    fn read_notices(&self, reply: &Reply, notices: &mut VecDeque<Notice>) -> Result<(), Error> {
+    fn read_notices(&self, reply: &Reply, actions: &mut VecDeque<Action>) -> Result<(), Error> {
         let rejected = self.rejected.as_ref().map_or(Ok(Vec::new()), |rows| rows.all(reply))?;
-        notices.extend(rejected.into_iter().map(|Rejected { name, error }| Notice::ScheduleRejected { name, error }));
+        let rejected = rejected.into_iter().map(|Rejected { name, error }| Notice::ScheduleRejected { name, error });
         let taken = self.taken.as_ref().map_or(Ok(Vec::new()), |rows| rows.all(reply))?;
-        notices.extend(taken.into_iter().map(|Taken { name }| Notice::ScheduleTaken { name }));
+        let taken = taken.into_iter().map(|Taken { name }| Notice::ScheduleTaken { name });
+        actions.extend(rejected.chain(taken).map(Action::Log));
         Ok(())
     }
 }
 
 impl Schedules {
-    pub fn new(limits: &Limits) -> Self {
+    pub fn new(slices: Slices) -> Self {
         Self {
             signature: None,
             declaration: None,
             has_read: false,
-            slice_rows: limits.schedule_rows,
+            slice_rows: slices.schedule_rows,
             slices_left: 0,
             jobs: 0,
             firings: Vec::new(),
@@ -76,9 +77,9 @@ impl Schedules {
     }
 
     /// A tick has come, and they are to be declared and read.
-    pub fn begin_tick(&mut self, declaration: Option<Declaration>, limits: &Limits) {
+    pub fn begin_tick(&mut self, declaration: Option<Declaration>, slices: Slices) {
         self.signature = declaration.as_ref().map(|all| all.signature.clone());
-        (self.declaration, self.has_read, self.slices_left) = (declaration, false, limits.schedule_slices);
+        (self.declaration, self.has_read, self.slices_left) = (declaration, false, slices.schedule_slices);
     }
 
     /// A slice that has been read is fired even once the run has stopped claiming, if it has calls to spare.
@@ -120,7 +121,7 @@ impl Schedules {
         schedule::reject(batch, &self.rejections, &setup.alerts.about_schedules(&setup.id, bad))
     }
 
-    pub fn landed(&mut self, work: ScheduleWork, rows: &ScheduleRows, reply: &Reply) -> Result<(), Error> {
+    pub fn committed(&mut self, work: ScheduleWork, rows: &ScheduleRows, reply: &Reply) -> Result<(), Error> {
         self.declaration = None;
         if work.fires {
             (self.firings, self.rejections) = Default::default();

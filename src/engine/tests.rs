@@ -4,7 +4,11 @@ use serde_json::{Value as Json, json};
 
 use super::*;
 use crate::model::{Kind, Settings, alert::AlertRoutes};
-use crate::{model::Done, store::statements};
+use crate::{
+    db::{Reply, Statement},
+    model::{Done, Source},
+    store::statements,
+};
 
 struct Bench {
     run: Run,
@@ -25,11 +29,14 @@ impl Bench {
         let variable =
             |name: &str| variables.iter().find(|(known, _)| *known == name).map(|(_, value)| (*value).into());
         let settings = Settings::read(variable).unwrap();
-        let quota = RunQuota::equal(&settings, Limits::of(settings.plan), source, 1);
+        let limits = Limits::of(settings.plan);
         let setup = Setup {
             defaults: Default::default(),
             id: "run".into(),
-            quota,
+            source,
+            time: Timetable::new(source, 0, settings.run_ms, 0),
+            limits,
+            later_runs: 0,
             settings,
             kinds: vec![kind],
             alerts: AlertRoutes::default(),
@@ -38,7 +45,7 @@ impl Bench {
             runner_error: None,
         };
         let (batch, batches, started, stopped, has_ended) = Default::default();
-        let run = Run::new(setup, 1, 0);
+        let run = Run::new(setup, limits.meter(0), 1, 0);
         let mut bench =
             Self { run, now: 0, batch, batches, started, stopped, has_ended, duration_ms: 0.0, renews: true };
         bench.poll();
@@ -78,7 +85,7 @@ impl Bench {
             }
             statements::remaining_work::SQL => json!([{
                 "writes_left": 50_000, "spare_writes": 0, "admissions_left": 0, "busy_for_ms": 0,
-                "changed": 0, "unnoticed": 0, "unadmitted": 0, "unsearched": 0, "expired": 0,
+                "changed": 0, "unnoticed": 0, "unadmitted": 0, "unsearched": 0, "has_unclaimed": 1, "expired": 0,
             }]),
             _ => json!([]),
         };
@@ -95,7 +102,7 @@ impl Bench {
 
     fn finish(&mut self, start: usize) {
         let exit = Exit::Finished(Ok(Done::new()).into());
-        self.event(Event::Exited { id: self.started[start].0, exit, has_waited: true });
+        self.event(Event::Exited(self.started[start].0, exit));
     }
 
     /// Lets time pass, applying each batch at once.
@@ -142,7 +149,7 @@ fn a_job_that_a_heartbeat_does_not_find_is_stopped_and_goes_back_only_when_its_h
 }
 
 #[test]
-fn fifty_calls_see_fifty_jobs_out_however_short_the_lease_and_however_they_finish() {
+fn the_calls_of_one_run_see_fifty_jobs_out_however_short_the_lease_and_however_they_finish() {
     let mut bench = Bench::new(Source::Cron, work(), &[("D1Q_CONCURRENCY", "50"), ("D1Q_LEASE_MS", "200")]);
     bench.answer(&["a"; 50]);
     for start in 0..50 {
@@ -151,12 +158,12 @@ fn fifty_calls_see_fifty_jobs_out_however_short_the_lease_and_however_they_finis
     }
     bench.pass(1);
     assert_eq!((bench.has_ended, bench.stopped.len(), bench.run.report().succeeded), (true, 0, 50));
-    assert!(bench.batches <= 48, "{} batches leave no calls for a close", bench.batches);
+    assert!(bench.batches <= 998, "{} batches leave no calls for a close", bench.batches);
 }
 
 #[test]
 fn a_job_is_not_started_with_the_calls_that_its_neighbours_need() {
-    let mut bench = Bench::new(Source::Cron, work().calls(20), &[]);
+    let mut bench = Bench::new(Source::Cron, work().calls(400), &[]);
     bench.answer(&["a"; 3]);
     assert_eq!(bench.started.len(), 2);
 }

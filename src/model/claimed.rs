@@ -4,7 +4,7 @@ use std::{ops::Deref, rc::Rc};
 
 use serde::{Deserialize, de::IgnoredAny};
 
-use super::{PendingEnd, limits, step::Journal};
+use super::{PendingEnd, Usage, limits, step::Journal};
 use crate::{db::flag, text};
 
 /// Proof of one claim on one job.
@@ -80,9 +80,9 @@ pub struct ClaimExtras {
     /// It has gained a blocker since it was admitted.
     #[serde(deserialize_with = "flag")]
     pub blocked: bool,
-    /// Its effects may be what spoilt the batches of its last run.
-    #[serde(deserialize_with = "flag")]
-    pub suspected: bool,
+    /// What to reserve for it at least, because its last attempt ran short.
+    #[serde(default)]
+    pub needs: Usage,
     pub meta: Option<String>,
     pub expires_in_ms: Option<Expiry>,
     /// It is claimed only for its kind's `on_failure`.
@@ -105,9 +105,9 @@ impl ClaimExtras {
         self.ending.is_some() || self.is_suspect()
     }
 
-    /// A run has died while it ran, or could not find whose effects were bad. So it runs with no other job beside it.
+    /// A run has died while it ran, so it runs with no other job beside it.
     pub fn is_suspect(&self) -> bool {
-        self.crashes > 0 || self.suspected
+        self.crashes > 0
     }
 }
 

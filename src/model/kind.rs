@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use super::{defaults::Defaults, millis};
+use super::{Usage, defaults::Defaults, millis};
 
 /// A kind of job: its name, and what one attempt may take. A `&str` converts to one with the defaults.
 #[derive(Clone, Debug)]
@@ -9,9 +9,8 @@ pub struct Kind {
     pub(crate) name: String,
     pub(crate) timeout_ms: u64,
     pub(crate) backoff_ms: Option<u64>,
-    pub(crate) fetches: u32,
-    pub(crate) calls: u32,
-    pub(crate) declares_calls: bool,
+    pub(crate) fetches: Option<u32>,
+    pub(crate) calls: Option<u32>,
     pub(crate) database_only: bool,
     pub(crate) wakes: bool,
     /// How many jobs its handler takes at once.
@@ -21,16 +20,15 @@ pub struct Kind {
 }
 
 impl Kind {
-    /// A kind with a timeout of five minutes, whose handler makes at most one fetch and one D1 call.
+    /// A kind with a timeout of five minutes.
     pub fn new(name: impl Into<String>) -> Self {
         let name = name.into();
         Self {
             name,
             timeout_ms: 300_000,
             backoff_ms: None,
-            fetches: 1,
-            calls: 1,
-            declares_calls: false,
+            fetches: None,
+            calls: None,
             database_only: false,
             wakes: true,
             batch_size: 1,
@@ -51,16 +49,16 @@ impl Kind {
         self
     }
 
-    /// How many fetches an attempt makes. A run starts no more jobs than the plan's limit allows for.
+    /// Reserves so many fetches for each attempt or step. A run counts a handler's fetches itself, so this is only for
+    /// very costly jobs, and for requests that it cannot see.
     pub fn fetches(mut self, fetches: u32) -> Self {
-        self.fetches = fetches;
+        self.fetches = Some(fetches);
         self
     }
 
-    /// How many D1, KV, R2 or Durable Object calls the handler makes itself. Effects are free. If this is not set, an
-    /// attempt is charged one call, unless it finishes without waiting for anything.
+    /// As [`fetches`](Self::fetches), for the calls to D1 that the handler makes itself. Effects need none.
     pub fn calls(mut self, calls: u32) -> Self {
-        (self.calls, self.declares_calls) = (calls, true);
+        self.calls = Some(calls);
         self
     }
 
@@ -96,6 +94,12 @@ impl Kind {
     /// The default for [`NewJob::expires_in`](crate::NewJob::expires_in).
     pub fn expires_in(self, time: Duration) -> Self {
         self.by_default("expires_in_ms", millis(time))
+    }
+
+    /// The least that an attempt or a step counts as: what is declared, or else one of each if it `has_waited_unseen`.
+    pub(crate) fn assumed(&self, has_waited_unseen: bool) -> Usage {
+        let [calls, fetches] = [self.calls, self.fetches].map(|declared| declared.unwrap_or(has_waited_unseen.into()));
+        Usage { calls, fetches }
     }
 
     /// A schedule's job with such a default would be refused, and would stop every other schedule from firing.

@@ -1,8 +1,8 @@
-//! A run's outcomes and durations for each kind, which ride in its row of the ledger.
+//! A run's outcomes, durations and requests for each kind, which ride in its row of the ledger.
 
 use serde::{Serialize, Serializer};
 
-use super::{Report, Verdict};
+use super::{Report, Usage, Verdict};
 
 /// In the order of their names.
 #[derive(Clone, Default)]
@@ -25,6 +25,11 @@ struct Counts {
     timed: u64,
     total_ms: u64,
     max_ms: u64,
+    /// What those handlers were seen to make, in all and at most.
+    calls: u64,
+    fetches: u64,
+    max_calls: u32,
+    max_fetches: u32,
 }
 
 impl KindCounts {
@@ -32,7 +37,8 @@ impl KindCounts {
         self.0.is_empty()
     }
 
-    pub fn count(&mut self, kind: &str, verdict: &Verdict, took_ms: Option<u64>) {
+    pub fn count(&mut self, kind: &str, verdict: &Verdict, attempt: Option<(u64, Usage)>) {
+        let (took_ms, used) = attempt.unwrap_or_default();
         let mut one = Report::default();
         one.count(verdict);
         let found = self.0.binary_search_by(|(name, _)| name.as_str().cmp(kind));
@@ -45,9 +51,13 @@ impl KindCounts {
             retried: counts.retried.saturating_add(one.retried),
             failed: counts.failed.saturating_add(one.failed),
             unknown: counts.unknown.saturating_add(one.unknown),
-            timed: counts.timed.saturating_add(took_ms.is_some().into()),
-            total_ms: counts.total_ms.saturating_add(took_ms.unwrap_or(0)),
-            max_ms: counts.max_ms.max(took_ms.unwrap_or(0)),
+            timed: counts.timed.saturating_add(attempt.is_some().into()),
+            total_ms: counts.total_ms.saturating_add(took_ms),
+            max_ms: counts.max_ms.max(took_ms),
+            calls: counts.calls.saturating_add(used.calls.into()),
+            fetches: counts.fetches.saturating_add(used.fetches.into()),
+            max_calls: counts.max_calls.max(used.calls),
+            max_fetches: counts.max_fetches.max(used.fetches),
         };
     }
 }

@@ -47,7 +47,7 @@ pub use outcome::{Done, Failure, Outcome};
 pub use outcomes::{JobFailure, Outcomes};
 pub use queue_change::QueueChange;
 pub use report::Report;
-pub use request::{Duties, Need, Reason, RunnerAnswer, RunnerRequest};
+pub use request::{Duties, Reason, RunRequest, RunnerAnswer, RunnerMessage};
 pub use run::{OperationId, Origin, Source, run_id};
 pub use schedule::Schedule;
 pub use settings::{Plan, Settings};

@@ -63,6 +63,11 @@ pub fn add(count: &mut u64, more: usize) {
 }
 
 impl Report {
+    pub(crate) fn add_rows(&mut self, read: u64, written: u64) {
+        (self.rows_read, self.rows_written) =
+            (self.rows_read.saturating_add(read), self.rows_written.saturating_add(written));
+    }
+
     pub(crate) fn count(&mut self, verdict: &Verdict) {
         let count = match verdict {
             Verdict::Succeed { .. } => &mut self.succeeded,

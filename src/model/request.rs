@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-/// Why a runner should look for jobs. Each reason asks for all that those before it do.
+/// Why a runner should poll for jobs. Each reason asks for all that those before it do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Reason {
@@ -14,19 +14,19 @@ pub enum Reason {
     Tick,
 }
 
-/// A look for jobs that is owed, at a moment by this invocation's clock.
+/// A poll for jobs that is owed, at a moment by this invocation's clock.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Need {
+pub struct RunRequest {
     pub reason: Reason,
     pub at: u64,
 }
 
-impl Need {
+impl RunRequest {
     pub fn wake(at: u64) -> Self {
         Self { reason: Reason::Wake, at }
     }
 
-    /// One need that serves both. The later time is dropped, since the earlier look reads it from the database again.
+    /// One request that serves both. The later time is dropped, since the earlier poll reads it from the database again.
     pub fn merge(first: Option<Self>, second: Option<Self>) -> Option<Self> {
         first.into_iter().chain(second).reduce(|a, b| Self { reason: a.reason.max(b.reason), at: a.at.min(b.at) })
     }
@@ -60,9 +60,9 @@ impl Duties {
     }
 }
 
-/// A [`Need`] on its way to a runner.
+/// A [`RunRequest`] on its way to a runner.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct RunnerRequest {
+pub struct RunnerMessage {
     pub database: String,
     pub number: u32,
     pub asker: Duties,

@@ -6,7 +6,7 @@ const HOUR_MS: u64 = 3_600_000;
 const DAY_MS: u64 = 24 * HOUR_MS;
 /// Half of Free's 13,000 GB-s a day, at the 128 MB that an active Durable Object counts as.
 const FREE_RUNNER_MS: u64 = 50_000_000;
-/// `/health` makes a call to each, and Free allows 50.
+/// `/health` makes a call to each.
 const MOST_DATABASES: usize = 50;
 
 /// The Workers plan, whose limits a run keeps to.

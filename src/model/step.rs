@@ -154,8 +154,12 @@ impl StepBatch {
 
     /// About what it takes on its way there and back.
     pub fn bytes(&self) -> usize {
+        self.written_bytes().saturating_add(self.read_bytes)
+    }
+
+    pub fn written_bytes(&self) -> usize {
         let texts = self.writes.iter().flat_map(|write| [&write.value, &write.error]).flatten().map(String::len);
-        texts.fold(self.read_bytes.saturating_add(self.writes.len().saturating_mul(100)), usize::saturating_add)
+        texts.fold(self.writes.len().saturating_mul(100), usize::saturating_add)
     }
 }
 
@@ -167,11 +171,6 @@ pub struct StepCommit {
 }
 
 impl StepCommit {
-    /// Whether it lets one-attempt steps begin.
-    pub fn has_marks(&self) -> bool {
-        self.batch.writes.iter().any(|write| write.state == StepState::Started)
-    }
-
     pub fn fill_children(&mut self, defaults: &KindDefaults) {
         self.work.iter_mut().for_each(|(_, done)| done.fill_children(defaults));
     }
@@ -210,8 +209,8 @@ pub enum StepReply {
     Committed(Vec<StoredStep>),
     /// Its effects or children could not commit, so nothing did.
     Refused(Failure),
-    /// The run has no calls left for the commit. It can still go with the job, as that is handed back.
-    Returned,
+    /// The run takes the job no further. Finished steps that are not yet written go with it, as it is handed back.
+    Leave,
     Permitted {
         step: StepId,
         timeout_ms: u64,

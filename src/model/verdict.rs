@@ -1,7 +1,7 @@
 //! What a run writes when it is done with a job.
 
 use super::{
-    Failure,
+    Failure, Shortage, Usage,
     step::{Afterwards, StepBatch},
 };
 
@@ -79,7 +79,7 @@ impl Verdict {
         }
     }
 
-    /// Whether the job's handler goes on, and waits to hear that this has landed.
+    /// Whether the job's handler goes on, and waits to hear that this has committed.
     pub fn keeps_claim(&self) -> bool {
         matches!(self, Self::Steps { afterwards: Afterwards::GoOn, .. } | Self::StepsRefused(_))
     }
@@ -125,26 +125,34 @@ pub enum StopCause {
     LeaseLapsed,
     /// The database would not renew or settle it. If it is still edited or is another run's, the fence keeps the line out.
     Lost,
-    EffectsUnproven,
-    /// As that, but it is to run alone next time, or the same search could fail in every run.
-    EffectsSuspected,
+    /// It was refused a call or a fetch that a fresh run could have given it.
+    Short(Shortage),
+    /// The run spent its calls on other jobs' bad effects, before it had tried this one's.
+    EffectsUntried,
     /// It shared effects with a job that was lost.
     BatchSpoilt,
 }
 
 impl StopCause {
-    pub fn text(self) -> &'static str {
-        match self {
+    /// Whether its run had no more to give, so that nothing is wrong with the job or its claim.
+    pub fn is_the_runs(self) -> bool {
+        matches!(self, Self::InvocationEnded | Self::Short(_) | Self::EffectsUntried)
+    }
+
+    /// What its next run must reserve for it.
+    pub fn needs(self) -> Option<Usage> {
+        if let Self::Short(shortage) = self { Some(shortage.next_reservation()) } else { None }
+    }
+
+    pub fn text(self) -> String {
+        let text = match self {
+            Self::Short(shortage) => return shortage.text(),
             Self::InvocationEnded => "stopped because its invocation was ending; a tick will start it again",
             Self::LeaseLapsed => "stopped because its lease could not be renewed in time",
             Self::Lost => "not committed, because its lease had lapsed or it had been edited",
             Self::BatchSpoilt => "not committed, because another job of its batch was cancelled, edited or lost",
-            Self::EffectsSuspected => {
-                "not committed, because the run spent its calls on a search for bad effects; it will next run alone"
-            }
-            Self::EffectsUnproven => {
-                "not committed, because the run spent its calls on finding another job's bad effects"
-            }
-        }
+            Self::EffectsUntried => "not committed, because the run spent its calls on batches that failed",
+        };
+        text.into()
     }
 }

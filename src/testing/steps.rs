@@ -85,8 +85,9 @@ struct Row {
 impl Supplies {
     pub fn steps_of(&self, job: Claimed) -> Steps {
         // With no timeout, a handler that is silent is taken at once to be waiting.
-        let defaults = StepDefaults { timeout_ms: 0, backoff_ms: 1000, database_only: false };
-        Steps::new(job, defaults, self.clock.clone())
+        let defaults =
+            StepDefaults { timeout_ms: 0, backoff_ms: 1000, database_only: false, most_children: usize::MAX };
+        Steps::new(job, defaults, self.clock.clone(), Default::default())
     }
 
     /// Runs `handler` to its end. Whenever its job would wait, time skips ahead.

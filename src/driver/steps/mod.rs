@@ -14,6 +14,7 @@ use std::{
 use super::runtime::Runtime;
 use crate::{
     engine::replay::{Interest, Order, Replay, StepDefaults, Turn},
+    meter::Account,
     model::{Claimed, Failure, Outcome, step::StepId},
 };
 pub use step::{Step, StepAttempt};
@@ -31,6 +32,7 @@ struct Shared {
     /// The steps that were given a turn just before the handler was last polled.
     woken: RefCell<Vec<StepId>>,
     runtime: Rc<dyn Runtime>,
+    account: Account,
     /// The handler has yet to say what it makes of its last turn.
     is_thinking: Cell<bool>,
     /// A step's work is being polled.
@@ -38,10 +40,10 @@ struct Shared {
 }
 
 impl Steps {
-    pub(crate) fn new(job: Claimed, defaults: StepDefaults, runtime: Rc<dyn Runtime>) -> Self {
+    pub(crate) fn new(job: Claimed, defaults: StepDefaults, runtime: Rc<dyn Runtime>, account: Account) -> Self {
         let replay = Replay::new(job, defaults, runtime.random()).into();
         let (wakers, woken, is_thinking, is_inside) = Default::default();
-        Self(Rc::new(Shared { replay, wakers, woken, runtime, is_thinking, is_inside }))
+        Self(Rc::new(Shared { replay, wakers, woken, runtime, account, is_thinking, is_inside }))
     }
 
     pub fn begin(&self, name: &str, order: Order) -> Begun {

@@ -156,6 +156,9 @@ async fn attend(begun: &Begun, work: impl Future<Output = Outcome>) {
         let was_inside = is_inside.replace(true);
         let polled = work.as_mut().poll(context);
         is_inside.set(was_inside);
+        if polled.is_pending() {
+            begun.steps.0.account.note_wait();
+        }
         polled
     });
     if let Either::Right((outcome, _)) = select(pin!(begun.next_turn()), watched).await {

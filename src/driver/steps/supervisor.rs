@@ -12,10 +12,10 @@ use futures::{FutureExt, future::LocalBoxFuture, task::AtomicWaker};
 
 use super::{Shared, Steps};
 use crate::{
-    engine::{Exit, replay::Progress},
+    engine::{Exit, replay::Advance},
     model::{
         Outcomes,
-        step::{StepReply, StepRequest},
+        step::{StepCommit, StepReply, StepRequest},
     },
 };
 
@@ -66,6 +66,10 @@ impl<'a> Supervisor<'a> {
         std::mem::take(&mut self.steps.0.replay.borrow_mut().requests)
     }
 
+    pub fn cut_off(&self) -> Option<StepCommit> {
+        self.steps.0.replay.borrow_mut().cut_off(self.steps.0.runtime.now_ms())
+    }
+
     pub fn poll(&mut self, context: &mut Context) -> Poll<Exit> {
         self.bell.run.register(context.waker());
         if !self.bell.has_rung.load(Relaxed) {
@@ -85,10 +89,10 @@ impl<'a> Supervisor<'a> {
             }
             let progress = replay.borrow_mut().advance(runtime.now_ms());
             match progress {
-                Progress::Exit(exit) => return Poll::Ready(exit),
-                Progress::Until(_) if !replay.borrow().woken.is_empty() => {}
-                Progress::Until(moment) if self.has_come(moment, context) => {}
-                Progress::Until(_) => return Poll::Pending,
+                Advance::Exit(exit) => return Poll::Ready(exit),
+                Advance::Until(_) if !replay.borrow().woken.is_empty() => {}
+                Advance::Until(moment) if self.has_come(moment, context) => {}
+                Advance::Until(_) => return Poll::Pending,
             }
         }
     }

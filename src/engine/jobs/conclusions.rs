@@ -1,33 +1,22 @@
 //! What goes into the outbox for jobs that have started, however that ended.
 
 use super::{
+    execution::{Execution, StopReason},
     held::Held,
     outbox::Outbox,
     settlement::{Backoff, Settlement},
-    slots::{Slot, StopReason},
 };
-use crate::{
-    engine::budget::Budget,
-    model::{
-        Done, Outcomes, Return, StopCause, Verdict,
-        step::{Afterwards, StepCommit},
-    },
+use crate::model::{
+    Done, Failure, Outcomes, Return, StopCause, Verdict,
+    step::{Afterwards, StepCommit},
 };
 
 /// Their handler has finished by itself.
-pub fn finished(
-    jobs: Vec<Held>,
-    outcomes: Outcomes,
-    outbox: &mut Outbox,
-    backoff: &mut Backoff,
-    budget: &mut Budget,
-    now: u64,
-) {
-    let mut push = |outbox: &mut Outbox, settlement: Settlement| {
-        let is_measured = !settlement.effects.is_empty() && budget.writes.expect_effects(settlement.held.cost.kind);
-        // Another job may be waiting for this one's place, or to learn what its effects cost.
-        let linger_ms = if settlement.held.is_exclusive() || is_measured { 0 } else { budget.limits.linger_ms };
-        outbox.push(settlement, now.saturating_add(linger_ms));
+pub fn finished(jobs: Vec<Held>, outcomes: Outcomes, outbox: &mut Outbox, backoff: &mut Backoff) {
+    let push = |outbox: &mut Outbox, settlement: Settlement| {
+        // Another job may be waiting for this one's place. Otherwise the scheduler says when it is due.
+        let due_at = if settlement.held.is_exclusive() { 0 } else { u64::MAX };
+        outbox.push(settlement, due_at);
     };
     let Outcomes { each, shared } = outcomes.for_count(jobs.len());
     let mut sharing = jobs;
@@ -61,15 +50,15 @@ pub fn parked(mut jobs: Vec<Held>, commit: StepCommit, afterwards: Afterwards, o
 }
 
 /// Their handler was told to stop, and has done so or been given up on.
-pub fn stopped(slot: Slot, reason: StopReason, outbox: &mut Outbox, backoff: &mut Backoff) {
-    for held in slot.jobs {
+pub fn stopped(execution: Execution, reason: StopReason, outbox: &mut Outbox, backoff: &mut Backoff) {
+    for held in execution.jobs {
         match reason {
-            _ if held.is_lost && reason != StopReason::TimedOut => give_back_started(held, StopCause::Lost, outbox),
-            StopReason::TimedOut => outbox.push(Settlement::of_timeout(held, slot.timeout_ms, backoff), 0),
-            StopReason::Lost => give_back_started(held, StopCause::Lost, outbox),
-            StopReason::LeaseLapsed => give_back_started(held, StopCause::LeaseLapsed, outbox),
-            StopReason::InvocationEnded => give_back_started(held, StopCause::InvocationEnded, outbox),
-            StopReason::EffectsDropped(cause) => give_back_started(held, cause, outbox),
+            StopReason::TimedOut => outbox.push(Settlement::of_timeout(held, execution.timeout_ms, backoff), 0),
+            _ if held.is_lost => give_back_started(held, StopCause::Lost, outbox),
+            StopReason::Greedy(shortage) => {
+                outbox.push(Settlement::of(held, Err(Failure::Fatal(shortage.text())), backoff), 0)
+            }
+            StopReason::Interrupted(cause) => give_back_started(held, cause, outbox),
         }
     }
 }
@@ -79,11 +68,7 @@ pub fn give_back_started(held: Held, cause: StopCause, outbox: &mut Outbox) {
         Some(ending) if cause == StopCause::InvocationEnded => {
             outbox.push(Settlement::of_stopped_on_failure(held, ending), 0)
         }
-        // The last line of its history holds its ending, so no other is added. record_stop.sql marks that one as suspected.
-        Some(_) if cause != StopCause::EffectsSuspected => {
-            outbox.give_back(held.ticket().clone(), held.lease, Return::Again)
-        }
-        None if held.is_unrepeatable => outbox.push(Settlement::of_only_start(held), 0),
+        None if held.is_unrepeatable => outbox.push(Settlement::of_only_start(held, Some(cause)), 0),
         _ => outbox.give_back(held.ticket().clone(), held.lease, Return::Stopped(cause)),
     }
 }

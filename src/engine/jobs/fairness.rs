@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{held::Held, slots::Slot};
+use super::{execution::Execution, held::Held};
 
 /// A queue's place among those that a run has met.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,6 +19,8 @@ pub struct Fairness {
     queues: Vec<QueueUse>,
     /// The queue and priority of the last job that finished quickly.
     last_quick: Option<(QueueId, i32)>,
+    /// The queue whose turn came last in a claim.
+    last_claimed: Option<QueueId>,
 }
 
 struct QueueUse {
@@ -26,7 +28,7 @@ struct QueueUse {
     slots: usize,
     /// It counts as a queue of quick jobs until then.
     quick_until: u64,
-    /// A job of it has lately left its slot after a long time, and that counts until then.
+    /// A job of it has recently left its slot after a long time, and that counts until then.
     slow_until: u64,
 }
 
@@ -46,6 +48,14 @@ impl Fairness {
         self.queues.get(queue.0).map_or("", |queue| &queue.name)
     }
 
+    pub fn claimed_last(&mut self, name: &str) {
+        self.last_claimed = Some(self.id_of(name));
+    }
+
+    pub fn last_claimed(&self) -> Option<&str> {
+        self.last_claimed.map(|queue| self.name(queue))
+    }
+
     pub fn slots(&self, queue: QueueId) -> usize {
         self.queues.get(queue.0).map_or(0, |queue| queue.slots)
     }
@@ -55,19 +65,19 @@ impl Fairness {
         if self.queues.len() > 1 { self.slots(queue) } else { 0 }
     }
 
-    pub fn took_slot(&mut self, held: &Held) {
-        if let Some(queue) = self.queues.get_mut(held.queue.0) {
+    pub fn took_slot(&mut self, queue: QueueId) {
+        if let Some(queue) = self.queues.get_mut(queue.0) {
             queue.slots = queue.slots.saturating_add(1);
         }
     }
 
     /// A job is quick if it left its slot within `horizon_ms`.
-    pub fn left_slot(&mut self, slot: &Slot, horizon_ms: u64, now: u64) {
-        let Some(queue) = self.queues.get_mut(slot.queue.0) else { return };
+    pub fn left_slot(&mut self, execution: &Execution, horizon_ms: u64, now: u64) {
+        let Some(queue) = self.queues.get_mut(execution.queue.0) else { return };
         let until = now.saturating_add(horizon_ms);
         queue.slots = queue.slots.saturating_sub(1);
-        if now.saturating_sub(slot.taken_at) <= horizon_ms {
-            (queue.quick_until, self.last_quick) = (until, Some((slot.queue, slot.priority)));
+        if now.saturating_sub(execution.seated_at) <= horizon_ms {
+            (queue.quick_until, self.last_quick) = (until, Some((execution.queue, execution.priority)));
         } else {
             queue.slow_until = until;
         }
@@ -86,7 +96,7 @@ impl Fairness {
         })
     }
 
-    /// The queues that are slow beside a quick one, among those that hold slots or lately did.
+    /// The queues that are slow beside a quick one, among those that hold slots or recently did.
     pub fn slow_queues(&self, now: u64) -> impl Iterator<Item = QueueId> {
         let is_contest = self.any_quick_until().is_some_and(|until| now < until);
         let is_slow = move |queue: &QueueUse| now >= queue.quick_until && (queue.slots > 0 || now < queue.slow_until);

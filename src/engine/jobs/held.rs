@@ -4,13 +4,13 @@ use std::ops::{Deref, DerefMut};
 
 use super::fairness::QueueId;
 use crate::{
-    engine::budget::{Cost, LONGEST_ATTEMPT_MS},
-    model::{Claimed, Death, Expiry, Kind, PendingEnd, Return, Ticket, step::Journal},
+    engine::timetable::LONGEST_ATTEMPT_MS,
+    model::{Claimed, Death, Expiry, Kind, PendingEnd, Return, Ticket, Usage, step::Journal},
     store::tickets::Timing,
 };
 
 /// A job starts within this long of the reply that last confirmed it, so a pause or a cancel is soon obeyed.
-const FRESH_MS: u64 = 1000;
+pub const FRESH_MS: u64 = 1000;
 
 /// Names one claim within a run. A job's own id will not do, since a run can claim a job again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,7 +40,11 @@ pub struct Hold {
     pub job: Claimed,
     pub queue: QueueId,
     pub lease: Lease,
-    pub cost: Cost,
+    /// Its kind's place in the run's list.
+    pub kind: usize,
+    /// Of its payload, checkpoint, `meta` and stored steps.
+    pub bytes: usize,
+    pub needs_mark: bool,
     pub timeout_ms: u64,
     pub backoff_ms: Option<u64>,
     /// Starting it twice could do something twice that its owner allowed once.
@@ -48,10 +52,10 @@ pub struct Hold {
     /// How many jobs like it one handler takes.
     pub batch_size: usize,
     pub has_on_failure: bool,
-    pub has_started: bool,
     pub started_at: Option<u64>,
-    /// How long its handler ran, once that has returned.
+    /// How long its handler ran and what it was seen to use, once that has returned.
     pub took_ms: Option<u64>,
+    pub used: Usage,
     pub has_steps: bool,
     /// A step has succeeded under this claim, which has cleared its attempts and crashes.
     is_forgiven: bool,
@@ -67,16 +71,8 @@ impl Held {
         let is_unrepeatable = has_one_attempt && !is_ending;
         let (has_steps, step_bytes) = (job.extras.journal.is_some(), job.extras.journal.map_or(0, Journal::held_bytes));
         // An `on_failure` that kills its run is not tried again.
-        let needs_mark = is_unrepeatable || is_ending || job.extras.watched || job.extras.suspected;
-        let cost = Cost {
-            kind: place,
-            fetches: kind.fetches,
-            calls: kind.calls,
-            bytes: job.bytes().saturating_add(step_bytes),
-            needs_mark,
-            // A run may have died of this job's calls.
-            calls_are_a_guess: !kind.declares_calls && !needs_mark,
-        };
+        let needs_mark = is_unrepeatable || is_ending || job.extras.watched;
+        let bytes = job.bytes().saturating_add(step_bytes);
         let timeout_ms = job.extras.timeout_ms.unwrap_or(kind.timeout_ms).min(LONGEST_ATTEMPT_MS);
         let expires_at = match job.extras.expires_in_ms {
             Some(Expiry::InMs(ms)) if !is_ending => lease.from.saturating_add_signed(ms),
@@ -89,15 +85,17 @@ impl Held {
             job,
             queue,
             lease,
-            cost,
+            kind: place,
+            bytes,
+            needs_mark,
             timeout_ms,
             backoff_ms,
             is_unrepeatable,
             batch_size,
             has_on_failure,
-            has_started: false,
             started_at: None,
             took_ms: None,
+            used: Usage::NONE,
             has_steps,
             is_forgiven: false,
             is_lost: false,
@@ -136,20 +134,18 @@ impl Held {
     /// What stands for it in the outbox while it keeps its slot. Its payload is shared, and so not counted again.
     pub fn copy_for_step(&self) -> Self {
         let mut copy = self.clone();
-        copy.cost.bytes = 0;
+        copy.bytes = 0;
         copy
     }
 
     /// What its handler will load of its steps.
-    pub fn step_bytes(&self) -> usize {
+    pub fn journal_bytes(&self) -> usize {
         self.job.extras.journal.map_or(0, Journal::held_bytes)
     }
 
     /// Whether one handler can take both. They would share its timeout.
     pub fn shares_batch_with(&self, other: &Self) -> bool {
-        self.batch_size > 1
-            && other.batch_size > 1
-            && (self.cost.kind, self.timeout_ms) == (other.cost.kind, other.timeout_ms)
+        self.batch_size > 1 && other.batch_size > 1 && (self.kind, self.timeout_ms) == (other.kind, other.timeout_ms)
     }
 
     pub fn ticket(&self) -> &Ticket {
@@ -172,10 +168,6 @@ impl Held {
     /// Whether other jobs may be waiting for it to end.
     pub fn is_linked(&self) -> bool {
         self.job.extras.serial || self.job.extras.member
-    }
-
-    pub fn needs_connection(&self) -> bool {
-        self.cost.fetches > 0
     }
 
     /// From this moment on it may not start: its claim is old, it has expired, or it has one attempt and might be cut short.

@@ -2,31 +2,28 @@
 
 use std::collections::BTreeSet;
 
-use super::{HoldId, Jobs, Outbox, Settlement, conclusions::give_back_started, slots::StopReason};
-use crate::{
-    engine::budget::Budget,
-    model::{Death, Return, StopCause},
-};
+use super::{HoldId, Jobs, Outbox, Settlement, StopReason, conclusions::give_back_started};
+use crate::model::{Death, Return, StopCause};
 
 /// Stops and gives back jobs that are no longer ours, wherever they have got to. A batch handler is stopped only
 /// once all its jobs are lost.
 #[inline(never)]
-pub fn lose(jobs: &mut Jobs, ids: &BTreeSet<HoldId>, budget: &mut Budget, now: u64) {
+pub fn lose(jobs: &mut Jobs, ids: &BTreeSet<HoldId>, now: u64) {
     if ids.is_empty() {
         return;
     }
-    let (mut unstarted, mut emptied) = (jobs.prefetched.remove(|held| ids.contains(&held.id)), Vec::new());
-    for slot in jobs.slots.iter_mut() {
-        slot.jobs.iter_mut().for_each(|held| held.is_lost |= ids.contains(&held.id));
-        if !slot.has_started() {
-            unstarted.extend(slot.jobs.extract_if(.., |held| held.is_lost));
-            emptied.extend(slot.jobs.is_empty().then_some(slot.id));
-        } else if slot.jobs.iter().all(|held| held.is_lost) && slot.stop(StopReason::Lost, &budget.time, now) {
-            jobs.stops.push(slot.id);
+    let (mut unstarted, mut all_lost) = (jobs.prefetched.remove(|held| ids.contains(&held.id)), Vec::new());
+    for execution in jobs.slots.iter_mut().chain(jobs.paused.iter_mut()) {
+        execution.jobs.iter_mut().for_each(|held| held.is_lost |= ids.contains(&held.id));
+        if !execution.has_started() {
+            unstarted.extend(execution.jobs.extract_if(.., |held| held.is_lost));
+            jobs.to_end.extend(execution.jobs.is_empty().then_some(execution.id));
+        } else if execution.jobs.iter().all(|held| held.is_lost) {
+            all_lost.push(execution.id);
         }
     }
     unstarted.iter().for_each(|held| jobs.outbox.give_back_unstarted(held));
-    emptied.into_iter().for_each(|id| jobs.returned(id, None, budget, now));
+    all_lost.into_iter().for_each(|id| jobs.stop(id, StopReason::Interrupted(StopCause::Lost), now));
     let counted_before = lose_verdicts(ids, &mut jobs.outbox);
     jobs.lost = jobs.lost.saturating_add(ids.len().saturating_sub(counted_before) as u64);
 }
@@ -41,7 +38,7 @@ fn lose_verdicts(ids: &BTreeSet<HoldId>, outbox: &mut Outbox) -> usize {
         lost_before = lost_before.saturating_add((despite_edits && !was_marked_by_a_dead_run).into());
         if despite_edits || was_marked_by_a_dead_run {
             outbox.give_back(held.ticket().clone(), held.lease, Return::Abandon);
-        } else if !held.has_started {
+        } else if held.started_at.is_none() {
             outbox.give_back_unstarted(&held);
         } else {
             let cause = if ids.contains(&held.id) { StopCause::Lost } else { StopCause::BatchSpoilt };

@@ -201,13 +201,13 @@ impl Outbox {
         &self.returned_leases
     }
 
-    pub fn landed(&mut self, load: Load) {
+    pub fn committed(&mut self, load: Load) {
         self.plain.drain(..load.plain.min(self.plain.len()));
         self.effectful.drain(..load.effectful.min(self.effectful.len()));
         self.returned_leases.drain(..load.returned.min(self.returned_leases.len()));
         self.returned.drain(..load.returned.min(self.returned.len()));
         self.recount();
-        self.search.landed(load.effectful > 0);
+        self.search.committed(load.effectful > 0 || self.effectful.is_empty());
     }
 
     /// Fails the job at `place` among those with effects, and those that share them. `verdict` is told how many they are.
@@ -229,14 +229,6 @@ impl Outbox {
         Some((first, self.search.narrow(first, suspects, error)?))
     }
 
-    /// The place of a job whose effects have drawn an error alone, and that error.
-    pub fn take_suspect(&mut self) -> Option<(usize, String)> {
-        let error = self.search.take_strikes()?;
-        let is_first = |job: &Effectful| job.blame.is_none() && !job.settlement.effects.is_empty();
-        let place = self.effectful.iter().position(is_first).filter(|_| !self.search.stops_at_blame)?;
-        Some((place, error))
-    }
-
     /// Drops the verdicts of the jobs that `unwanted` picks, and of those that share effects with one, and gives them.
     pub fn remove(&mut self, unwanted: impl Fn(&Held) -> bool) -> Vec<Settlement> {
         let groups = self.effectful.chunk_by(|_, next| next.settlement.is_tied);
@@ -245,7 +237,7 @@ impl Outbox {
         let unwanted = |held: &Held| unwanted(held) || spoilt.contains(&held.id);
         if let Some(first) = self.effectful.iter().position(|job| unwanted(&job.settlement.held)) {
             self.pardon_from(first);
-            self.search.take_strikes();
+            self.search.forget_strikes();
         }
         let effectful = self.effectful.extract_if(.., |job| unwanted(&job.settlement.held)).map(|job| job.settlement);
         let removed = effectful.chain(self.plain.extract_if(.., |job| unwanted(&job.held))).collect();
@@ -253,13 +245,9 @@ impl Outbox {
         removed
     }
 
-    /// Drops the effects that might yet spoil a batch, for when no calls are left to find out. Gives them.
-    pub fn remove_unproven(&mut self) -> Vec<Settlement> {
-        let proven =
-            self.effectful.iter().rposition(|job| job.blame.is_some()).map_or(0, |last| last.saturating_add(1));
-        let removed = self.effectful.drain(proven..).map(|job| job.settlement).collect();
-        self.recount();
-        removed
+    /// The jobs whose effects might yet spoil a batch. Those ahead of a job that has been blamed cannot.
+    pub fn untried_effects(&self) -> impl Iterator<Item = &Held> {
+        self.effectful.iter().rev().take_while(|job| job.blame.is_none()).map(|job| &job.settlement.held)
     }
 
     /// A conflict may have been caused by effects ahead of it that will now not commit.

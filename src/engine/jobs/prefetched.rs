@@ -3,13 +3,14 @@
 use std::{cmp::Reverse, collections::VecDeque};
 
 use super::held::Held;
-use crate::engine::budget::Timetable;
+use crate::{engine::Timetable, model::Usage};
 
 /// A claim gives the queues turns, so a queue that holds fewer slots has a job this near the front, if it has any.
 const CANDIDATES: usize = 64;
 
 pub struct Prefetched {
     jobs: VecDeque<Held>,
+    time: Timetable,
     /// No job expires before this, so that they need not all be looked at before each start.
     next_expiry: u64,
     /// Whether any has been for a batch handler, which spares most runs another look before each start.
@@ -17,15 +18,18 @@ pub struct Prefetched {
 }
 
 impl Prefetched {
-    pub fn new() -> Self {
-        Self { jobs: VecDeque::new(), next_expiry: u64::MAX, has_had_batches: false }
+    pub fn new(time: Timetable) -> Self {
+        Self { jobs: VecDeque::new(), time, next_expiry: u64::MAX, has_had_batches: false }
     }
 
-    pub fn extend(&mut self, jobs: Vec<Held>, time: &Timetable) {
-        self.next_expiry = jobs.iter().map(|held| expires_at(held, time)).fold(self.next_expiry, u64::min);
+    pub fn extend(&mut self, jobs: Vec<Held>) {
+        self.next_expiry = jobs.iter().map(|held| expires_at(held, self.time)).fold(self.next_expiry, u64::min);
         self.has_had_batches |= jobs.iter().any(|held| held.batch_size > 1);
         self.jobs.extend(jobs);
-        self.jobs.make_contiguous().sort_by_key(|held| Reverse(held.priority()));
+        // A job that has run short before goes ahead of its equals, while the run still has what it needs.
+        self.jobs
+            .make_contiguous()
+            .sort_by_key(|held| (Reverse(held.priority()), held.job.extras.needs == Usage::NONE));
     }
 
     /// The next job and its place: of those that `can_start` at the highest priority, the first of the queue that
@@ -74,7 +78,8 @@ impl Prefetched {
     }
 
     /// Takes out the jobs that have waited too long to start.
-    pub fn expire(&mut self, time: &Timetable, now: u64) -> Vec<Held> {
+    pub fn expire(&mut self, now: u64) -> Vec<Held> {
+        let time = self.time;
         if now < self.next_expiry {
             return Vec::new();
         }
@@ -102,7 +107,7 @@ impl Prefetched {
     }
 }
 
-fn expires_at(held: &Held, time: &Timetable) -> u64 {
+fn expires_at(held: &Held, time: Timetable) -> u64 {
     let too_late_at = held.too_late_at(time.works_until);
     // A suspect waits for an empty run, and its mark confirms it.
     if held.is_suspect() { too_late_at.max(time.claims_until) } else { too_late_at }

@@ -6,8 +6,8 @@ use super::held::Held;
 use crate::{
     db::Statement,
     model::{
-        Death, Done, Ending, Expiry, Failure, MAX_BACKOFF_MS, MAX_DELAY_MS, NewJob, Outcome, PendingEnd, Verdict,
-        alert, backoff_ms, limits, meta, millis,
+        Death, Done, Ending, Expiry, Failure, MAX_BACKOFF_MS, MAX_DELAY_MS, NewJob, Outcome, PendingEnd, StopCause,
+        Verdict, alert, backoff_ms, limits, meta, millis,
         step::{Afterwards, StepCommit},
     },
     store::{enqueue_all_under, steps},
@@ -81,10 +81,13 @@ impl Settlement {
     }
 
     /// For a job that has had its one start, and whose outcome cannot be written.
-    pub fn of_only_start(held: Held) -> Self {
-        let error =
-            "it started, and then it was edited or its run died or lost it, so whether it took effect is not known";
-        Self { despite_edits: true, ..Self::plain(end(&held, Ending::Unknown, error.into(), true), held) }
+    pub fn of_only_start(held: Held, cause: Option<StopCause>) -> Self {
+        let what = match cause {
+            Some(cause @ (StopCause::Short(_) | StopCause::EffectsUntried)) => format!("it was {}", cause.text()),
+            _ => "it started, and then it was edited or its run died or lost it".into(),
+        };
+        let error = what + ", so whether it took effect is not known";
+        Self { despite_edits: true, ..Self::plain(end(&held, Ending::Unknown, error, true), held) }
     }
 
     /// For a job whose `on_failure` the end of the invocation has stopped.
@@ -99,7 +102,7 @@ impl Settlement {
             (Some(ending), _) if !held.has_on_failure => ended(ending, None),
             (Some(ending), _) if extras.died != Death::None => ended(ending, Some("its run died while it ran")),
             (Some(_), _) => return Err(held),
-            _ if extras.died != Death::None && held.is_unrepeatable => return Ok(Self::of_only_start(held)),
+            _ if extras.died != Death::None && held.is_unrepeatable => return Ok(Self::of_only_start(held, None)),
             _ if extras.died != Death::None => after_death(&held, backoff),
             (_, Some(Expiry::Unreadable(_))) => end(&held, Ending::Failed, BAD_EXPIRY.into(), false),
             // Its followers would take a cancelled member for one that nobody wants any more.

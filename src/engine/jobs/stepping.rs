@@ -1,10 +1,10 @@
-//! The steps of the job in one slot, as far as the run must know them: which are at work, and which wait for the run.
+//! The steps of one handler, as far as the run must know them: which are at work, and which wait for the run.
 
 use std::collections::VecDeque;
 
 use crate::model::step::StepId;
 
-pub struct Wish {
+pub struct PermitRequest {
     pub step: StepId,
     pub timeout_ms: u64,
     pub only_once: bool,
@@ -19,19 +19,21 @@ struct AtWork {
 
 #[derive(Default)]
 pub struct Stepping {
-    /// Steps that wait for a connection, or for the database's share.
-    pub wishes: VecDeque<Wish>,
+    /// Steps that wait for the scheduler.
+    pub requests: VecDeque<PermitRequest>,
+    /// From a commit until its handler is told what became of it.
     pub is_committing: bool,
-    /// A commit that wrote a step has landed, so this attempt has not been for nothing.
-    pub has_written: bool,
+    /// Whether that commit enqueues a child that the job calls.
+    pub calls_children: bool,
+    /// The values of the steps that it has committed.
+    pub written_bytes: usize,
     at_work: Vec<AtWork>,
-    /// How many steps have had leave to run. The job's start paid for the first.
-    permits: u32,
+    has_had_permit: bool,
 }
 
 impl Stepping {
-    pub fn permit(&mut self, Wish { step, timeout_ms, only_once }: Wish, now: u64) {
-        self.permits = self.permits.saturating_add(1);
+    pub fn permit(&mut self, PermitRequest { step, timeout_ms, only_once }: PermitRequest, now: u64) {
+        self.has_had_permit = true;
         self.at_work.push(AtWork { step, timeout_ms, deadline: (!only_once).then(|| now.saturating_add(timeout_ms)) });
     }
 
@@ -41,15 +43,21 @@ impl Stepping {
         }
     }
 
-    pub fn ended(&mut self, step: StepId) {
-        self.at_work.retain(|work| work.step != step);
-        self.wishes.retain(|wish| wish.step != step);
+    /// Gives whether it was at work.
+    pub fn ended(&mut self, step: StepId) -> bool {
+        self.requests.retain(|request| request.step != step);
+        self.at_work.extract_if(.., |work| work.step == step).count() > 0
     }
 
     /// Ends a step whose time has run out, and gives it with its timeout.
     pub fn take_overdue(&mut self, now: u64) -> Option<(StepId, u64)> {
         let overdue = self.at_work.extract_if(.., |work| work.deadline.is_some_and(|moment| now >= moment)).next();
         overdue.map(|work| (work.step, work.timeout_ms))
+    }
+
+    /// Its handler has been stopped.
+    pub fn clear(&mut self) {
+        *self = Self { written_bytes: self.written_bytes, has_had_permit: self.has_had_permit, ..Self::default() };
     }
 
     pub fn deadlines(&self) -> impl Iterator<Item = u64> {
@@ -60,17 +68,26 @@ impl Stepping {
         self.at_work.len()
     }
 
-    pub fn permits(&self) -> u32 {
-        self.permits
+    /// Until then, what the job's start has reserved is for its first step.
+    pub fn has_had_permit(&self) -> bool {
+        self.has_had_permit
     }
 
     /// Whether its handler waits for a step, so that the job's own timeout does not count.
     pub fn is_busy(&self) -> bool {
-        self.is_committing || !self.wishes.is_empty() || !self.at_work.is_empty()
+        self.is_committing || !self.requests.is_empty() || !self.at_work.is_empty()
     }
 
-    /// Whether it can do nothing until its commit lands.
-    pub fn waits_for_commit(&self) -> bool {
-        self.is_committing && self.deadlines().next().is_none()
+    pub fn only_commits(&self) -> bool {
+        self.is_committing && self.requests.is_empty() && self.at_work.is_empty()
+    }
+
+    /// Whether none of its steps can do anything until the run answers it.
+    pub fn waits_for_the_run(&self) -> bool {
+        self.is_busy() && self.deadlines().next().is_none()
+    }
+
+    pub fn waits_for_mark(&self) -> bool {
+        self.is_committing && self.at_work.iter().any(|work| work.deadline.is_none())
     }
 }

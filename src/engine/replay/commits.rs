@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, ops::RangeInclusive};
 
-use super::step::{Change, Phase, Row, Step};
+use super::step::{Change, Row, Step, StepPhase};
 use crate::model::{
     Failure, limits,
     step::{ALL_STEPS, Journal, StepBatch, StepCommit, StepId, StepState, StepWrite},
@@ -25,14 +25,16 @@ pub struct Commits {
     clears: bool,
     /// How many steps' effects a commit may carry. It halves when they are refused, until one step is to blame.
     most_work: usize,
+    /// How many children it may call.
+    most_children: usize,
 }
 
 impl Commits {
-    pub fn new(journal: Option<Journal>) -> Self {
+    pub fn new(journal: Option<Journal>, most_children: usize) -> Self {
         let current = journal.filter(|journal| !journal.is_stale);
         let (last_seq, bytes) = current.map_or((0, 0), |journal| (journal.last_seq, journal.bytes));
         let clears = journal.is_some_and(|journal| journal.is_stale);
-        Self { in_flight: None, last_seq, bytes, clears, most_work: usize::MAX }
+        Self { in_flight: None, last_seq, bytes, clears, most_work: usize::MAX, most_children }
     }
 
     /// The commit that reads every step.
@@ -54,16 +56,18 @@ impl Commits {
             (StepCommit::default(), InFlight { steps: Vec::new(), bytes: self.bytes, with_work: Vec::new() });
         for id in ids {
             let Some(step) = steps.get_mut(&id) else { continue };
-            let (seq, change) = match (std::mem::replace(&mut step.phase, Phase::Void), step.row.seq()) {
-                (Phase::Unread, Some(seq)) if step.is_wanted() => (seq, None),
-                (Phase::Unwritten(change), _) if flight.bytes.saturating_add(change.bytes()) > limits::STEPS_BYTES => {
+            let (seq, change) = match (std::mem::replace(&mut step.phase, StepPhase::Void), step.row.seq()) {
+                (StepPhase::Unread, Some(seq)) if step.is_wanted() => (seq, None),
+                (StepPhase::Unwritten(change), _)
+                    if flight.bytes.saturating_add(change.bytes()) > limits::STEPS_BYTES =>
+                {
                     if flight.steps.is_empty() {
                         return Err(Failure::Fatal(limits::steps_bytes_error(&step.row.name)));
                     }
-                    step.phase = Phase::Unwritten(change);
+                    step.phase = StepPhase::Unwritten(change);
                     break;
                 }
-                (Phase::Unwritten(change), _) if change.work.is_none() || flight.with_work.len() < self.most_work => {
+                (StepPhase::Unwritten(change), _) if self.has_room_for(&change, flight.with_work.len()) => {
                     flight.bytes = flight.bytes.saturating_add(change.bytes());
                     commit.batch.writes.push(self.write(
                         &step.row,
@@ -84,12 +88,36 @@ impl Commits {
             if change.as_ref().is_none_or(|change| change.needs_read(step.row.sort)) {
                 add_read(&mut commit.batch.reads, seq);
             }
-            step.phase = Phase::Committing(change);
+            step.phase = StepPhase::Committing(change);
             flight.steps.push((id, seq));
         }
         commit.batch.clears = self.clears;
         self.in_flight = Some(flight).filter(|flight| !flight.steps.is_empty());
         Ok(self.in_flight.is_some().then_some(commit))
+    }
+
+    /// As [`next`](Self::next), for a commit that cannot wait for the one in flight.
+    pub fn last(
+        &mut self,
+        steps: &mut BTreeMap<StepId, Step>,
+        ids: impl Iterator<Item = StepId>,
+        round: &str,
+        now: u64,
+    ) -> Option<StepCommit> {
+        match &self.in_flight {
+            // Both would drop the earlier round, and the second would take the first's steps with it.
+            Some(_) if self.clears => return None,
+            Some(flight) => self.bytes = flight.bytes,
+            None => {}
+        }
+        self.send_all();
+        self.next(steps, ids, round, now).ok().flatten()
+    }
+
+    /// Whether `change` can join a commit in which so many steps have effects or children.
+    fn has_room_for(&self, change: &Change, with_work: usize) -> bool {
+        let most = if change.child_key.is_some() { self.most_work.min(self.most_children) } else { self.most_work };
+        change.work.is_none() || with_work < most
     }
 
     /// A write that only says whether the job waits for `row`.
@@ -121,8 +149,8 @@ impl Commits {
         }
     }
 
-    /// The commit in flight has landed. Gives its steps.
-    pub fn landed(&mut self) -> Vec<(StepId, u32)> {
+    /// The commit in flight has committed. Gives its steps.
+    pub fn committed(&mut self) -> Vec<(StepId, u32)> {
         let Some(InFlight { steps, bytes, .. }) = self.in_flight.take() else { return Vec::new() };
         (self.bytes, self.clears, self.most_work) = (bytes, false, self.most_work.saturating_mul(2));
         steps
@@ -132,12 +160,12 @@ impl Commits {
     pub fn take_back(&mut self, steps: &mut BTreeMap<StepId, Step>) -> Vec<StepId> {
         let Some(flight) = self.in_flight.take() else { return Vec::new() };
         for (id, _) in flight.steps {
-            if let Some(Step { phase: phase @ Phase::Committing(_), .. }) = steps.get_mut(&id) {
-                let change = if let Phase::Committing(change) = phase { change.take() } else { None };
+            if let Some(Step { phase: phase @ StepPhase::Committing(_), .. }) = steps.get_mut(&id) {
+                let change = if let StepPhase::Committing(change) = phase { change.take() } else { None };
                 // An event is taken alone, and other steps may have ended by the next commit.
                 let change =
                     change.filter(|change| change.answer.as_ref().is_none_or(|answer| answer.event_id.is_none()));
-                *phase = change.map_or(Phase::Unread, Phase::Unwritten);
+                *phase = change.map_or(StepPhase::Unread, StepPhase::Unwritten);
             }
         }
         flight.with_work

@@ -1,8 +1,8 @@
 //! When a job with steps leaves its run: to end, to sleep or to be handed back.
 
 use super::{
-    Progress, Replay,
-    step::{Interest, Phase, Step, Wait},
+    Advance, Replay,
+    step::{Interest, Step, StepPhase, Wait},
 };
 use crate::{
     engine::jobs::Exit,
@@ -19,28 +19,37 @@ const SILENCE_MS: u64 = 1000;
 impl Replay {
     fn waits(&self) -> impl Iterator<Item = (&Step, &Wait)> {
         self.steps.values().filter(|step| step.is_wanted()).filter_map(|step| match &step.phase {
-            Phase::Waiting(wait) => Some((step, wait)),
+            StepPhase::Waiting(wait) => Some((step, wait)),
             _ => None,
         })
     }
 
-    pub(super) fn until_a_wait_ends(&self, now: u64) -> Progress {
-        Progress::Until(self.waits().filter_map(|(_, wait)| wait.wakes_at).filter(|at| *at > now).min())
+    pub(super) fn until_a_wait_ends(&self, now: u64) -> Advance {
+        Advance::Until(self.waits().filter_map(|(_, wait)| wait.wakes_at).filter(|at| *at > now).min())
+    }
+
+    /// The handler is being stopped. Gives the work that it has done and not yet asked to commit.
+    pub fn cut_off(&mut self, now: u64) -> Option<StepCommit> {
+        let is_done = |step: &Step| {
+            step.row.sort == Sort::Do && matches!(step.phase, StepPhase::Unwritten(_)) && !step.has_permit()
+        };
+        let done = Vec::from_iter(self.steps.iter().filter(|(_, step)| is_done(step)).map(|(id, _)| *id));
+        self.commits.last(&mut self.steps, done.into_iter(), &self.rules.round, now)
     }
 
     /// No step is at work, and no commit is in flight.
-    pub(super) fn leave(&mut self, now: u64) -> Progress {
-        if let Some(failure) = self.doom.take() {
-            return Progress::Exit(Exit::Finished(Outcome::Err(failure).into()));
+    pub(super) fn leave(&mut self, now: u64) -> Advance {
+        if let Some(failure) = self.fatal_error.take() {
+            return Advance::Exit(Exit::Finished(Outcome::Err(failure).into()));
         }
         self.commits.send_all();
         let unwritten = if self.is_closing { self.next_commit(now) } else { None };
         if let (None, Some(outcomes)) = (&unwritten, self.outcomes.take()) {
-            return Progress::Exit(Exit::Finished(outcomes));
+            return Advance::Exit(Exit::Finished(outcomes));
         }
-        let is_deferred = self.steps.values().any(|step| step.is_wanted() && matches!(step.phase, Phase::Deferred));
+        let is_deferred = self.steps.values().any(|step| step.is_wanted() && matches!(step.phase, StepPhase::Deferred));
         if self.is_closing || is_deferred {
-            return Progress::Exit(Exit::Parked(unwritten.unwrap_or_default(), Afterwards::HandBack));
+            return Advance::Exit(Exit::Parked(unwritten.unwrap_or_default(), Afterwards::HandBack));
         }
         if !self.waits().any(|(step, _)| step.interest == Interest::Now) {
             return self.until_a_wait_ends(now);
@@ -48,7 +57,7 @@ impl Replay {
         let may_be_busy = self.turn > self.last_begun_turn && self.waits().any(|(step, _)| step.row.sort != Sort::Call);
         let silent_until = self.turned_at.saturating_add(SILENCE_MS.min(self.rules.defaults.timeout_ms / 2));
         if may_be_busy && now < silent_until {
-            return Progress::Until(Some(
+            return Advance::Until(Some(
                 self.waits().filter_map(|(_, wait)| wait.wakes_at).fold(silent_until, u64::min),
             ));
         }
@@ -59,6 +68,6 @@ impl Replay {
                 commit.batch.writes.push(self.commits.set_waiting(&row, is_wanted));
             }
         }
-        Progress::Exit(Exit::Parked(commit, Afterwards::Wait))
+        Advance::Exit(Exit::Parked(commit, Afterwards::Wait))
     }
 }

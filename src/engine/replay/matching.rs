@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
     rules::{Rules, step_error},
-    step::{Phase, Row, Step},
+    step::{Row, Step, StepPhase},
 };
 use crate::{
     model::{
@@ -73,8 +73,8 @@ impl Matching {
                 step.adopt(stored, self.read_at);
             }
             match step.phase {
-                Phase::Unmatched => rules.open(step),
-                Phase::Ended(_) => ended.extend(step.row.seq().map(|seq| (seq, *id))),
+                StepPhase::Unmatched => rules.open(step),
+                StepPhase::Ended(_) => ended.extend(step.row.seq().map(|seq| (seq, *id))),
                 _ => {}
             }
         }

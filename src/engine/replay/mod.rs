@@ -14,7 +14,7 @@ use super::jobs::Exit;
 use crate::{
     model::{
         Claimed, Failure, Outcome, Outcomes,
-        step::{Afterwards, Sort, StepCommit, StepId, StepReply, StepRequest, StepState, StoredStep},
+        step::{Sort, StepCommit, StepId, StepReply, StepRequest, StepState, StoredStep},
     },
     sorted,
 };
@@ -22,7 +22,7 @@ use commits::Commits;
 use matching::Matching;
 use rules::Rules;
 pub use rules::{StepDefaults, step_error};
-use step::{Change, Phase, Step};
+use step::{Change, Step, StepPhase};
 pub use step::{Interest, Order, StepResult};
 
 /// What a step is told.
@@ -43,7 +43,7 @@ pub enum Turn {
     Ended(StepResult),
 }
 
-pub enum Progress {
+pub enum Advance {
     /// Steps have turns to take, or there is nothing to do until this moment or a reply.
     Until(Option<u64>),
     Exit(Exit),
@@ -64,8 +64,8 @@ pub struct Replay {
     /// What the handler returned.
     outcomes: Option<Outcomes>,
     /// Ends the job, whatever the handler makes of it.
-    doom: Option<Failure>,
-    /// The run takes no more commits.
+    fatal_error: Option<Failure>,
+    /// The run takes the job no further, so its handler is told nothing more.
     is_closing: bool,
     /// For the run.
     pub requests: Vec<StepRequest>,
@@ -75,8 +75,9 @@ pub struct Replay {
 
 impl Replay {
     pub fn new(job: Claimed, defaults: StepDefaults, seed: u64) -> Self {
-        let (matching, commits) = (Matching::new(job.extras.journal), Commits::new(job.extras.journal));
-        let (steps, ended, outcomes, doom, requests, woken) = Default::default();
+        let (matching, commits) =
+            (Matching::new(job.extras.journal), Commits::new(job.extras.journal, defaults.most_children));
+        let (steps, ended, outcomes, fatal_error, requests, woken) = Default::default();
         let (rules, turn, turned_at, last_begun_turn) = (Rules::new(job, defaults, seed), 0, 0, 0);
         Self {
             rules,
@@ -88,7 +89,7 @@ impl Replay {
             turned_at,
             last_begun_turn,
             outcomes,
-            doom,
+            fatal_error,
             is_closing: false,
             requests,
             woken,
@@ -100,7 +101,7 @@ impl Replay {
         if let Some(defect) = rules::defect(&row.name, &order).or_else(|| self.matching.excess(&row.name)) {
             self.fail(Failure::Fatal(defect));
         }
-        let (phase, turn) = (Phase::Unmatched, self.turn);
+        let (phase, turn) = (StepPhase::Unmatched, self.turn);
         self.steps.insert(
             id,
             Step { row, order, phase, turn, began_at: now, interest: Interest::Now, must_stop: false, timeout_ms: 0 },
@@ -115,16 +116,16 @@ impl Replay {
             return Some(Turn::Stop);
         }
         match step.phase {
-            Phase::Cleared => {
-                step.phase = Phase::Running;
+            StepPhase::Cleared => {
+                step.phase = StepPhase::Running;
                 Some(Turn::Run {
                     key: step.row.key(&self.rules.round),
                     attempt: step.row.attempts,
                     timeout_ms: step.timeout_ms,
                 })
             }
-            Phase::HandedOver(_) => match self.steps.remove(&id)?.phase {
-                Phase::HandedOver(result) => Some(Turn::Ended(result)),
+            StepPhase::HandedOver(_) => match self.steps.remove(&id)?.phase {
+                StepPhase::HandedOver(result) => Some(Turn::Ended(result)),
                 _ => None,
             },
             _ => None,
@@ -133,7 +134,7 @@ impl Replay {
 
     /// A step's work has ended.
     pub fn finish(&mut self, id: StepId, outcome: Outcome) {
-        if self.steps.get(&id).is_some_and(|step| matches!(step.phase, Phase::Running)) {
+        if self.steps.get(&id).is_some_and(|step| matches!(step.phase, StepPhase::Running)) {
             self.requests.push(StepRequest::Ended(id));
             self.conclude(id, outcome);
         }
@@ -151,8 +152,9 @@ impl Replay {
 
     /// Has every wait read again, as a resumed job would.
     pub fn reread_waits(&mut self) {
-        let waits = self.steps.values_mut().filter(|step| step.is_wanted() && matches!(step.phase, Phase::Waiting(_)));
-        waits.for_each(|step| step.phase = Phase::Unread);
+        let waits =
+            self.steps.values_mut().filter(|step| step.is_wanted() && matches!(step.phase, StepPhase::Waiting(_)));
+        waits.for_each(|step| step.phase = StepPhase::Unread);
     }
 
     pub fn key_of(&self, name: &str, nth: u32) -> String {
@@ -161,7 +163,7 @@ impl Replay {
 
     /// Ends the job, once the steps at work are done.
     pub fn fail(&mut self, failure: Failure) {
-        self.doom.get_or_insert(failure);
+        self.fatal_error.get_or_insert(failure);
     }
 
     pub fn handler_returned(&mut self, outcomes: Outcomes) {
@@ -176,23 +178,21 @@ impl Replay {
                 [culprit] => self.conclude(*culprit, Err(failure)),
                 suspects => self.commits.send_fewer_than(suspects.len()),
             },
-            StepReply::Returned => {
-                self.commits.take_back(&mut self.steps);
-                self.is_closing = true;
-            }
+            StepReply::Leave => self.is_closing = true,
             StepReply::Permitted { step: id, timeout_ms } => {
-                let Some(step) = self.steps.get_mut(&id).filter(|step| matches!(step.phase, Phase::Asked)) else {
+                let Some(step) = self.steps.get_mut(&id).filter(|step| matches!(step.phase, StepPhase::Asked)) else {
                     return;
                 };
                 (step.timeout_ms, step.row.attempts) = (timeout_ms, step.row.attempts.saturating_add(1));
                 let is_marked = self.rules.runs_only_once(step);
-                step.phase = if is_marked { Phase::Unwritten(Change::to(StepState::Started)) } else { Phase::Cleared };
+                step.phase =
+                    if is_marked { StepPhase::Unwritten(Change::to(StepState::Started)) } else { StepPhase::Cleared };
                 self.woken.push(id);
             }
             StepReply::Denied(id) => self.revoke(id),
             StepReply::TimedOut { step: id, after_ms } => {
                 let Some(step) = self.steps.get_mut(&id).filter(|step| step.has_permit()) else { return };
-                step.must_stop = matches!(step.phase, Phase::Running);
+                step.must_stop = matches!(step.phase, StepPhase::Running);
                 let failure = if self.rules.runs_only_once(step) { Failure::unknown } else { Failure::retry };
                 self.woken.push(id);
                 self.conclude(id, Err(failure(format!("timed out after {after_ms} ms"))));
@@ -201,28 +201,27 @@ impl Replay {
     }
 
     /// Does the next thing. The handler must have had its say on all that it has been told.
-    pub fn advance(&mut self, now: u64) -> Progress {
-        let is_over = self.outcomes.is_some() || self.doom.is_some();
-        if !is_over {
+    pub fn advance(&mut self, now: u64) -> Advance {
+        let is_over = self.outcomes.is_some() || self.fatal_error.is_some();
+        if !is_over && !self.is_closing {
             if let Some(journal) = self.matching.unloaded() {
-                if self.commits.in_flight.is_none() && !self.is_closing {
+                if self.commits.in_flight.is_none() {
                     self.requests.push(StepRequest::Commit(self.commits.load(journal)));
                 }
-                let gives_up = self.is_closing.then(|| Exit::Parked(StepCommit::default(), Afterwards::HandBack));
-                return gives_up.map_or(Progress::Until(None), Progress::Exit);
+                return Advance::Until(None);
             }
             if let Err(failure) = self.matching.match_new(&mut self.steps, &mut self.ended, &self.rules) {
                 self.fail(failure);
                 return self.advance(now);
             }
             if self.hand_over(now) {
-                return Progress::Until(None);
+                return Advance::Until(None);
             }
             waits::ripen(&mut self.steps, now);
             self.ask_for_permits();
         }
-        if self.is_closing || self.outcomes.is_some() || self.doom.is_some() {
-            let has_yet_to_begin = |step: &Step| matches!(step.phase, Phase::Asked | Phase::Unwritten(_));
+        if self.is_closing || self.outcomes.is_some() || self.fatal_error.is_some() {
+            let has_yet_to_begin = |step: &Step| matches!(step.phase, StepPhase::Asked | StepPhase::Unwritten(_));
             let unbegun = self.steps.iter().filter(|(_, step)| has_yet_to_begin(step)).map(|(id, _)| *id);
             Vec::from_iter(unbegun).into_iter().for_each(|id| self.revoke(id));
         }
@@ -240,8 +239,8 @@ impl Replay {
     fn hand_over(&mut self, now: u64) -> bool {
         while let Some((_, id)) = self.ended.pop_first() {
             let Some(step) = self.steps.get_mut(&id) else { continue };
-            if let Phase::Ended(result) = std::mem::replace(&mut step.phase, Phase::Void) {
-                step.phase = Phase::HandedOver(result);
+            if let StepPhase::Ended(result) = std::mem::replace(&mut step.phase, StepPhase::Void) {
+                step.phase = StepPhase::HandedOver(result);
                 (self.turn, self.turned_at) = (self.turn.saturating_add(1), now);
                 self.woken.push(id);
                 return true;
@@ -252,12 +251,12 @@ impl Replay {
 
     fn ask_for_permits(&mut self) {
         let wanted = || self.steps.values().filter(|step| step.is_wanted());
-        if let Some(step) = wanted().find(|step| matches!(step.phase, Phase::Interrupted)) {
+        if let Some(step) = wanted().find(|step| matches!(step.phase, StepPhase::Interrupted)) {
             let error = "it has one attempt, which began and was cut off, so whether it took effect is not known";
             return self.fail(Failure::Unknown(step_error(&step.row.name, error)));
         }
         for (id, step) in
-            self.steps.iter_mut().filter(|(_, step)| step.is_wanted() && matches!(step.phase, Phase::Ready))
+            self.steps.iter_mut().filter(|(_, step)| step.is_wanted() && matches!(step.phase, StepPhase::Ready))
         {
             let timeout_ms = if let Order::Do { timeout_ms, .. } = step.order { timeout_ms } else { None };
             self.requests.push(StepRequest::Permit {
@@ -265,14 +264,14 @@ impl Replay {
                 timeout_ms,
                 only_once: self.rules.runs_only_once(step),
             });
-            step.phase = Phase::Asked;
+            step.phase = StepPhase::Asked;
         }
     }
 
     /// Gives up the leave that a step has, or has asked for.
     fn revoke(&mut self, id: StepId) {
         if let Some(step) = self.steps.get_mut(&id).filter(|step| step.has_permit()) {
-            step.phase = Phase::Deferred;
+            step.phase = StepPhase::Deferred;
             self.requests.push(StepRequest::Ended(id));
         }
     }
@@ -280,19 +279,20 @@ impl Replay {
     fn conclude(&mut self, id: StepId, outcome: Outcome) {
         let Some(step) = self.steps.get_mut(&id) else { return };
         match self.rules.conclude(step, outcome) {
-            Ok(change) => step.phase = Phase::Unwritten(change),
+            Ok(change) => step.phase = StepPhase::Unwritten(change),
             Err(failure) => {
-                step.phase = Phase::Void;
+                step.phase = StepPhase::Void;
                 self.fail(failure);
             }
         }
     }
 
     fn next_commit(&mut self, now: u64) -> Option<StepCommit> {
-        let is_over = self.outcomes.is_some() || self.doom.is_some();
-        // Once the job is over, only work that has been done is worth writing.
-        let is_written = |step: &Step| step.row.sort == Sort::Do || step.is_wanted() && !is_over;
-        let is_pending = |step: &Step| matches!(step.phase, Phase::Unwritten(_) | Phase::Unread) && is_written(step);
+        let is_over = self.outcomes.is_some() || self.fatal_error.is_some();
+        // Once the job is over or leaving, only work that has been done is worth writing.
+        let is_written = |step: &Step| step.row.sort == Sort::Do || step.is_wanted() && !is_over && !self.is_closing;
+        let is_pending =
+            |step: &Step| matches!(step.phase, StepPhase::Unwritten(_) | StepPhase::Unread) && is_written(step);
         let mut ids: Vec<_> = self.steps.iter().filter(|(_, step)| is_pending(step)).map(|(id, _)| *id).collect();
         if !is_over && !self.is_closing {
             ids.splice(..0, waits::end(&mut self.steps, self.last_begun_turn, now));
@@ -304,28 +304,28 @@ impl Replay {
     }
 
     fn committed(&mut self, rows: Vec<StoredStep>, now: u64) {
-        let steps = self.commits.landed();
+        let steps = self.commits.committed();
         if self.matching.unloaded().is_some() {
             return self.matching.loaded(rows, now);
         }
         let mut rows: BTreeMap<_, _> = sorted::collect(rows.into_iter().map(|row| (row.seq, row)));
         for (id, seq) in steps {
             let Some(step) = self.steps.get_mut(&id) else { continue };
-            let Phase::Committing(change) = &mut step.phase else { continue };
+            let StepPhase::Committing(change) = &mut step.phase else { continue };
             let change = change.take();
             let taken_event = change.as_ref().and_then(|change| change.answer.as_ref()?.event_id);
             match (rows.remove(&seq), change.filter(|change| !change.needs_read(step.row.sort))) {
                 (Some(row), _) => step.adopt(row, now),
                 (None, Some(change)) => step.written(seq, change, now),
-                (None, None) => step.phase = Phase::Unmatched,
+                (None, None) => step.phase = StepPhase::Unmatched,
             }
             match step.phase {
-                Phase::Ended(_) => drop(self.ended.insert((seq, id))),
-                Phase::Cleared => {
+                StepPhase::Ended(_) => drop(self.ended.insert((seq, id))),
+                StepPhase::Cleared => {
                     self.requests.push(StepRequest::Began(id));
                     self.woken.push(id);
                 }
-                Phase::Unmatched => self.fail(Failure::retry("its steps were changed by hand while it ran")),
+                StepPhase::Unmatched => self.fail(Failure::retry("its steps were changed by hand while it ran")),
                 _ => {}
             }
             taken_event.into_iter().for_each(|event_id| waits::withdraw(&mut self.steps, event_id));

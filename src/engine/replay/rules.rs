@@ -1,6 +1,6 @@
 //! What a step's row becomes when it begins, and when an attempt at its work ends.
 
-use super::step::{Change, Order, Phase, Step};
+use super::step::{Change, Order, Step, StepPhase};
 use crate::{
     model::{
         Claimed, Done, Failure, MAX_BACKOFF_MS, MAX_DELAY_MS, Outcome, alert, backoff_ms, limits, millis,
@@ -15,6 +15,8 @@ pub struct StepDefaults {
     pub timeout_ms: u64,
     pub backoff_ms: u64,
     pub database_only: bool,
+    /// How many children one commit may call.
+    pub most_children: usize,
 }
 
 pub struct Rules {
@@ -36,7 +38,7 @@ impl Rules {
         let waiting = Change::to(StepState::Waiting);
         let change = match &step.order {
             Order::Do { .. } => {
-                (step.row.attempts, step.phase) = (0, Phase::Ready);
+                (step.row.attempts, step.phase) = (0, StepPhase::Ready);
                 return;
             }
             Order::Sleep(ms) => Change { wakes_in_ms: Some(MAX_DELAY_MS.min(*ms)), ..waiting },
@@ -56,7 +58,7 @@ impl Rules {
                 Change { child_key: child.key().map(Into::into), work: Some(Done::new().enqueue(child)), ..waiting }
             }
         };
-        step.phase = Phase::Unwritten(change);
+        step.phase = StepPhase::Unwritten(change);
     }
 
     fn max_attempts(&self, step: &Step) -> u32 {

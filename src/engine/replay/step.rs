@@ -142,7 +142,7 @@ pub struct Wait {
     pub answer: Option<Answer>,
 }
 
-pub enum Phase {
+pub enum StepPhase {
     /// It has yet to be looked for among the stored steps.
     Unmatched,
     /// Its work needs leave to run.
@@ -183,7 +183,7 @@ pub enum Interest {
 pub struct Step {
     pub row: Row,
     pub order: Order,
-    pub phase: Phase,
+    pub phase: StepPhase,
     /// How many results the handler had been given when it began this step.
     pub turn: u32,
     pub began_at: u64,
@@ -204,13 +204,13 @@ impl Step {
         self.row = Row::of(&stored);
         let wakes_at = stored.wakes_in_ms.map(|ms| read_at.saturating_add_signed(ms));
         self.phase = match stored.state {
-            StepState::Succeeded => Phase::Ended(Ok(stored.value)),
-            StepState::Failed => Phase::Ended(Err(stored.error.unwrap_or_default())),
-            StepState::Started => Phase::Interrupted,
+            StepState::Succeeded => StepPhase::Ended(Ok(stored.value)),
+            StepState::Failed => StepPhase::Ended(Err(stored.error.unwrap_or_default())),
+            StepState::Started => StepPhase::Interrupted,
             StepState::Waiting | StepState::Abandoned => {
-                Phase::Waiting(Wait { read_at, wakes_at, answer: stored.answer })
+                StepPhase::Waiting(Wait { read_at, wakes_at, answer: stored.answer })
             }
-            StepState::Reopened => Phase::Unmatched,
+            StepState::Reopened => StepPhase::Unmatched,
         };
     }
 
@@ -218,10 +218,10 @@ impl Step {
     pub fn written(&mut self, seq: u32, Change { state, value, error, wakes_in_ms, .. }: Change, now: u64) {
         self.row.stored = Some((seq, state));
         self.phase = match state {
-            StepState::Succeeded => Phase::Ended(Ok(value)),
-            StepState::Failed => Phase::Ended(Err(error.unwrap_or_default())),
-            StepState::Started => Phase::Cleared,
-            _ => Phase::Waiting(Wait {
+            StepState::Succeeded => StepPhase::Ended(Ok(value)),
+            StepState::Failed => StepPhase::Ended(Err(error.unwrap_or_default())),
+            StepState::Started => StepPhase::Cleared,
+            _ => StepPhase::Waiting(Wait {
                 read_at: now,
                 wakes_at: wakes_in_ms.map(|ms| now.saturating_add(ms)),
                 answer: None,
@@ -232,8 +232,8 @@ impl Step {
     /// Whether the run counts it as at work, or as waiting to be.
     pub fn has_permit(&self) -> bool {
         match &self.phase {
-            Phase::Asked | Phase::Cleared | Phase::Running => true,
-            Phase::Unwritten(change) | Phase::Committing(Some(change)) => change.state == StepState::Started,
+            StepPhase::Asked | StepPhase::Cleared | StepPhase::Running => true,
+            StepPhase::Unwritten(change) | StepPhase::Committing(Some(change)) => change.state == StepState::Started,
             _ => false,
         }
     }

@@ -3,17 +3,17 @@
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
-use super::step::{Change, Phase, Step, Wait};
+use super::step::{Change, Step, StepPhase, Wait};
 use crate::model::step::{Answer, Sort, StepId, StepState};
 
 /// Moves on the waits whose time has come and that need more than a write: a retry runs, and an event is looked for
 /// once more before its timeout is stored.
 pub fn ripen(steps: &mut BTreeMap<StepId, Step>, now: u64) {
     for step in steps.values_mut().filter(|step| step.is_wanted()) {
-        let Phase::Waiting(Wait { read_at, wakes_at: Some(wakes_at), answer: None }) = step.phase else { continue };
+        let StepPhase::Waiting(Wait { read_at, wakes_at: Some(wakes_at), answer: None }) = step.phase else { continue };
         match step.row.sort {
-            Sort::Do if wakes_at <= now => step.phase = Phase::Ready,
-            Sort::Event if (read_at.saturating_add(1)..=now).contains(&wakes_at) => step.phase = Phase::Unread,
+            Sort::Do if wakes_at <= now => step.phase = StepPhase::Ready,
+            Sort::Event if (read_at.saturating_add(1)..=now).contains(&wakes_at) => step.phase = StepPhase::Unread,
             _ => {}
         }
     }
@@ -27,11 +27,11 @@ pub fn ripen(steps: &mut BTreeMap<StepId, Step>, now: u64) {
 /// event only if the job has nothing else to do.
 pub fn end(steps: &mut BTreeMap<StepId, Step>, last_begun_turn: u32, now: u64) -> Vec<StepId> {
     let wanted = || steps.iter().filter(|(_, step)| step.is_wanted());
-    let is_idle = wanted().all(|(_, step)| matches!(step.phase, Phase::Waiting(_)));
-    let is_settled = !wanted().any(|(_, step)| matches!(step.phase, Phase::Unwritten(_) | Phase::Unread));
+    let is_idle = wanted().all(|(_, step)| matches!(step.phase, StepPhase::Waiting(_)));
+    let is_settled = !wanted().any(|(_, step)| matches!(step.phase, StepPhase::Unwritten(_) | StepPhase::Unread));
     let mut ends = Vec::new();
     for (id, step) in wanted() {
-        let Phase::Waiting(wait) = &step.phase else { continue };
+        let StepPhase::Waiting(wait) = &step.phase else { continue };
         let event_id = wait.answer.as_ref().and_then(|answer| answer.event_id);
         let moment = match &wait.answer {
             Some(_) if event_id.is_some() && step.turn < last_begun_turn && !is_idle => continue,
@@ -52,8 +52,8 @@ pub fn end(steps: &mut BTreeMap<StepId, Step>, last_begun_turn: u32, now: u64) -
     }
     for id in &chosen {
         let Some(step) = steps.get_mut(id) else { continue };
-        let Phase::Waiting(Wait { answer, .. }) = &mut step.phase else { continue };
-        step.phase = Phase::Unwritten(ended_by(answer.take()));
+        let StepPhase::Waiting(Wait { answer, .. }) = &mut step.phase else { continue };
+        step.phase = StepPhase::Unwritten(ended_by(answer.take()));
     }
     chosen
 }
@@ -68,7 +68,7 @@ fn ended_by(answer: Option<Answer>) -> Change {
 /// Has the waits that were offered `event_id` read again, now that another has taken it.
 pub fn withdraw(steps: &mut BTreeMap<StepId, Step>, event_id: i64) {
     let was_offered = |wait: &Wait| wait.answer.as_ref().is_some_and(|answer| answer.event_id == Some(event_id));
-    for step in steps.values_mut().filter(|step| matches!(&step.phase, Phase::Waiting(wait) if was_offered(wait))) {
-        step.phase = Phase::Unread;
+    for step in steps.values_mut().filter(|step| matches!(&step.phase, StepPhase::Waiting(wait) if was_offered(wait))) {
+        step.phase = StepPhase::Unread;
     }
 }

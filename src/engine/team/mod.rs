@@ -1,28 +1,31 @@
 //! What a runner's run does beyond an ordinary one: it takes requests while it works, watches for the next due time,
 //! and calls in other runners.
 //!
-//! Every request for a look goes to runner 0, and one that cannot take it passes it to the next. The run that takes it
-//! *watches*: it looks again at each due time, and when another run's lease ends. A run that was only called in to help
+//! Every request for a poll goes to runner 0, and one that cannot take it passes it to the next. The run that takes it
+//! *watches*: it polls again at each due time, and when another run's lease ends. A run that was only called in to help
 //! tells runner 0 of the due times that it makes, so that a delayed job wakes one runner and not all of them.
 
 mod recruiting;
+mod standing;
 
 use super::{
-    budget::Budget,
+    Setup,
     jobs::{Held, Jobs, Load},
+    scheduler::Scheduler,
 };
 use crate::{
     db::Reply,
-    model::{Error, Kind, Need, Reason, RunnerAnswer, Verdict},
+    model::{Error, Reason, RunRequest, RunnerAnswer, Verdict},
     store::{
         Batch, Rows,
         runners::{self, BusyRunner, NextDue, Startable},
     },
 };
 use recruiting::Recruiting;
+pub use standing::Standing;
 
-/// A burst of wakes shares a look.
-const LOOK_GAP_MS: u64 = 25;
+/// A burst of wakes shares a poll.
+const POLL_GAP_MS: u64 = 25;
 /// A run that can no longer claim keeps its duties this long, in case it is about to end.
 const HANDOVER_MS: u64 = 300;
 /// How often a helper tells runner 0 that it has made more jobs than it can start.
@@ -42,9 +45,27 @@ pub struct Seat {
 #[derive(Clone, Copy, Default)]
 pub struct TeamWork {
     /// It admits and claims because it was asked to, or because a due time has come.
-    pub looks: bool,
+    pub polls: bool,
     /// It counts the jobs that others could start.
     pub counts: bool,
+}
+
+/// When each of those is next due.
+#[derive(Clone, Copy, Default)]
+pub struct TeamDue {
+    polls_at: Option<u64>,
+    counts_at: Option<u64>,
+}
+
+impl TeamDue {
+    pub fn earliest(self) -> Option<u64> {
+        self.polls_at.into_iter().chain(self.counts_at).min()
+    }
+
+    pub fn work(self, now: u64) -> TeamWork {
+        let is_due = |moment: Option<u64>| moment.is_some_and(|moment| now >= moment);
+        TeamWork { polls: is_due(self.polls_at), counts: is_due(self.counts_at) }
+    }
 }
 
 pub struct TeamRows {
@@ -57,15 +78,15 @@ pub struct TeamRows {
 pub struct Team {
     pub seat: Seat,
     watches: bool,
-    /// What has been asked for and not yet looked for, and what the batch in flight is looking for.
-    asked: Option<Need>,
-    looking: Option<Need>,
-    looked_at: u64,
+    /// What has been asked for and not yet polled for, and what the batch in flight is polling for.
+    asked: Option<RunRequest>,
+    polling: Option<RunRequest>,
+    polled_at: u64,
     due_at: Option<u64>,
     /// When the run stopped claiming.
     closed_at: Option<u64>,
     /// What runner 0 has yet to be told, the last due time that it was told, and when it may next hear of a surplus.
-    to_tell: Option<Need>,
+    to_tell: Option<RunRequest>,
     told_due_at: u64,
     may_tell_at: u64,
     recruiting: Recruiting,
@@ -81,8 +102,8 @@ impl Team {
             seat,
             watches: seat.number == 0,
             asked: None,
-            looking: None,
-            looked_at: 0,
+            polling: None,
+            polled_at: 0,
             due_at: None,
             closed_at: None,
             to_tell: None,
@@ -94,9 +115,9 @@ impl Team {
         }
     }
 
-    pub fn asked(&mut self, need: Need) {
-        self.watches |= need.reason > Reason::Help;
-        self.asked = Need::merge(self.asked, Some(need));
+    pub fn asked(&mut self, request: RunRequest) {
+        self.watches |= request.reason > Reason::Help;
+        self.asked = RunRequest::merge(self.asked, Some(request));
     }
 
     pub fn is_open(&self) -> bool {
@@ -111,57 +132,57 @@ impl Team {
         self.watches
     }
 
-    /// The next look that this run owes, unless someone else takes it over.
-    pub fn owed(&self) -> Option<Need> {
-        let due = self.due_at.filter(|_| self.watches).map(Need::wake);
-        Need::merge(Need::merge(self.asked, self.looking), due)
+    /// The next poll that this run owes, unless someone else takes it over.
+    pub fn owed(&self) -> Option<RunRequest> {
+        let due = self.due_at.filter(|_| self.watches).map(RunRequest::wake);
+        RunRequest::merge(RunRequest::merge(self.asked, self.polling), due)
     }
 
-    fn look_at(&self) -> Option<u64> {
-        self.owed().filter(|_| self.is_open()).map(|need| need.at.max(self.looked_at.saturating_add(LOOK_GAP_MS)))
+    fn poll_at(&self) -> Option<u64> {
+        self.owed().filter(|_| self.is_open()).map(|request| request.at.max(self.polled_at.saturating_add(POLL_GAP_MS)))
     }
 
-    fn count_at(&self, jobs: &Jobs) -> Option<u64> {
+    /// Whether a poll is owed so soon that ending the run for it would be a waste.
+    pub fn is_about_to_poll(&self, now: u64) -> bool {
+        self.poll_at().is_some_and(|moment| moment <= now.saturating_add(POLL_GAP_MS))
+    }
+
+    /// It counts the jobs that others could start only once its own slots are `full_of_slow_jobs_at` some moment.
+    pub fn due_at(&self, full_of_slow_jobs_at: Option<u64>) -> TeamDue {
         let may_recruit = self.watches && self.is_open() && self.seat.runners > 1;
-        Some(self.recruiting.next_count_at().filter(|_| may_recruit)?.max(jobs.full_of_slow_jobs_at()?))
+        let counts_at = self.recruiting.next_count_at().zip(full_of_slow_jobs_at).filter(|_| may_recruit);
+        TeamDue { polls_at: self.poll_at(), counts_at: counts_at.map(|(counts_at, full_at)| counts_at.max(full_at)) }
     }
 
-    /// Whether a look is owed so soon that ending the run for it would be a waste.
-    pub fn is_about_to_look(&self, now: u64) -> bool {
-        self.look_at().is_some_and(|moment| moment <= now.saturating_add(LOOK_GAP_MS))
+    pub fn hands_over_at(&self) -> Option<u64> {
+        self.closed_at.map(|moment| moment.saturating_add(HANDOVER_MS))
     }
 
-    pub fn work(&self, jobs: &Jobs, now: u64) -> TeamWork {
-        let is_due = |moment: Option<u64>| moment.is_some_and(|moment| now >= moment);
-        TeamWork { looks: is_due(self.look_at()), counts: is_due(self.count_at(jobs)) }
-    }
-
-    pub fn deadlines(&self, jobs: &Jobs) -> impl Iterator<Item = u64> + use<> {
-        let hands_over_at = self.closed_at.map(|moment| moment.saturating_add(HANDOVER_MS));
-        [self.look_at(), self.count_at(jobs), hands_over_at].into_iter().flatten()
-    }
-
-    /// A request that comes after this is not served by the batch, whose look may already be over.
     #[inline(never)]
-    pub fn begin(&mut self, work: TeamWork, now: u64) {
-        if work.looks {
-            self.looking = Need::merge(self.looking, self.asked.take_if(|need| need.at <= now));
-            self.looked_at = now;
+    pub fn add_to(
+        &mut self,
+        batch: &mut Batch,
+        reading: Reading,
+        jobs: &Jobs,
+        scheduler: &Scheduler,
+        now: u64,
+    ) -> TeamRows {
+        let Reading { work, load, setup, run } = reading;
+        if work.polls {
+            // A request that comes after this is not served by the batch, whose poll may already be over.
+            self.polling = RunRequest::merge(self.polling, self.asked.take_if(|request| request.at <= now));
+            self.polled_at = now;
         }
-    }
-
-    #[inline(never)]
-    pub fn add_to(&self, batch: &mut Batch, reading: Reading, jobs: &Jobs, budget: &Budget) -> TeamRows {
-        let Reading { work, load, kinds, run } = reading;
-        let names = |wanted: &dyn Fn(&Kind) -> bool| {
-            Vec::from_iter(kinds.iter().filter(|kind| wanted(kind)).map(|kind| &*kind.name))
+        let names = |wanted: &dyn Fn(usize) -> bool| {
+            let kinds = setup.kinds.iter().enumerate().filter(|(place, _)| wanted(*place));
+            Vec::from_iter(kinds.map(|(_, kind)| &*kind.name))
         };
         let next_due = batch.read_repeatable(runners::next_due(&names(&|_| true), run, self.watches));
         let count = work.counts.then(|| {
             // With slots free, only the connections are short, and this run takes the other kinds itself.
-            let kinds = names(&|kind| kind.fetches > 0 || jobs.slots.free() == 0);
+            let kinds = names(&|kind| scheduler.needs_connection(kind) || jobs.slots.free() == 0);
             let up_to = self.recruiting.count_up_to(self.seat.runners.saturating_sub(1), jobs.slots.usable());
-            let startable = runners::count_startable(&kinds, up_to, run, budget.writes.allowance().daily_writes);
+            let startable = runners::count_startable(&kinds, up_to, run, setup.settings.daily_writes());
             (batch.read_repeatable(startable), batch.read_repeatable(runners::busy_runners()))
         });
         let makes_work = |verdict: &Verdict| !matches!(verdict, Verdict::Succeed { .. });
@@ -174,14 +195,14 @@ impl Team {
         TeamRows { next_due, count, made_work }
     }
 
-    /// `left_jobs` says that the run's last claim got all that it asked for.
+    /// `has_backlog` says that the run's last claim got all that it asked for.
     #[inline(never)]
-    pub fn landed(
+    pub fn committed(
         &mut self,
         work: TeamWork,
         rows: &TeamRows,
         reply: &Reply,
-        left_jobs: bool,
+        has_backlog: bool,
         jobs: &Jobs,
         now: u64,
     ) -> Result<(), Error> {
@@ -190,53 +211,54 @@ impl Team {
             self.rests_until = Some(now.saturating_add(day_left_ms));
         }
         // A time that passed while the batch was on its way is no longer in the database's future.
-        let missed = self.due_at.filter(|moment| *moment <= now && !(work.looks && *moment <= self.looked_at));
+        let missed = self.due_at.filter(|moment| *moment <= now && !(work.polls && *moment <= self.polled_at));
         let next = due_in_ms.map(|ms| now.saturating_add_signed(ms.max(0)));
         self.due_at = missed.filter(|_| self.watches).or(next);
-        if work.looks {
-            self.looking = None;
+        if work.polls {
+            self.polling = None;
             self.recruiting.heard_of_jobs();
         }
         if let Some((startable, busy)) = &rows.count {
             let others = (0..self.seat.runners).filter(|runner| *runner != self.seat.number);
             self.recruiting.counted(startable.only(reply)?.jobs, &busy.all(reply)?, others, jobs.slots.usable(), now);
-        } else if left_jobs {
+        } else if has_backlog {
             self.recruiting.suspect_more();
         }
         if rows.made_work && !(self.watches && self.is_open()) {
-            self.tell_of_work(left_jobs, now);
+            self.tell_of_work(has_backlog, now);
         }
         Ok(())
     }
 
-    fn tell_of_work(&mut self, left_jobs: bool, now: u64) {
-        let has_surplus = !self.is_open() || left_jobs && now >= self.may_tell_at;
-        let is_news = |due_at: &u64| self.told_due_at <= now || due_at.saturating_add(LOOK_GAP_MS) < self.told_due_at;
+    fn tell_of_work(&mut self, has_backlog: bool, now: u64) {
+        let has_surplus = !self.is_open() || has_backlog && now >= self.may_tell_at;
+        let is_news = |due_at: &u64| self.told_due_at <= now || due_at.saturating_add(POLL_GAP_MS) < self.told_due_at;
         if has_surplus {
-            (self.to_tell, self.may_tell_at) = (Some(Need::wake(now)), now.saturating_add(TELL_GAP_MS));
+            (self.to_tell, self.may_tell_at) = (Some(RunRequest::wake(now)), now.saturating_add(TELL_GAP_MS));
         } else if let Some(due_at) = self.due_at.filter(is_news) {
-            (self.to_tell, self.told_due_at) = (Need::merge(self.to_tell, Some(Need::wake(due_at))), due_at);
+            (self.to_tell, self.told_due_at) =
+                (RunRequest::merge(self.to_tell, Some(RunRequest::wake(due_at))), due_at);
         }
     }
 
     /// Hands what it owes to runner 0, once the run has been closed for a while and still has jobs to see out.
-    pub fn hand_over(&mut self, unserved: Option<Need>, now: u64) -> bool {
-        let is_time = self.closed_at.is_some_and(|moment| now >= moment.saturating_add(HANDOVER_MS));
+    pub fn hand_over(&mut self, unserved: Option<RunRequest>, now: u64) -> bool {
+        let is_time = self.hands_over_at().is_some_and(|moment| now >= moment);
         if is_time && self.watches {
-            self.to_tell = Need::merge(Need::merge(self.to_tell, unserved), self.owed());
-            (self.asked, self.looking, self.watches) = (None, None, false);
+            self.to_tell = RunRequest::merge(RunRequest::merge(self.to_tell, unserved), self.owed());
+            (self.asked, self.polling, self.watches) = (None, None, false);
         }
         is_time
     }
 
     /// The next request to send, and to which runner.
     #[inline(never)]
-    pub fn next_request(&mut self, budget: &mut Budget, now: u64) -> Option<(u32, Need)> {
-        let help = Need { reason: Reason::Help, at: now };
-        if self.to_tell.is_some() && budget.pay_for_request(true) {
-            return self.to_tell.take().map(|need| (0, need));
+    pub fn next_request(&mut self, scheduler: &mut Scheduler, now: u64) -> Option<(u32, RunRequest)> {
+        let help = RunRequest { reason: Reason::Help, at: now };
+        if self.to_tell.is_some() && scheduler.pay_for_request(true) {
+            return self.to_tell.take().map(|request| (0, request));
         }
-        if !self.recruiting.to_ask.is_empty() && budget.pay_for_request(false) {
+        if !self.recruiting.to_ask.is_empty() && scheduler.pay_for_request(false) {
             return Some((self.recruiting.to_ask.remove(0), help));
         }
         None
@@ -253,8 +275,8 @@ impl Team {
     }
 
     /// What is still owed as the run ends.
-    pub fn leftover(&self) -> Option<Need> {
-        Need::merge(self.owed(), self.to_tell)
+    pub fn leftover(&self) -> Option<RunRequest> {
+        RunRequest::merge(self.owed(), self.to_tell)
     }
 }
 
@@ -262,6 +284,6 @@ impl Team {
 pub struct Reading<'a> {
     pub work: TeamWork,
     pub load: Load,
-    pub kinds: &'a [Kind],
+    pub setup: &'a Setup,
     pub run: &'a str,
 }

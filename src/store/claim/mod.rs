@@ -34,8 +34,10 @@ pub struct Ask<'a> {
     /// The timeouts of the kinds whose one-attempt jobs must not be cut short.
     pub timeouts: ByName,
     pub last_queue: Option<&'a str>,
-    /// What this batch has paid for its own time. The claim takes nothing if runs were over their share without it.
+    /// What this batch has paid for its results' time. The claim takes nothing if runs were over their share without it.
     pub prepaid_ms: Option<f64>,
+    /// What it pays for each job that it gets.
+    pub per_job_ms: f64,
     pub daily_writes: u64,
     pub lease_ms: u64,
 }
@@ -85,6 +87,7 @@ pub fn claim(batch: &mut Batch, ask: &Ask, operation: &OperationId) -> Claim {
         operation = operation.as_str(),
     );
     let rows = batch.read_or(claim.into(), query!(claimed_by, operation = operation.as_str()).into());
+    batch.extend((ask.per_job_ms > 0.0).then(|| query!(prepay, per_job_ms = ask.per_job_ms)));
     batch.push(query!(spend_rate, operation = operation.as_str()));
     Claim { rows, operation: operation.as_str().into() }
 }

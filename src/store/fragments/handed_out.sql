@@ -17,7 +17,7 @@ json_array(
       ),
       '$.meta', substr(job.meta, 1, 5000),
       '$.rounds', job.rounds,
-      '$.suspected', job.history ->> '$[#-1].suspected' IS job.version,
+      '$.needs', json(iif(job.history ->> '$[#-1].needs.version' IS job.version, job.history -> '$[#-1].needs', '[0,0]')),
       '$.journal', json((
         SELECT json_array(bytes, seq, round <> {round}) FROM d1q_steps WHERE job_id = job.id ORDER BY seq DESC LIMIT 1
       )),

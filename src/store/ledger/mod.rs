@@ -41,7 +41,7 @@ impl Entry<'_> {
         vec![advance, expect_changes(label, 1)]
     }
 
-    /// Makes sure that this batch cannot land from now on. The [`position`] after it says whether it has.
+    /// Makes sure that this batch cannot commit from now on. The [`position`] after it says whether it has.
     pub fn close(&self) -> Statement {
         let Self { run, alive_ms, after: Position { voided, .. }, .. } = *self;
         let Origin { source, runner, runner_error } = self.origin.clone();
@@ -50,6 +50,11 @@ impl Entry<'_> {
             _ => query!(close, run, seq = self.seq(), voided),
         }
     }
+}
+
+/// Aborts its batch with `label` if the day's writes are spent.
+pub fn require_writes(daily_writes: u64, label: String) -> Statement {
+    query!(require_writes, daily_writes, label)
 }
 
 pub fn record_error(run: &str, source: Source, error: &str) -> Statement {
@@ -68,6 +73,8 @@ pub struct Totals<'a> {
     pub database_time: DatabaseTime,
     /// New estimates for kinds' effects. It is a JSON object, in which null forgets one.
     pub effect_writes: &'a str,
+    /// The same for the calls and fetches of kinds' attempts.
+    pub kind_usage: String,
     /// Jobs admitted from a flood, less jobs started.
     pub admitted_ahead: i64,
     pub runner_error: Option<&'a str>,
@@ -95,6 +102,7 @@ pub fn add_totals(totals: &Totals) -> Statement {
         burst_ms,
         longest_wait_ms,
         effect_writes = totals.effect_writes,
+        kind_usage = &totals.kind_usage,
         admitted_ahead,
         runner_error,
         runner_ms,

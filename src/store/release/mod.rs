@@ -15,20 +15,18 @@ pub fn release(returned: &[(Ticket, Return)]) -> impl Iterator<Item = Statement>
         returned.iter().filter(|(_, why)| wanted(*why)).map(|(ticket, _)| ticket).collect()
     };
     let stopped = returned.iter().filter_map(|(ticket, why)| match why {
-        Return::Stopped(cause) => {
-            Some((ticket, (cause.text(), *cause == StopCause::InvocationEnded, *cause == StopCause::EffectsSuspected)))
-        }
+        Return::Stopped(cause) => Some((ticket, (cause.text(), *cause == StopCause::InvocationEnded, cause.needs()))),
         _ => None,
     });
     let unused = those(|why| matches!(why, Return::Refund | Return::Blocked));
-    let all = those(|_| true);
+    let all = tickets::bare(&those(|_| true));
     [
         tickets::with_data(stopped).map(|tickets| query!(record_stop, tickets)),
         tickets::bare(&those(|why| why == Return::Abandon)).map(|tickets| query!(abandon, tickets)),
         refund_rate(&unused),
         tickets::bare(&those(|why| why == Return::Blocked)).map(|tickets| query!(reexamine, tickets)),
-        tickets::bare(&all).map(|tickets| query!(hand_back, tickets)),
-        tickets::bare(&all).map(|tickets| query!(release, tickets)),
+        all.as_deref().map(|tickets| query!(hand_back, tickets)),
+        all.map(|tickets| query!(release, tickets)),
     ]
     .into_iter()
     .flatten()

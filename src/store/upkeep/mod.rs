@@ -3,15 +3,32 @@ use serde::Deserialize;
 use super::{Query, query};
 use crate::{
     db::{Statement, flag},
+    model::Settings,
     text,
 };
 
-/// What the day allows.
+/// Waiting jobs are admitted, and a commit calls children, at most this part of the day's allowance at a time.
+const AHEAD_PART: u64 = 50;
+/// A child with its index entries, and the step that calls it with its own.
+const WRITES_PER_CHILD: u64 = 11;
+
+/// What the day allows, in numbers that D1 can bind.
 #[derive(Clone, Copy)]
 pub struct Allowance {
     pub daily_writes: u64,
     /// How many more jobs may be admitted in a day than have started.
     pub most_ahead: u64,
+}
+
+impl Allowance {
+    pub fn of(settings: &Settings) -> Self {
+        Self { daily_writes: settings.daily_writes(), most_ahead: (settings.daily_writes() / AHEAD_PART).max(10) }
+    }
+
+    /// How many children one commit may call.
+    pub fn most_children(self) -> usize {
+        self.most_ahead.div_ceil(WRITES_PER_CHILD).try_into().unwrap_or(usize::MAX)
+    }
 }
 
 /// The bounds on one slice of upkeep.
@@ -55,6 +72,11 @@ pub struct RemainingWork {
     pub busy_for_ms: i64,
     /// A JSON object: the rows that one job's effects write, by kind.
     pub effect_writes: Option<String>,
+    /// A JSON object: the calls and fetches that an attempt makes, by kind.
+    pub kind_usage: Option<String>,
+    /// It is false only if the run might have to wait for its share, and would then find no job.
+    #[serde(deserialize_with = "flag")]
+    pub has_unclaimed: bool,
     /// How many jobs the last search found.
     pub overtakers: Option<usize>,
     #[serde(deserialize_with = "flag")]

@@ -4,6 +4,16 @@ WITH due (unadmitted) AS MATERIALIZED (
 )
 SELECT
   {writes_left} AS writes_left, {spare_writes} AS spare_writes, {busy_for_ms} AS busy_for_ms, effect_writes,
+  nullif(kind_usage, '{}') AS kind_usage,
+  -- It is read only once the share's burst is partly spent, and from the back, since claims take from the front.
+  iif({busy_for_ms} < -1000, 1, EXISTS (
+    SELECT 1 FROM json_each(:kinds) AS lane WHERE (
+      SELECT 1 FROM d1q_jobs AS job INDEXED BY d1q_jobs_ready
+      WHERE stage = 'ready' AND kind = lane.value
+        AND NOT EXISTS (SELECT 1 FROM d1q_claims WHERE job_id = job.id AND lease_until >= {now})
+      ORDER BY queue DESC, priority, due_at DESC LIMIT 1
+    )
+  )) AS has_unclaimed,
   unadmitted, iif(unadmitted, {admissions_left}, 0) AS admissions_left,
   iif(unadmitted, EXISTS ({unsearched}), 0) AS unsearched, json_array_length(overtakers) AS overtakers,
   EXISTS (SELECT 1 FROM d1q_jobs INDEXED BY d1q_jobs_changed WHERE stage = 'changed') AS changed,

@@ -4,16 +4,13 @@ use std::collections::BTreeMap;
 
 use crate::{
     model::{Kind, Settings},
-    store::upkeep::{Allowance, RemainingWork},
+    store::upkeep::RemainingWork,
     text,
 };
 
-/// Waiting jobs are admitted at most this part of the day's allowance ahead of the jobs that start.
-const AHEAD_PART: u64 = 50;
-
 pub struct DailyWrites {
     allowance: Option<u64>,
-    /// `None` until a batch has landed.
+    /// `None` until a batch has committed.
     left: Option<u64>,
     /// What the effects of the jobs that have started are expected to write.
     promised: u64,
@@ -44,14 +41,8 @@ impl DailyWrites {
         Self { allowance: settings.daily_writes, left: None, promised: 0, kinds, revised: None }
     }
 
-    pub fn is_limited(&self) -> bool {
-        self.allowance.is_some()
-    }
-
-    /// In numbers that D1 can bind.
-    pub fn allowance(&self) -> Allowance {
-        let daily_writes = self.allowance.unwrap_or(1 << 50);
-        Allowance { daily_writes, most_ahead: (daily_writes / AHEAD_PART).max(10) }
+    pub fn spend_all(&mut self) {
+        self.left = Some(0);
     }
 
     pub fn any_left(&self) -> bool {
@@ -72,17 +63,17 @@ impl DailyWrites {
     }
 
     /// How many more jobs the day allows, by the costliest kind that has started. One always may.
-    pub(super) fn jobs_affordable(&self) -> usize {
+    pub fn jobs_affordable(&self) -> usize {
         let costliest = self.kinds.iter().filter(|kind| kind.has_started).map(|kind| kind.estimate).max();
         let jobs = self.unpromised().checked_div(costliest.unwrap_or(0)).unwrap_or(u64::MAX);
         jobs.max(1).try_into().unwrap_or(usize::MAX)
     }
 
-    pub(super) fn can_pay(&self, kind: usize) -> bool {
+    pub fn can_pay(&self, kind: usize) -> bool {
         self.any_left() || self.estimate(kind) == 0
     }
 
-    pub(super) fn promise(&mut self, kind: usize) {
+    pub fn promise(&mut self, kind: usize) {
         self.promised = self.promised.saturating_add(self.estimate(kind));
         if let Some(kind) = self.kinds.get_mut(kind) {
             kind.has_started = true;
@@ -95,16 +86,16 @@ impl DailyWrites {
         unseen.map(|kind| kind.is_being_measured = true).is_some()
     }
 
-    /// A batch that wrote `rows` has landed. `effects` has the kind of each job that it settled, and what its effects
+    /// A batch that wrote `rows` has committed. `effects` has the kind of each job that it settled, and what its effects
     /// wrote. `in_hand` has the kind of each job that has started and is not yet written.
-    pub(super) fn observe(
+    pub fn learn(
         &mut self,
         remaining: &RemainingWork,
         rows: u64,
         effects: &[(usize, u64)],
         in_hand: impl Iterator<Item = usize>,
     ) {
-        if !self.is_limited() {
+        if self.allowance.is_none() {
             return;
         }
         if let (None, Some(stored)) = (self.left, &remaining.effect_writes) {

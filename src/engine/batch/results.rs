@@ -1,16 +1,18 @@
 //! The part of a batch that is for the jobs which the run holds: their progress, verdicts, effects and heartbeats.
 
-use std::ops::Range;
+use std::{collections::VecDeque, ops::Range};
 
-use super::{
-    State,
-    heartbeats::Heartbeats,
-    jobs::{Load, Outbox},
-    steps,
-};
+use super::{heartbeats::Heartbeats, plan::BatchPlan};
 use crate::{
     db::Reply,
-    model::{KindCounts, OperationId, Report, Return, report},
+    engine::{
+        Action, Notice, Setup,
+        counts::Counts,
+        jobs::{Jobs, Lease, Load, Outbox, lose},
+        progress::Progress,
+        steps::{self, Answer},
+    },
+    model::{Error, Kind, KindCounts, OperationId, Report, Return, report},
     store::{self, Batch, Rows, release, settle, steps::StepRow},
 };
 
@@ -26,15 +28,16 @@ pub struct Tally {
 
 impl Tally {
     #[inline(never)]
-    pub fn of(State { setup, jobs, kind_counts, .. }: &State, counts: &Report, load: Load) -> Self {
-        let (mut added, mut kinds) = (Report::default(), kind_counts.clone());
-        let mut ended_links = jobs.outbox.returned(load).iter().filter(|(_, why)| *why == Return::Blocked).count();
-        for item in jobs.outbox.items(load) {
+    pub fn of(outbox: &Outbox, load: Load, all_kinds: &[Kind], counts: &Report, by_kind: &KindCounts) -> Self {
+        let (mut added, mut kinds) = (Report::default(), by_kind.clone());
+        let mut ended_links = outbox.returned(load).iter().filter(|(_, why)| *why == Return::Blocked).count();
+        for item in outbox.items(load) {
             added.count(item.verdict);
             ended_links = ended_links.saturating_add((item.held.is_linked() && !item.verdict.keeps_claim()).into());
-            let Some(kind) = setup.kinds.get(item.held.cost.kind) else { continue };
+            let Some(kind) = all_kinds.get(item.held.kind) else { continue };
             // The time of an `on_failure` is not that of an attempt.
-            kinds.count(&kind.name, item.verdict, item.held.took_ms.filter(|_| item.held.ending().is_none()));
+            let took_ms = item.held.took_ms.filter(|_| item.held.ending().is_none());
+            kinds.count(&kind.name, item.verdict, took_ms.map(|ms| (ms, item.held.used)));
         }
         report::add(&mut added.handed_back, load.returned);
         Self { added, counts: counts.plus(&added), kinds, ended_links }
@@ -43,9 +46,10 @@ impl Tally {
 
 /// What the run must remember of it until the reply.
 pub struct HeldPart {
-    pub tally: Tally,
-    pub steps: Option<Rows<StepRow>>,
-    pub heartbeats: Heartbeats,
+    load: Load,
+    tally: Tally,
+    steps: Option<Rows<StepRow>>,
+    heartbeats: Heartbeats,
     /// Where each job's effects are among the statements.
     effects: Vec<Range<usize>>,
 }
@@ -54,22 +58,54 @@ impl HeldPart {
     #[inline(never)]
     pub fn add_to(
         batch: &mut Batch,
-        State { jobs, budget, progress, .. }: &State,
-        (load, tally): (Load, Tally),
+        (jobs, progress): (&Jobs, &Progress),
+        (&BatchPlan { load, lease_ms, .. }, tally): (&BatchPlan, Tally),
         operation: &OperationId,
-        lease_ms: u64,
+        setup: &Setup,
         now: u64,
     ) -> Box<Self> {
         progress.add_to(batch, jobs);
         let effects = settling(batch, &jobs.outbox, load, operation, now);
         let steps = store::steps::read(&steps::in_load(&jobs.outbox, load)).map(|query| batch.read_repeatable(query));
-        let heartbeats = Heartbeats::add_to(batch, jobs, budget, load, lease_ms, now);
-        Box::new(Self { tally, steps, heartbeats, effects })
+        let heartbeats = Heartbeats::add_to(batch, jobs, load, lease_ms, lease_ms > setup.settings.lease_ms, now);
+        Box::new(Self { load, tally, steps, heartbeats, effects })
+    }
+
+    /// Takes what was written out of the outbox, and gives the answers for the handlers whose steps it committed.
+    /// Renewals and marks are safe to repeat, so if the reply was lost there is no `lease`, and they are simply still due.
+    #[inline(never)]
+    pub fn committed(
+        &self,
+        jobs: &mut Jobs,
+        counts: &mut Counts,
+        actions: &mut VecDeque<Action>,
+        reply: &Reply,
+        lease: Option<Lease>,
+        now: u64,
+    ) -> Result<Vec<Answer>, Error> {
+        let found = self.steps.as_ref().map(|rows| store::steps::found(rows, reply)).transpose()?;
+        let answers = steps::answers(&jobs.outbox, self.load, found.unwrap_or_default());
+        for item in jobs.outbox.items(self.load) {
+            if let Some((state, error)) = item.verdict.bad_end() {
+                actions.push_back(Action::Log(Notice::JobEnded {
+                    job: item.held.job.clone(),
+                    state,
+                    error: error.into(),
+                }));
+            }
+        }
+        (counts.total, counts.by_kind) = (counts.total.plus(&self.tally.added), self.tally.kinds.clone());
+        jobs.outbox.committed(self.load);
+        if let Some(lease) = lease {
+            let lost = self.heartbeats.committed(jobs, reply, lease)?;
+            lose(jobs, &lost, now);
+        }
+        Ok(answers)
     }
 
     /// For each job that it settled: its kind, and the rows that its effects wrote.
     #[inline(never)]
-    pub fn effect_rows(&self, outbox: &Outbox, load: Load, reply: &Reply) -> Vec<(usize, u64)> {
+    pub fn effect_rows(&self, outbox: &Outbox, reply: &Reply) -> Vec<(usize, u64)> {
         let written = |range: &Range<usize>| {
             reply.rows_written_by.get(range.clone()).unwrap_or_default().iter().copied().fold(0, u64::saturating_add)
         };
@@ -77,7 +113,7 @@ impl HeldPart {
         let rows = |place: usize| {
             self.effects.get(place).filter(|range| !range.is_empty()).map_or(0, |range| written(range).max(1))
         };
-        outbox.items(load).enumerate().map(|(place, item)| (item.held.cost.kind, rows(place))).collect()
+        outbox.items(self.load).enumerate().map(|(place, item)| (item.held.kind, rows(place))).collect()
     }
 }
 
@@ -98,7 +134,7 @@ fn settling(batch: &mut Batch, outbox: &Outbox, load: Load, operation: &Operatio
     batch.extend(store::steps::park(&steps));
     steps::conclude(batch, outbox, load);
     let unstarted =
-        outbox.items(load).map(|item| item.held).filter(|held| held.job.extras.limited && !held.has_started);
+        outbox.items(load).map(|item| item.held).filter(|held| held.job.extras.limited && held.started_at.is_none());
     batch.extend(release::refund_rate(&Vec::from_iter(unstarted.map(|held| held.ticket()))));
     let released = outbox.items(load).filter(|item| !item.verdict.keeps_claim()).map(|item| item.held.ticket());
     batch.extend(settle::release(&Vec::from_iter(released)));

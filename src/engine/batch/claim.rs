@@ -1,0 +1,91 @@
+//! What a batch's claim asks for, and what the run does with the jobs that it gets.
+
+use super::{Sent, plan::BatchPlan};
+use crate::{
+    engine::{
+        Setup,
+        jobs::Jobs,
+        scheduler::{ClaimSize, Prepayment},
+    },
+    model::{Claimed, Error, Kind, Report, Return, Source, report},
+    store::claim::{Ask, ByName, Granted},
+};
+
+/// `claimable` has the places of the kinds that the run could start.
+pub fn ask<'a>(
+    plan: &BatchPlan,
+    claimable: &[usize],
+    prepayment: Option<Prepayment>,
+    jobs: &'a Jobs,
+    setup: &Setup,
+    now: u64,
+) -> Ask<'a> {
+    let size = plan.claim;
+    let places = if size.fills.is_some() { size.fills.as_slice() } else { claimable };
+    let kinds = || places.iter().filter_map(|place| setup.kinds.get(*place));
+    let (slots_held, slow_queues) =
+        if jobs.fairness.last_claimed().is_some() { turns(size, jobs, now) } else { Default::default() };
+    let time_left_ms = setup.time.short_time_left(now);
+    let timeouts = kinds().filter(|kind| !kind.database_only).map(|kind| (kind.name.as_str(), kind.timeout_ms));
+    Ask {
+        kinds: kinds().map(|kind| kind.name.clone()).collect(),
+        jobs: size.jobs,
+        bytes: size.bytes,
+        expects_to_fit: size.expects_to_fit,
+        limited_jobs: size.limited_for_slots.saturating_add(size.limited_ahead),
+        limited_ahead: size.limited_ahead,
+        ahead_ms: size.ahead_ms,
+        most_at_once: setup.most_at_once(),
+        slots_held,
+        slow_queues,
+        time_left_ms,
+        is_wake: setup.source == Source::Wake,
+        timeouts: time_left_ms.map(|_| timeouts.collect()).unwrap_or_default(),
+        last_queue: jobs.fairness.last_claimed(),
+        prepaid_ms: prepayment.map(|prepayment| prepayment.for_results_ms),
+        per_job_ms: prepayment.map_or(0.0, |prepayment| prepayment.per_job_ms),
+        daily_writes: setup.settings.daily_writes(),
+        lease_ms: plan.lease_ms,
+    }
+}
+
+/// The slots that each queue holds, and the most to take from each that is slow.
+#[inline(never)]
+fn turns(size: ClaimSize, jobs: &Jobs, now: u64) -> (ByName, ByName) {
+    let name = |queue| jobs.fairness.name(queue);
+    let waiting_in = |queue| jobs.prefetched.iter().filter(|held| held.queue == queue).count();
+    let room_for =
+        |queue| jobs.slots.free().max(1).saturating_mul(size.per_slot).saturating_sub(waiting_in(queue)) as u64;
+    let slots_held = jobs.slots.iter().map(|it| (name(it.queue), jobs.fairness.slots(it.queue) as u64));
+    let slow = jobs.fairness.slow_queues(now).map(|queue| (name(queue), room_for(queue)));
+    (slots_held.collect(), slow.collect())
+}
+
+/// The kind of each job, with its place in the run's list. Like the `kind` column, it ignores ASCII case.
+pub fn kinds_of<'a>(jobs: &[Claimed], kinds: &'a [Kind]) -> Result<Vec<(usize, &'a Kind)>, Error> {
+    let kind_of = |job: &Claimed| {
+        let found = kinds.iter().enumerate().find(|(_, kind)| kind.name.eq_ignore_ascii_case(&job.kind));
+        found.ok_or_else(|| Error::Database(format!("the claim returned a job of kind {:?}", job.kind)))
+    };
+    jobs.iter().map(kind_of).collect()
+}
+
+#[inline(never)]
+pub fn receive(
+    granted: Granted,
+    kinds: Vec<(usize, &Kind)>,
+    sent: &Sent,
+    jobs: &mut Jobs,
+    counts: &mut Report,
+    now: u64,
+) {
+    let lease = sent.lease(now);
+    report::add(&mut counts.claimed, granted.jobs.len());
+    report::add(&mut counts.reclaimed, granted.jobs.iter().filter(|job| job.extras.reclaimed).count());
+    granted.stale.into_iter().for_each(|ticket| jobs.outbox.give_back(ticket, lease, Return::Abandon));
+    if let (None, Some(last)) = (sent.plan.claim.fills, granted.jobs.last()) {
+        jobs.fairness.claimed_last(&last.queue);
+    }
+    let deadlines = sent.plan.claim.start_deadlines(&granted.jobs, sent.sent_at);
+    jobs.receive(granted.jobs.into_iter().zip(kinds).zip(deadlines), lease);
+}

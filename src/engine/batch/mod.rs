@@ -1,0 +1,159 @@
+//! One round trip: `plan.rs` decides when it goes, this file writes its statements, and `reply.rs` reads its answer.
+
+mod claim;
+mod heartbeats;
+mod plan;
+mod reply;
+mod results;
+
+use super::{
+    Setup,
+    alerts::{Alerts, Failed},
+    counts::Counts,
+    jobs::{Jobs, Lease},
+    ledger::Ledger,
+    progress::Progress,
+    scheduler::{Lessons, Mode, Prepayment, Scheduler},
+    schedules::ScheduleRows,
+    team::{Reading, Team, TeamRows},
+    upkeep::Upkeep,
+};
+use crate::{
+    db::Statement,
+    model::{OperationId, Report, StoredReport, report},
+    store::{
+        Rows,
+        claim::Claim,
+        ledger::{Totals, add_totals},
+        survey,
+        upkeep::{self, RemainingWork},
+    },
+};
+use plan::BatchPlan;
+pub use plan::plan;
+pub use reply::committed;
+use results::{HeldPart, Tally};
+
+/// The parts of a run that put something in its batches, or learn from their replies.
+pub struct Parts {
+    pub setup: Setup,
+    pub scheduler: Scheduler,
+    pub jobs: Jobs,
+    pub upkeep: Upkeep,
+    pub alerts: Alerts,
+    pub progress: Progress,
+    /// For a runner's run.
+    pub team: Option<Team>,
+    pub counts: Counts,
+}
+
+pub enum Decision<T> {
+    Send(T),
+    WaitUntil(u64),
+}
+
+/// A batch in flight.
+pub struct Sent {
+    pub plan: BatchPlan,
+    pub operation: OperationId,
+    sent_at: u64,
+    /// The run's counts as they stand in the database once it has committed, and how many jobs it had started.
+    reported: Report,
+    starts: u64,
+    alerts: Alerts,
+    /// `None` if the run held no job.
+    held: Option<Box<HeldPart>>,
+    schedules: ScheduleRows,
+    claim: Option<Claim>,
+    team: Option<TeamRows>,
+    /// How many kinds the run could claim.
+    kinds: usize,
+    prepayment: Option<Prepayment>,
+    has_jobs_at_work: bool,
+    /// `None` in the run's last batch.
+    remaining: Option<Rows<RemainingWork>>,
+}
+
+pub fn compose(
+    mut plan: BatchPlan,
+    parts: &mut Parts,
+    ledger: &mut Ledger,
+    report: Report,
+    now: u64,
+) -> (Vec<Statement>, Sent) {
+    let Parts { setup, scheduler, jobs, upkeep, alerts, progress, team, counts } = parts;
+    let (BatchPlan { load, lease_ms, ends_run, .. }, operation) = (plan, ledger.operation());
+    let kinds = Vec::from_iter(scheduler.claimable(jobs, now));
+    let prepayment = scheduler.prepayment(load, plan.claim);
+    let tally = (!jobs.is_empty()).then(|| Tally::of(&jobs.outbox, load, &setup.kinds, &report, &counts.by_kind));
+    let ended_links = tally.as_ref().map_or(0, |tally| tally.ended_links);
+    let mut reported = tally.as_ref().map_or(report, |tally| tally.counts);
+    if ends_run {
+        // No later batch will report this one's writes.
+        report::add(&mut reported.rows_written, load.estimated_writes());
+    }
+    if !progress.is_empty() {
+        progress.choose(jobs, load, scheduler.has_writes_left(), now);
+    }
+
+    let stored = StoredReport { counts: reported, kinds: tally.as_ref().map_or(&counts.by_kind, |tally| &tally.kinds) };
+    let mut batch =
+        ledger.begin(lease_ms, ends_run, &stored, scheduler.mode(now) != Mode::Closing, upkeep.only_polls());
+    let held =
+        tally.map(|tally| HeldPart::add_to(&mut batch, (jobs, progress), (&plan, tally), &operation, setup, now));
+    let failed = Failed { outbox: &jobs.outbox, load, releases: plan.releases_alert };
+    let alerts = setup.alerts.any().then(|| alerts.add_to(&mut batch, &setup.alerts, operation.run(), failed, now));
+    if !upkeep.is_first() {
+        let Lessons { database_time, effect_writes, kind_usage } = scheduler.lessons(prepayment);
+        batch.push(add_totals(&Totals {
+            counts: reported.since(&counts.reported),
+            last_queue: jobs.fairness.last_claimed(),
+            tick_age_ms: upkeep.ticked_at().map(|moment| now.saturating_sub(moment)),
+            database_time,
+            effect_writes,
+            kind_usage,
+            admitted_ahead: upkeep.admitted_ahead(scheduler.starts()),
+            runner_error: setup.runner_error.as_deref().or(team.as_ref().and_then(|team| team.error.as_deref())),
+            runner_ms: if team.is_some() { now.saturating_sub(counts.reported_at) } else { 0 },
+        }));
+    }
+    upkeep.begin(plan.upkeep);
+    // The jobs that wait for those that end here can be claimed in this same batch.
+    plan.upkeep.admits |= plan.claim.jobs > 0 && ended_links > 0;
+    let schedules = upkeep.add_to(&mut batch, plan.upkeep, ended_links, setup);
+    let ask = (plan.claim.jobs > 0).then(|| claim::ask(&plan, &kinds, prepayment, jobs, setup, now));
+    let claim = ask.map(|ask| crate::store::claim::claim(&mut batch, &ask, &operation));
+    batch.extend(plan.upkeep.opens_tick.then(survey::survey));
+    let remaining = (!ends_run).then(|| {
+        let names = Vec::from_iter(kinds.iter().filter_map(|kind| Some(setup.kinds.get(*kind)?.name.as_str())));
+        let claiming_ms = setup.time.claims_until.saturating_sub(now);
+        batch.read_repeatable(upkeep::remaining_work(setup.allowance(), setup.settings.keep_ms, &names, claiming_ms))
+    });
+    let reading = Reading { work: plan.team, load, setup, run: operation.run() };
+    let team = team.as_mut().map(|team| team.add_to(&mut batch, reading, jobs, scheduler, now));
+
+    jobs.outbox.sent(load);
+    let sent = Sent {
+        plan,
+        operation,
+        sent_at: now,
+        reported,
+        starts: scheduler.starts(),
+        alerts: alerts.unwrap_or_default(),
+        held,
+        schedules,
+        claim,
+        team,
+        kinds: kinds.len(),
+        prepayment,
+        has_jobs_at_work: !jobs.slots.is_empty(),
+        remaining,
+    };
+    (ledger.send(batch, lease_ms), sent)
+}
+
+impl Sent {
+    fn lease(&self, now: u64) -> Lease {
+        Lease { from: self.sent_at, ms: self.plan.lease_ms, confirmed_at: now }
+    }
+}

@@ -1,0 +1,96 @@
+//! Whether a batch should go now, and what it should do.
+
+use super::{Decision, Parts, heartbeats::next_renewal};
+use crate::engine::{
+    jobs::{Jobs, Load, Phase},
+    scheduler::{ClaimSize, Grant, Mode},
+    team::TeamWork,
+    upkeep::UpkeepWork,
+};
+
+#[derive(Clone, Copy)]
+pub struct BatchPlan {
+    /// What it writes of the outbox.
+    pub load: Load,
+    pub claim: ClaimSize,
+    pub upkeep: UpkeepWork,
+    pub team: TeamWork,
+    pub lease_ms: u64,
+    pub releases_alert: bool,
+    pub ends_run: bool,
+}
+
+/// Unless the run `may_end`, its last results are written as any others are.
+pub fn plan(parts: &mut Parts, may_end: bool, now: u64) -> Decision<BatchPlan> {
+    let Parts { setup, jobs, scheduler, upkeep, alerts, progress, team, .. } = parts;
+    let renews_at = next_renewal(jobs);
+    // A heartbeat would be lost with the effects that spoil its batch, and the search for those can outlast a lease.
+    let renews_first = jobs.outbox.search.is_open && renews_at.is_some_and(|at| now >= at);
+    let grant = scheduler.grant(jobs, progress.most_verdicts(), !renews_first, now);
+    upkeep.take_up_tick(setup.declaration.as_ref(), &grant);
+
+    let team_at = team.as_ref().map(|team| team.due_at(scheduler.full_of_slow_jobs_at(jobs))).unwrap_or_default();
+    let team_work = team_at.work(now);
+    let upkeep_work = upkeep.work(&grant, scheduler.starts(), team_work.polls);
+    let is_about_to_poll = team.as_ref().is_some_and(|team| team.is_about_to_poll(now));
+    let is_done = may_end && !upkeep.is_first() && !upkeep_work.any() && !is_about_to_poll && is_last(jobs, &grant);
+
+    let new_work_at = [upkeep_work.any().then_some(0), team_at.earliest()].into_iter().flatten().min();
+    let due_at = [
+        (upkeep.is_first() || is_done).then_some(0),
+        new_work_at.map(|at| at.max(grant.new_work_at)),
+        grant.claim_at,
+        marks_due_at(jobs),
+        results_due_at(jobs, &grant),
+        renews_at,
+        progress
+            .due_at()
+            .filter(|_| grant.allows_progress && jobs.has_executions())
+            .map(|at| at.max(grant.new_work_at)),
+        // A run that is silent for a whole lease is taken for dead, even if it only waits for its share or for a period.
+        Some(scheduler.last_sent_at().saturating_add(grant.lease_ms / 2)),
+    ];
+    let due_at = due_at.into_iter().flatten().fold(u64::MAX, u64::min);
+    if now < due_at {
+        return Decision::WaitUntil(due_at.min(grant.ask_again_at));
+    }
+
+    let Grant { load, claim, lease_ms, .. } = grant;
+    let releases_alert = is_done && alerts.will_wait(&setup.alerts, &jobs.outbox, load, now);
+    // A run that can still claim stays to send its alert.
+    let ends_run = is_done && !(releases_alert && claim.jobs > 0);
+    let plan = BatchPlan { load, claim, upkeep: upkeep_work, team: team_work, lease_ms, releases_alert, ends_run };
+    let is_only_steps = load.settled() > 0 && !upkeep_work.any() && jobs.outbox.is_only_steps(load);
+    Decision::Send(if ends_run || now < grant.new_work_at {
+        // Nobody would be left to run what the last batch claimed. And new work waits for the database's share.
+        BatchPlan { claim: ClaimSize::default(), upkeep: UpkeepWork::default(), team: TeamWork::default(), ..plan }
+    } else if claim.lacks_memory || is_only_steps && !scheduler.polls_between_steps(jobs, now) {
+        BatchPlan { claim: ClaimSize::default(), ..plan }
+    } else {
+        plan
+    })
+}
+
+/// A job or a step that waits for its mark has been paid for, and its time is running.
+fn marks_due_at(jobs: &Jobs) -> Option<u64> {
+    let mut executions = jobs.slots.iter();
+    executions.any(|execution| execution.phase() == Phase::Marking || execution.stepping.waits_for_mark()).then_some(0)
+}
+
+/// Results wait a little for those of the jobs at work, and longer when calls are short.
+fn results_due_at(jobs: &Jobs, grant: &Grant) -> Option<u64> {
+    if grant.load == Load::default() {
+        return None;
+    }
+    let can_get_more = jobs.slots.iter().any(|execution| !execution.stepping.waits_for_the_run());
+    if can_get_more { Some(jobs.outbox.due_at()?.max(grant.results_at)) } else { Some(0) }
+}
+
+/// Whether the run has nothing to do once the grant's load is written.
+fn is_last(jobs: &Jobs, &Grant { mode, load, claim, will_poll, .. }: &Grant) -> bool {
+    let is_drained = jobs.unfinished().next().is_none() && load == jobs.outbox.whole();
+    let may_find_more = claim.jobs > 0 && (!jobs.outbox.is_empty() || will_poll);
+    // Only D1's reply says what effects wrote, and it takes one more batch to charge that to the day.
+    let is_countable = load.effectful == 0 || mode == Mode::Closing;
+    is_drained && is_countable && !may_find_more
+}

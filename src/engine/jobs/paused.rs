@@ -1,0 +1,99 @@
+//! The handlers that have left their slots to wait for their steps' commit, and then wait for a slot again.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use super::{execution::Execution, held::HoldId};
+use crate::model::step::StepReply;
+
+/// Each keeps its handler's memory.
+pub const MOST_PAUSED: usize = 1000;
+
+/// A handler whose commit has been answered.
+pub struct Resumable {
+    pub id: HoldId,
+    pub kind: usize,
+    pub reply: StepReply,
+    pub answered_at: u64,
+}
+
+pub struct Paused {
+    all: BTreeMap<HoldId, Execution>,
+    /// Oldest first.
+    resumable: VecDeque<Resumable>,
+    /// None expires before this, so that they need not all be looked at before each start.
+    next_expiry: u64,
+    step_bytes: usize,
+}
+
+impl Paused {
+    pub fn new() -> Self {
+        Self { all: BTreeMap::new(), resumable: VecDeque::new(), next_expiry: u64::MAX, step_bytes: 0 }
+    }
+
+    pub fn insert(&mut self, execution: Execution) {
+        self.next_expiry = self.next_expiry.min(execution.expires_at());
+        self.step_bytes = self.step_bytes.saturating_add(execution.step_bytes());
+        self.all.insert(execution.id, execution);
+    }
+
+    pub fn remove(&mut self, id: HoldId) -> Option<Execution> {
+        let execution = self.all.remove(&id)?;
+        self.step_bytes = self.step_bytes.saturating_sub(execution.step_bytes());
+        while self.resumable.front().is_some_and(|next| !self.all.contains_key(&next.id)) {
+            self.resumable.pop_front();
+        }
+        Some(execution)
+    }
+
+    pub fn answered(&mut self, resumable: Resumable) {
+        self.resumable.push_back(resumable);
+    }
+
+    pub fn next(&self) -> Option<&Resumable> {
+        self.resumable.front()
+    }
+
+    /// Its handler stays paused until it is [removed](Self::remove).
+    pub fn take_next(&mut self) -> Option<Resumable> {
+        self.resumable.pop_front()
+    }
+
+    /// Those whose time has run out.
+    pub fn expired(&mut self, now: u64) -> Vec<HoldId> {
+        if now < self.next_expiry {
+            return Vec::new();
+        }
+        let (expired, rest): (Vec<_>, Vec<_>) = self.all.values().partition(|execution| now >= execution.expires_at());
+        self.next_expiry = rest.iter().map(|execution| execution.expires_at()).fold(u64::MAX, u64::min);
+        expired.iter().map(|execution| execution.id).collect()
+    }
+
+    pub fn next_expiry(&self) -> Option<u64> {
+        (!self.all.is_empty()).then_some(self.next_expiry)
+    }
+
+    /// The kind of the one that has been held longest.
+    pub fn oldest_kind(&self) -> Option<usize> {
+        self.all.values().next().map(|execution| execution.kind)
+    }
+
+    pub fn get_mut(&mut self, id: HoldId) -> Option<&mut Execution> {
+        self.all.get_mut(&id)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Execution> {
+        self.all.values()
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Execution> {
+        self.all.values_mut()
+    }
+
+    pub fn len(&self) -> usize {
+        self.all.len()
+    }
+
+    pub fn step_bytes(&self) -> usize {
+        self.step_bytes
+    }
+}

@@ -1,0 +1,299 @@
+//! One run. A job's life is in [`Run::poll`] and [`Run::handle`]:
+//!
+//! 1. `poll` sends a batch with a claim, and `handle` puts the jobs of its reply among the prefetched ones.
+//! 2. `poll` gives one of them a slot and starts its handler. Later batches renew its lease.
+//! 3. `handle` hears that the handler has exited, and puts the job's verdict and effects in the outbox.
+//! 4. `poll` sends those under the job's fence, with the next claim. When that batch has committed, the job is done.
+
+use std::collections::VecDeque;
+
+use super::{
+    Action, Event, Exit, HoldId, Setup, Start,
+    alerts::Alerts,
+    batch::{self, Decision, Parts, Sent},
+    counts::Counts,
+    jobs::{Jobs, Phase},
+    ledger::{Fate, Ledger},
+    progress::Progress,
+    retries::{self, RetryPolicy},
+    runner::{RunOutcome, RunStatus},
+    scheduler::{Scheduler, Seating},
+    steps::StepService,
+    team::{Standing, Team},
+    upkeep::Upkeep,
+};
+use crate::{
+    db::{Fault, Reply, Statement},
+    meter::Meter,
+    model::{Error, KindCounts, Reason, Report, Source},
+};
+
+pub struct Run {
+    parts: Parts,
+    ledger: Ledger,
+    /// The batch whose fate is open.
+    sent: Option<Sent>,
+    retries: RetryPolicy,
+    /// What has been decided, and not yet given to the driver.
+    actions: VecDeque<Action>,
+    /// The run does not end before its requests to other runners are answered, since that would cancel them.
+    open_requests: usize,
+}
+
+impl Run {
+    /// The next thing to do. Call it until it says to wait.
+    pub fn poll(&mut self, now: u64) -> Action {
+        while self.actions.is_empty() && !self.parts.jobs.is_empty() && self.move_a_job(now) {}
+        if let Some(action) = self.actions.pop_front().or_else(|| self.next_request(now)) {
+            return action;
+        }
+        self.next_call(now).unwrap_or_else(|error| Action::End(Err(error)))
+    }
+
+    pub fn handle(&mut self, event: Event, now: u64) {
+        self.parts.scheduler.read_meter(&mut self.parts.jobs, now);
+        match event {
+            Event::Answered(answer) => {
+                let ending = self.answered(answer, now).err();
+                self.actions.extend(ending.map(|error| Action::End(Err(error))));
+            }
+            Event::Exited(id, exit) => self.end_execution(id, Some(exit), now),
+            Event::Stopped(id) => self.end_execution(id, None, now),
+            Event::Stepped(id, request) => {
+                self.with_steps(now, |steps, setup| steps.request(id, request, &setup.defaults))
+            }
+            Event::CutOff(id, commit) => {
+                self.with_steps(now, |steps, setup| steps.cut_off(id, commit, &setup.defaults))
+            }
+            Event::Progressed(id, json) => self.parts.progress.report(id, json),
+            Event::IsolateAllows(bytes) => self.parts.scheduler.isolate_allows(bytes),
+            Event::Asked(request) => {
+                self.parts.team.iter_mut().for_each(|team| team.asked(request));
+                if request.reason == Reason::Tick {
+                    self.parts.upkeep.expect_tick(now);
+                }
+            }
+            Event::Replied(runner, answer) => {
+                self.open_requests = self.open_requests.saturating_sub(1);
+                self.parts.team.iter_mut().for_each(|team| team.answered(runner, answer.clone(), now));
+            }
+        }
+    }
+
+    /// Does the most urgent thing that there is to do for a job, and gives whether there was one.
+    #[inline(never)]
+    fn move_a_job(&mut self, now: u64) -> bool {
+        let Parts { jobs, scheduler, .. } = &mut self.parts;
+        scheduler.read_meter(jobs, now);
+        if jobs.to_end.is_empty() && jobs.expire(now) {
+            scheduler.poll_now();
+        }
+        if let Some(id) = jobs.to_stop.pop() {
+            jobs.slots.get_mut(id).into_iter().for_each(|execution| scheduler.stopping(execution));
+            self.actions.push_back(Action::Stop(id));
+        } else if let Some(id) = jobs.to_end.pop() {
+            self.end_execution(id, None, now);
+        } else if let Some(execution) = jobs.slots.iter_mut().find(|execution| execution.phase() == Phase::Cleared) {
+            self.actions.push_back(Action::Start(Start::of(execution.start(now), execution)));
+        } else {
+            self.with_steps(now, |steps, _| steps.advance());
+            return !self.actions.is_empty() || self.fill_slot(now);
+        }
+        true
+    }
+
+    fn fill_slot(&mut self, now: u64) -> bool {
+        let Parts { jobs, scheduler, .. } = &mut self.parts;
+        scheduler.read_meter(jobs, now);
+        match scheduler.fill_slot(jobs, now) {
+            Some(Seating::Resumed(resumable)) => self.with_steps(now, |steps, _| steps.resume(resumable)),
+            Some(Seating::Dismissed(resumable)) => self.with_steps(now, |steps, _| steps.dismiss(resumable)),
+            Some(Seating::Moved) => {}
+            None => return false,
+        }
+        true
+    }
+
+    /// A handler has returned: with its exit, unless it was stopped or never started.
+    #[inline(never)]
+    fn end_execution(&mut self, id: HoldId, mut exit: Option<Exit>, now: u64) {
+        let Parts { setup, jobs, scheduler, .. } = &mut self.parts;
+        let Some(execution) = scheduler.release(jobs, id, now) else { return };
+        exit.iter_mut().for_each(|exit| exit.fill_children(&setup.defaults));
+        let (kind, with_effects) = (execution.kind, jobs.outbox.whole().effectful);
+        jobs.conclude(execution, exit);
+        let has_effects = jobs.outbox.whole().effectful > with_effects;
+        jobs.outbox.send_by(scheduler.results_due_at(kind, has_effects, now));
+        scheduler.relieve(jobs, now);
+    }
+
+    /// A call to D1 if one is due, and otherwise how long to wait.
+    fn next_call(&mut self, now: u64) -> Result<Action, Error> {
+        let lives_until = self.parts.setup.time.lives_until;
+        if now >= lives_until {
+            return Err(self.ledger.unknown("D1 had not answered by the end of the invocation".into()));
+        }
+        let decision = match self.ledger.is_idle() {
+            true if now < self.retries.resume_at() => Decision::WaitUntil(self.retries.resume_at()),
+            true => self.next_batch(now),
+            false => self.ledger.follow_up(self.parts.scheduler.calls_left() > 0, now)?,
+        };
+        let Parts { jobs, scheduler, team, counts, .. } = &mut self.parts;
+        match decision {
+            Decision::Send(_) if !scheduler.pay_for_call(now) => {
+                Err(Error::Database("Too many API requests: this run has spent its invocation's calls".into()))
+            }
+            Decision::Send(statements) => {
+                counts.total.calls = counts.total.calls.saturating_add(1);
+                Ok(Action::Send(statements))
+            }
+            Decision::WaitUntil(moment) => {
+                let of_jobs = (!jobs.is_empty()).then(|| [jobs.next_expiry(), scheduler.next_move_at(jobs, now)]);
+                let hands_over_at = team.as_ref().and_then(Team::hands_over_at);
+                let moments = of_jobs.into_iter().flatten().chain([hands_over_at]).flatten().filter(|at| *at > now);
+                Ok(Action::WaitUntil(moments.fold(moment.min(lives_until), u64::min)))
+            }
+        }
+    }
+
+    fn next_batch(&mut self, now: u64) -> Decision<Vec<Statement>> {
+        match batch::plan(&mut self.parts, self.open_requests == 0, now) {
+            Decision::WaitUntil(moment) => Decision::WaitUntil(moment),
+            Decision::Send(plan) => {
+                let report = self.report();
+                let (statements, sent) = batch::compose(plan, &mut self.parts, &mut self.ledger, report, now);
+                self.sent = Some(sent);
+                Decision::Send(statements)
+            }
+        }
+    }
+
+    fn answered(&mut self, answer: Result<Reply, String>, now: u64) -> Result<(), Error> {
+        let Parts { setup, jobs, scheduler, progress, counts, .. } = &mut self.parts;
+        match &answer {
+            Ok(reply) => counts.total.add_rows(reply.rows_read, reply.rows_written),
+            Err(_) => self.retries.failed(setup, jobs, scheduler, now),
+        }
+        let Some(fate) = self.ledger.answered(answer, &mut self.retries, now)? else { return Ok(()) };
+        let Some(sent) = self.sent.take() else { return Ok(()) };
+        if !matches!(fate, Fate::Applied(_) | Fate::Recovered(_)) {
+            jobs.outbox.send_by(0);
+            progress.put_back();
+            scheduler.batch_failed(now);
+        }
+        match fate {
+            Fate::Applied(reply) => self.committed(&sent, &reply, true, now),
+            Fate::Recovered(reply) => self.committed(&sent, &reply, false, now),
+            Fate::NotApplied { fault: Fault::Rejected, error } => retries::rejected(&sent, error, jobs, scheduler, now),
+            Fate::NotApplied { fault, error } => self.retries.went_missing(&sent, fault, error, jobs, scheduler, now),
+            Fate::Deferred => Ok(()),
+            Fate::DayIsSpent => {
+                scheduler.day_is_spent();
+                self.actions.push_back(Action::End(Ok(())));
+                Ok(())
+            }
+        }
+    }
+
+    /// `is_whole` says that `reply` is the batch's own, and not what could be read again after that was lost.
+    fn committed(&mut self, sent: &Sent, reply: &Reply, is_whole: bool, now: u64) -> Result<(), Error> {
+        self.retries.succeeded();
+        batch::committed(&mut self.parts, &mut self.actions, sent, reply, is_whole, now)?;
+        self.actions.extend(sent.plan.ends_run.then_some(Action::End(Ok(()))));
+        Ok(())
+    }
+
+    fn with_steps(&mut self, now: u64, serve: impl FnOnce(StepService, &Setup)) {
+        let Parts { setup, jobs, scheduler, .. } = &mut self.parts;
+        serve(StepService { jobs, scheduler, actions: &mut self.actions, now }, setup);
+    }
+
+    /// A request to another runner, if this run is a runner's and has one to make.
+    fn next_request(&mut self, now: u64) -> Option<Action> {
+        self.standing()?.review(now);
+        let is_ending = self.is_ending();
+        let Parts { team, scheduler, .. } = &mut self.parts;
+        let (runner, request) = team.as_mut().filter(|_| !is_ending)?.next_request(scheduler, now)?;
+        self.open_requests = self.open_requests.saturating_add(1);
+        Some(Action::Ask(runner, request))
+    }
+
+    fn standing(&mut self) -> Option<Standing<'_>> {
+        let Parts { jobs, scheduler, upkeep, team, .. } = &mut self.parts;
+        Some(Standing { team: team.as_mut()?, jobs, scheduler, upkeep })
+    }
+
+    fn is_ending(&self) -> bool {
+        self.sent.as_ref().is_some_and(|sent| sent.plan.ends_run)
+    }
+}
+
+/// Its beginning, and what the driver asks of it.
+impl Run {
+    pub(crate) fn new(setup: Setup, meter: Meter, seed: u64, now: u64) -> Self {
+        let mut seeds = fastrand::Rng::with_seed(seed);
+        let mut upkeep = Upkeep::new(&setup);
+        if setup.source == Source::Cron {
+            upkeep.expect_tick(now);
+        }
+        Self {
+            ledger: Ledger::new(&setup),
+            sent: None,
+            retries: RetryPolicy::new(seeds.u64(..)),
+            actions: VecDeque::new(),
+            open_requests: 0,
+            parts: Parts {
+                jobs: Jobs::new(&setup.settings, setup.time, seeds.u64(..)),
+                scheduler: Scheduler::new(&setup, meter),
+                upkeep,
+                alerts: Alerts::default(),
+                progress: Progress::default(),
+                team: setup.seat.map(Team::new),
+                counts: Counts::new(now),
+                setup,
+            },
+        }
+    }
+
+    pub fn report(&self) -> Report {
+        let Parts { jobs, counts, .. } = &self.parts;
+        Report { lost_leases: jobs.lost, uncertain_writes: self.ledger.uncertain_writes, ..counts.total }
+    }
+
+    pub fn kind_counts(&self) -> &KindCounts {
+        &self.parts.counts.by_kind
+    }
+
+    /// Pays for one more call now that it has ended, if its invocation can afford that.
+    pub fn pay_for_last_call(&mut self, now: u64) -> bool {
+        now < self.parts.setup.time.works_until && self.parts.scheduler.pay_for_call(now)
+    }
+
+    pub fn status(&mut self) -> RunStatus {
+        let is_ending = self.is_ending();
+        self.standing().map(|standing| standing.status(is_ending)).unwrap_or_default()
+    }
+
+    /// What its runner must see to, now that it has ended.
+    pub fn outcome(&mut self, error: Option<&Error>, now: u64) -> RunOutcome {
+        self.standing().map(|standing| standing.outcome(error, now)).unwrap_or_default()
+    }
+
+    /// The payloads, results and effects that it holds, and what the claim in flight may add.
+    pub fn bytes_in_use(&self) -> usize {
+        let claiming = self.sent.as_ref().map_or(0, |sent| sent.plan.claim.most_bytes());
+        self.parts.jobs.held_bytes().saturating_add(claiming)
+    }
+
+    /// The latest that its invocation can last.
+    pub fn alive_until(&self) -> u64 {
+        self.parts.setup.time.lives_until
+    }
+}
+
+/// A run that ends on an error drops its handlers, and the invocation's other runs can use what those had reserved.
+impl Drop for Run {
+    fn drop(&mut self) {
+        self.parts.scheduler.release_all(&self.parts.jobs);
+    }
+}

@@ -1,0 +1,161 @@
+//! The invocation's CPU time, which a Worker cannot read.
+//!
+//! A deployed clock stands still while code computes, and catches up at the next I/O. So work that waited for nothing
+//! is timed by D1's next reply: whatever the round trip does not explain, that work took.
+
+use super::Limits;
+use crate::model::Usage;
+
+/// The most that may be computed between two replies. Heartbeats, timeouts and pauses are late by as much.
+const SLICE_MS: f64 = 1000.0;
+/// A round trip varies by this much by itself, which says nothing of what a job costs.
+const JITTER_MS: f64 = 30.0;
+/// A few quick jobs prove little, so a kind may run only this many times as many as have been timed.
+pub const TRUST: usize = 32;
+
+#[derive(Clone, Copy, Default)]
+struct KindTime {
+    each_ms: f64,
+    timed: usize,
+    untimed: usize,
+}
+
+pub struct Cpu {
+    left_ms: f64,
+    /// By the kind's place in the run's list.
+    kinds: Vec<KindTime>,
+    /// When the first work that has yet to be timed ended, and how long all of it is thought to have taken.
+    untimed_since: Option<u64>,
+    untimed_ms: f64,
+    /// The least that a batch has spent on its way there and back.
+    travel_ms: f64,
+    /// How many of a kind may run before any has been timed.
+    first_jobs: usize,
+    jobs_left: usize,
+    batches_left: u32,
+    payload_bytes_left: u64,
+    requesting_job: usize,
+}
+
+impl Cpu {
+    pub fn new(limits: &Limits, kinds: usize, first_jobs: usize) -> Self {
+        Self {
+            left_ms: limits.cpu_ms as f64,
+            kinds: vec![KindTime::default(); kinds],
+            untimed_since: None,
+            untimed_ms: 0.0,
+            travel_ms: f64::MAX,
+            first_jobs,
+            jobs_left: limits.jobs,
+            batches_left: limits.batches,
+            payload_bytes_left: limits.payload_bytes,
+            requesting_job: limits.requesting_job,
+        }
+    }
+
+    pub fn allows_batches(&self) -> bool {
+        self.left_ms > 0.0 && self.batches_left > 0
+    }
+
+    pub fn allows_start(&self) -> bool {
+        self.left_ms > 0.0 && self.jobs_left > 0
+    }
+
+    /// Whether work of `kind` has to wait for a reply to tell the time.
+    pub fn must_wait(&self, kind: usize) -> bool {
+        let is_untrusted = |kind: &KindTime| kind.untimed >= kind.timed.saturating_mul(TRUST).max(self.first_jobs);
+        self.untimed_ms >= SLICE_MS || self.kinds.get(kind).is_some_and(is_untrusted)
+    }
+
+    /// How many more jobs it allows that each make `requests`.
+    pub fn jobs_left(&self, requests: Usage) -> usize {
+        self.jobs_left.div_ceil(self.weight(requests))
+    }
+
+    /// How many attempts or steps of `kind` can be computed in `ms`.
+    pub fn work_within(&self, kind: usize, ms: u64) -> usize {
+        self.kinds.get(kind).map_or(usize::MAX, |kind| (ms as f64 / kind.each_ms).ceil() as usize)
+    }
+
+    pub fn bytes_left(&self) -> usize {
+        self.payload_bytes_left.try_into().unwrap_or(usize::MAX)
+    }
+
+    pub fn pay_for_start(&mut self, requests: Usage, bytes: usize) {
+        self.jobs_left = self.jobs_left.saturating_sub(self.weight(requests));
+        self.payload_bytes_left = self.payload_bytes_left.saturating_sub(bytes as u64);
+    }
+
+    pub fn pay_for_batch(&mut self) {
+        self.batches_left = self.batches_left.saturating_sub(1);
+    }
+
+    /// So many attempts or steps of `kind` have ended without waiting for anything.
+    pub fn computed(&mut self, kind: usize, pieces: u32, now: u64) {
+        let Some(kind) = self.kinds.get_mut(kind) else { return };
+        kind.untimed = kind.untimed.saturating_add(pieces as usize);
+        self.untimed_ms += kind.each_ms * f64::from(pieces);
+        self.untimed_since.get_or_insert(now);
+    }
+
+    /// A batch has been answered. The run had let its results wait at most `linger_ms`, and the database took
+    /// `duration_ms` over it. Without that figure, nothing can be learnt.
+    pub fn replied(&mut self, sent_at: u64, linger_ms: u64, duration_ms: Option<f64>, now: u64) {
+        let elapsed_ms = |since: u64| duration_ms.map(|duration_ms| now.saturating_sub(since) as f64 - duration_ms);
+        self.travel_ms = elapsed_ms(sent_at).map_or(self.travel_ms, |ms| ms.clamp(0.0, self.travel_ms));
+        let Some(since) = self.untimed_since.take() else { return };
+        let idle_ms = sent_at.saturating_sub(since).min(linger_ms) as f64;
+        let spent_ms = elapsed_ms(since).map(|ms| (ms - idle_ms - self.travel_ms).max(0.0));
+        let pieces = self.kinds.iter().map(|kind| kind.untimed).fold(0, usize::saturating_add);
+        for kind in self.kinds.iter_mut().filter(|kind| kind.untimed > 0) {
+            kind.each_ms = spent_ms.map_or(kind.each_ms, |ms| (ms - JITTER_MS).max(0.0) / pieces as f64);
+            kind.timed = kind.timed.saturating_add(std::mem::take(&mut kind.untimed));
+        }
+        self.left_ms -= spent_ms.unwrap_or(self.untimed_ms);
+        self.untimed_ms = 0.0;
+    }
+
+    fn weight(&self, requests: Usage) -> usize {
+        match requests.calls.max(requests.fetches) as usize {
+            0 => 1,
+            requests => requests.max(self.requesting_job),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Plan;
+
+    /// Computes jobs of `job_ms` under a clock that stands still, for as long as it may. Gives how many.
+    fn slice(cpu: &mut Cpu, job_ms: u64, now: &mut u64) -> u64 {
+        let mut jobs = 0;
+        while !cpu.must_wait(0) {
+            cpu.computed(0, 1, *now);
+            jobs += 1;
+        }
+        let sent_at = std::mem::replace(now, *now + jobs * job_ms + 25);
+        cpu.replied(sent_at, 0, Some(5.0), *now);
+        jobs
+    }
+
+    fn after_a_claim() -> (Cpu, u64) {
+        let mut cpu = Cpu::new(&Limits::of(Plan::Paid), 1, 5);
+        cpu.replied(0, 0, Some(5.0), 25);
+        (cpu, 25)
+    }
+
+    #[test]
+    fn jobs_that_take_no_time_are_trusted_ever_more() {
+        let (mut cpu, mut now) = after_a_claim();
+        assert_eq!([(); 3].map(|()| slice(&mut cpu, 0, &mut now)), [5, 160, 5280]);
+    }
+
+    #[test]
+    fn jobs_that_compute_get_about_a_second_between_replies_and_twenty_in_all() {
+        let (mut cpu, mut now) = after_a_claim();
+        let slices = Vec::from_iter(std::iter::from_fn(|| cpu.allows_start().then(|| slice(&mut cpu, 100, &mut now))));
+        assert_eq!((slices.iter().max(), slices.iter().sum::<u64>()), (Some(&11), 203));
+    }
+}

@@ -1,0 +1,152 @@
+//! `D1Q_DATABASE_SHARE`: a token bucket that all runs on a database pay into, kept in `d1q_totals`.
+//!
+//! Only work is charged, so the bucket cannot stay empty while nothing gets done. A batch pays an estimate in its own
+//! transaction, and the next one pays the difference. While the bucket is empty, a claim gets nothing.
+
+use super::Bill;
+use crate::store::ledger::DatabaseTime;
+
+/// Of the share of any ten seconds, this part is earned steadily. The rest is for a burst after a pause, and for
+/// batches that were on their way when the bucket ran dry.
+const STEADY_PART: f64 = 0.8;
+/// The pause that earns a whole burst.
+const BURST_MS: u64 = 1500;
+/// One very slow batch stops claims for no longer than this.
+const LONGEST_WAIT_MS: u64 = 60_000;
+/// The most that a claim, or a batch's results, are estimated to take.
+const LONGEST_ESTIMATE_MS: f64 = 100.0;
+/// To pay in advance for a claim writes a row, which a shorter one is not worth.
+const SHORTEST_PREPAID_MS: f64 = 10.0;
+/// A result takes the database about twice as long as a claim.
+const RESULT_WEIGHT: usize = 2;
+
+/// What one batch pays in advance, as time for which claims must wait.
+#[derive(Clone, Copy, Default)]
+pub struct Prepayment {
+    pub for_results_ms: f64,
+    /// For each job that its claim gets.
+    pub per_job_ms: f64,
+}
+
+pub struct DatabaseShare {
+    /// How long claims wait for each millisecond that a batch took. It is 0 if the share is lifted.
+    price: f64,
+    /// How long the quickest batch took, and how much longer the last one took for each job that it claimed.
+    base_ms: Option<f64>,
+    job_ms: f64,
+    /// What the last batch cost beyond its prepayment.
+    owed_ms: f64,
+    free_at: u64,
+    /// How many of its claims in a row have met an empty bucket.
+    refusals: u32,
+}
+
+impl DatabaseShare {
+    pub fn new(thousandths: u32) -> Self {
+        let price = if thousandths >= 1000 { 0.0 } else { 1000.0 / (f64::from(thousandths) * STEADY_PART) };
+        Self { price, base_ms: None, job_ms: 0.0, owed_ms: 0.0, free_at: 0, refusals: 0 }
+    }
+
+    pub fn is_lifted(&self) -> bool {
+        self.price == 0.0
+    }
+
+    /// When the run may next take on new work. Heartbeats and results never wait for this.
+    pub fn free_at(&self) -> u64 {
+        self.free_at
+    }
+
+    pub fn was_refused(&self) -> bool {
+        self.refusals > 0
+    }
+
+    /// For a batch that writes `results` and asks for `jobs`, unless the share is lifted.
+    pub fn prepayment(&self, results: usize, jobs: usize) -> Option<Prepayment> {
+        let estimate_ms = |weight: usize| match weight {
+            0 => 0.0,
+            _ => (self.base_ms.unwrap_or(0.0) + self.job_ms * weight as f64).min(LONGEST_ESTIMATE_MS),
+        };
+        let per_job_ms = Some(estimate_ms(jobs)).filter(|ms| *ms >= SHORTEST_PREPAID_MS).map(|ms| ms / jobs as f64);
+        (!self.is_lifted()).then(|| Prepayment {
+            for_results_ms: estimate_ms(results.saturating_mul(RESULT_WEIGHT)) * self.price,
+            per_job_ms: per_job_ms.unwrap_or(0.0) * self.price,
+        })
+    }
+
+    /// What the next batch pays before its claim.
+    pub fn payment(&self, prepayment: Option<Prepayment>) -> DatabaseTime {
+        let busy_ms = self.owed_ms + prepayment.unwrap_or_default().for_results_ms;
+        DatabaseTime { busy_ms, burst_ms: BURST_MS, longest_wait_ms: LONGEST_WAIT_MS }
+    }
+
+    /// A batch has committed, and left the bucket empty for `busy_for_ms`.
+    pub fn learn(&mut self, bill: &Bill, busy_for_ms: i64, now: u64) {
+        let Some(Prepayment { for_results_ms, per_job_ms }) = bill.prepayment else { return };
+        let claimed = bill.claimed.unwrap_or(0);
+        let weight = bill.settled.saturating_mul(RESULT_WEIGHT).saturating_add(claimed);
+        // If its reply was lost, it has no duration and its estimate stands.
+        self.owed_ms = match bill.duration_ms {
+            Some(ms) if weight > 0 || bill.did_upkeep => ms * self.price - for_results_ms - per_job_ms * claimed as f64,
+            _ => 0.0,
+        };
+        if let Some(ms) = bill.duration_ms {
+            let base_ms = self.base_ms.insert(self.base_ms.map_or(ms, |base_ms| base_ms.min(ms)));
+            self.job_ms = if weight > 0 { (ms - *base_ms) / weight as f64 } else { self.job_ms };
+        }
+        let is_refused = bill.claimed == Some(0) && busy_for_ms as f64 > for_results_ms;
+        if bill.claimed.is_some() {
+            self.refusals = if is_refused { self.refusals.saturating_add(1) } else { 0 };
+        }
+        // A refused claim takes the database's time too. Its run pays for that by waiting longer, and no other run does.
+        let penalty_ms = f64::from(self.refusals) * self.base_ms.unwrap_or(0.0) * self.price;
+        let wait_ms = (busy_for_ms as f64).max(-(BURST_MS as f64)) + self.owed_ms + penalty_ms;
+        self.free_at = now.saturating_add((wait_ms.ceil() as u64).min(LONGEST_WAIT_MS));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A quarter of the database's time, less what is kept for bursts: each millisecond costs five.
+    fn share() -> DatabaseShare {
+        DatabaseShare::new(250)
+    }
+
+    fn claim(share: &mut DatabaseShare, asked: usize, claimed: usize, ms: f64, busy_for_ms: i64) {
+        let prepayment = share.prepayment(0, asked);
+        let bill = Bill { prepayment, claimed: Some(claimed), duration_ms: Some(ms), ..Bill::default() };
+        share.learn(&bill, busy_for_ms, 0);
+    }
+
+    #[test]
+    fn a_batch_pays_for_the_one_before_it_and_waits_for_that() {
+        let mut share = share();
+        claim(&mut share, 5, 5, 400.0, -1000);
+        assert_eq!((share.payment(None).busy_ms, share.free_at()), (2000.0, 1000));
+    }
+
+    #[test]
+    fn a_refused_claim_pays_nothing_and_its_run_waits_longer_each_time() {
+        let mut share = share();
+        let waits = [(); 3].map(|()| (claim(&mut share, 5, 0, 4.0, 300), share.free_at()).1);
+        assert_eq!((waits, share.payment(None).busy_ms), ([320, 340, 360], 0.0));
+    }
+
+    #[test]
+    fn a_claim_pays_in_advance_only_for_the_jobs_that_it_gets() {
+        let mut share = share();
+        claim(&mut share, 5, 5, 0.0, -1500);
+        claim(&mut share, 100, 100, 5.0, -1500);
+        assert_eq!(share.prepayment(0, 1000).unwrap().per_job_ms, 0.25);
+        claim(&mut share, 1000, 100, 4.0, -1500);
+        assert_eq!(share.payment(None).busy_ms, -5.0);
+    }
+
+    #[test]
+    fn a_lifted_share_never_waits() {
+        let mut share = DatabaseShare::new(1000);
+        claim(&mut share, 5, 0, 9000.0, 9000);
+        assert_eq!((share.free_at(), share.was_refused()), (0, false));
+    }
+}

@@ -1,0 +1,247 @@
+//! Which job or step gets to work next, and what its end teaches.
+
+use super::{Scheduler, estimates::Demand};
+use crate::{
+    engine::jobs::{Execution, FRESH_MS, Held, HoldId, Jobs, MOST_PAUSED, PermitRequest, Resumable, StopReason},
+    model::{StopCause, Usage},
+};
+
+/// How long a batch handler's jobs wait for the claim that fills their batch. They must start within a second.
+const FILL_MS: u64 = 800;
+/// For the mark of a one-attempt step on a busy database. If its run ended meanwhile, the step would count as cut off.
+const MARK_MS: u64 = 5000;
+
+/// What the scheduler has done about a free slot.
+pub enum Seating {
+    /// A prefetched job has taken it, or has gone back because the run cannot afford it.
+    Moved,
+    /// A paused handler has taken it.
+    Resumed(Resumable),
+    /// A paused handler is not going to get it, and must hand its job back.
+    Dismissed(Resumable),
+}
+
+pub enum Permit {
+    Granted,
+    Later,
+    Denied,
+}
+
+impl Scheduler {
+    /// Gives a free slot to the job whose turn it is, if any can have it. A handler that has paused goes first.
+    #[inline(never)]
+    pub fn fill_slot(&mut self, jobs: &mut Jobs, now: u64) -> Option<Seating> {
+        let has_slot = jobs.slots.free() > 0 && !jobs.slots.has_suspect() && !self.is_backed_up(jobs);
+        if let Some(next) = jobs.paused.next() {
+            let (kind, is_stale) = (next.kind, now >= self.stale_at(next));
+            let holds_too_much = jobs.paused.len() > jobs.slots.size() && !self.memory().has_room_for_steps(jobs);
+            if is_stale || holds_too_much {
+                return jobs.paused.take_next().map(Seating::Dismissed);
+            }
+            if has_slot && (jobs.slots.free_connections() > 0 || !self.needs_connection(kind)) {
+                let next = jobs.paused.take_next()?;
+                jobs.paused.remove(next.id).into_iter().for_each(|execution| self.seat(jobs, execution, now));
+                return Some(Seating::Resumed(next));
+            }
+        }
+        let place = has_slot.then(|| self.next_in_line(jobs, now))??;
+        let first = jobs.prefetched.take(place)?;
+        let demand = Demand { runs_only_once: first.is_unrepeatable, at_least: first.job.extras.needs };
+        let Some(reservation) = self.admit(first.kind, demand, first.bytes) else {
+            // Each suspect waits for an empty outbox, so one by one they would cost a call each.
+            let suspects = if first.is_suspect() { jobs.prefetched.remove(Held::is_suspect) } else { Vec::new() };
+            [&first].into_iter().chain(&suspects).for_each(|held| jobs.outbox.give_back_unstarted(held));
+            return Some(Seating::Moved);
+        };
+        let others = jobs.prefetched.take_companions(&first, |other| self.admit_companion(other));
+        let execution = Execution::new(first, others, self.budget.meter().open(), self.time.works_until);
+        self.budget.reserve(execution.account, reservation);
+        self.last_seated = Some(execution.kind);
+        self.seat(jobs, execution, now);
+        Some(Seating::Moved)
+    }
+
+    /// Whether the next step of `execution` may work, when the slots have so many connections free.
+    pub fn permit(&mut self, execution: &Execution, request: &PermitRequest, connections: usize, now: u64) -> Permit {
+        let is_prepaid = !execution.stepping.has_had_permit();
+        let is_beside_others = execution.stepping.steps_at_work() > 0;
+        let starts_at = if is_prepaid { now } else { now.max(self.share.free_at()) };
+        if !self.has_time_for(request, is_prepaid, starts_at) {
+            self.polling.give_up(execution.kind);
+            return Permit::Denied;
+        }
+        let lacks_connection = execution.needs_connection && is_beside_others && connections == 0;
+        if lacks_connection || now < starts_at || !is_prepaid && self.cpu.must_wait(execution.kind) {
+            return Permit::Later;
+        }
+        if is_prepaid {
+            return Permit::Granted;
+        }
+        let at_least = execution.jobs.first().map_or(Usage::NONE, |held| held.job.extras.needs);
+        let demand = Demand { runs_only_once: request.only_once, at_least };
+        match self.has_means().then(|| self.admit(execution.kind, demand, 0)).flatten() {
+            Some(reservation) => {
+                self.budget.reserve(execution.account, reservation);
+                Permit::Granted
+            }
+            // Those that are at work may leave enough of what they have reserved.
+            None if is_beside_others => Permit::Later,
+            None => {
+                self.polling.jobs_went_back();
+                Permit::Denied
+            }
+        }
+    }
+
+    /// Steps of `execution` have begun work, or have ended it.
+    pub fn steps_changed(&mut self, execution: &Execution, now: u64) {
+        self.budget.meter().keep_connections(execution.account, execution.connections());
+        if execution.stepping.steps_at_work() == 0 {
+            self.measure(execution, now);
+        }
+    }
+
+    /// Frees the slot of a handler that only waits for its steps' commit.
+    pub fn pause(&mut self, jobs: &mut Jobs, id: HoldId, now: u64) {
+        let Some(mut execution) = self.vacate(jobs, id, now) else { return };
+        (execution.has_paused, execution.needs_connection) = (true, false);
+        self.budget.meter().keep_connections(execution.account, 0);
+        jobs.paused.insert(execution);
+    }
+
+    /// Takes out an execution that is over, and frees all that it had.
+    pub fn release(&mut self, jobs: &mut Jobs, id: HoldId, now: u64) -> Option<Execution> {
+        let mut execution = self.vacate(jobs, id, now).or_else(|| jobs.paused.remove(id))?;
+        if execution.has_started() {
+            self.measure(&execution, now);
+        }
+        execution.finish(self.budget.meter().close(execution.account), now);
+        Some(execution)
+    }
+
+    pub fn release_all(&self, jobs: &Jobs) {
+        for execution in jobs.executions() {
+            self.stopping(execution);
+            self.budget.meter().close(execution.account);
+        }
+    }
+
+    /// Brings the jobs up to date with the meter. It stops the handlers that were refused a request, whatever they
+    /// have made of that, and tells the slots how many connections they have.
+    pub fn read_meter(&mut self, jobs: &mut Jobs, now: u64) {
+        let meter = self.budget.meter();
+        // Among several runs, each has a part. A run can always have one, which it may have to wait for.
+        let part = [5, 2].get(meter.runs().saturating_sub(1)).copied().unwrap_or(1);
+        jobs.slots.connections = jobs.slots.kept_connections().saturating_add(meter.free_connections()).clamp(1, part);
+        if std::mem::replace(&mut self.meter_version, meter.version()) == self.meter_version {
+            return;
+        }
+        let refused =
+            jobs.executions().filter_map(|execution| Some((execution.id, meter.shortage(execution.account)?)));
+        for (id, shortage) in Vec::from_iter(refused) {
+            let short = StopReason::Interrupted(StopCause::Short(shortage));
+            jobs.stop(id, if shortage.is_greedy { StopReason::Greedy(shortage) } else { short }, now);
+        }
+    }
+
+    /// The handler of `execution` is being told to stop.
+    pub fn stopping(&self, execution: &Execution) {
+        self.budget.meter().drop_held(execution.account);
+    }
+
+    /// The next moment at which time alone lets a job or a step move.
+    pub fn next_move_at(&self, jobs: &Jobs, now: u64) -> Option<u64> {
+        let yields_until = jobs.prefetched.next_expiry().and(jobs.fairness.any_quick_until());
+        let fills_until = jobs.prefetched.unfilled_batch().map(|held| held.lease.confirmed_at.saturating_add(FILL_MS));
+        let moments = [yields_until, fills_until, jobs.paused.next().map(|next| self.stale_at(next))];
+        moments.into_iter().flatten().chain([self.share.free_at()]).filter(|moment| *moment > now).min()
+    }
+
+    /// The place of the prefetched job that should have the free slot.
+    fn next_in_line(&self, jobs: &Jobs, now: u64) -> Option<usize> {
+        if jobs.paused.len() >= MOST_PAUSED {
+            return None;
+        }
+        let (has_connection, has_memory) = (jobs.slots.free_connections() > 0, self.memory().has_room_for_steps(jobs));
+        // A slow job of another kind must not take the slot that paused handlers take turns in.
+        let last_slot_is_for = jobs.paused.oldest_kind().filter(|_| jobs.slots.free() == 1);
+        let can_start = |held: &Held| {
+            (has_connection || !self.needs_connection(held.kind))
+                && (has_memory || !held.has_steps && jobs.paused.len() == 0)
+                && last_slot_is_for.is_none_or(|kind| kind == held.kind)
+                && !self.writes.must_wait(held.kind)
+                && !self.cpu.must_wait(held.kind)
+        };
+        let (place, held) = jobs.prefetched.choose(can_start, |held| jobs.fairness.slots_contested(held.queue))?;
+        let waits_to_be_alone = held.is_suspect() && (jobs.has_executions() || !jobs.outbox.is_empty());
+        let is_filling = || self.forecast.batch_to_fill(jobs).is_some_and(|first| first.kind == held.kind);
+        let waits_for_batch = now < held.lease.confirmed_at.saturating_add(FILL_MS) && is_filling();
+        let waits_for_claim = (waits_for_batch || jobs.fairness.must_yield(held, now))
+            && self.polling.has_backlog()
+            && self.is_open_until(self.time.claims_until, now);
+        (!waits_to_be_alone && !waits_for_claim).then_some(place)
+    }
+
+    /// Pays for a job or a step, if the run can afford it. Gives what is to be reserved for it.
+    fn admit(&mut self, kind: usize, demand: Demand, bytes: usize) -> Option<Usage> {
+        let is_affordable =
+            self.cpu.allows_start() && self.writes.can_pay(kind) && self.budget.fitting(kind, demand) > 0;
+        // What an earlier attempt lacked says nothing of the next job, unless this one goes back to be the next.
+        self.polling.expect(kind, if is_affordable { Demand { at_least: Usage::NONE, ..demand } } else { demand });
+        let reservation = is_affordable.then(|| self.budget.reservation(kind, demand))?;
+        self.pay_for_start(kind, reservation, bytes);
+        Some(reservation)
+    }
+
+    /// Pays for a job that joins another in its batch, and so shares its calls and fetches.
+    fn admit_companion(&mut self, held: &Held) -> bool {
+        let is_affordable =
+            self.cpu.allows_start() && self.writes.can_pay(held.kind) && !self.writes.must_wait(held.kind);
+        if is_affordable {
+            self.pay_for_start(held.kind, Usage::NONE, held.bytes);
+        }
+        is_affordable
+    }
+
+    fn pay_for_start(&mut self, kind: usize, requests: Usage, bytes: usize) {
+        self.cpu.pay_for_start(requests, bytes);
+        self.writes.promise(kind);
+        self.starts = self.starts.saturating_add(1);
+    }
+
+    fn seat(&self, jobs: &mut Jobs, execution: Execution, now: u64) {
+        let needs_connection = self.needs_connection(execution.kind);
+        self.budget.meter().keep_connections(execution.account, needs_connection.into());
+        jobs.seat(execution, needs_connection, now);
+    }
+
+    fn vacate(&mut self, jobs: &mut Jobs, id: HoldId, now: u64) -> Option<Execution> {
+        let execution = jobs.slots.vacate(id)?;
+        let is_limited = execution.jobs.iter().any(|held| held.job.extras.limited);
+        self.sizer.slot_was_held(now.saturating_sub(execution.seated_at), !execution.has_paused, is_limited);
+        jobs.fairness.left_slot(&execution, self.sizer.horizon_ms(), now);
+        Some(execution)
+    }
+
+    fn measure(&mut self, execution: &Execution, now: u64) {
+        // A replay in which no step ran says nothing of what a step costs.
+        let is_typical = execution.stepping.has_had_permit() || !execution.jobs.iter().any(|held| held.has_steps);
+        if let Some(work) =
+            self.budget.settle(execution.account, execution.kind, is_typical).filter(|it| !it.has_waited)
+        {
+            self.cpu.computed(execution.kind, work.pieces, now);
+        }
+    }
+
+    /// A step that could be cut short starts only where a new job would, and never if it runs only once.
+    fn has_time_for(&self, request: &PermitRequest, is_first: bool, now: u64) -> bool {
+        let needs_ms = request.timeout_ms.saturating_add(if request.only_once { MARK_MS } else { 0 });
+        now.saturating_add(needs_ms) < self.time.works_until
+            || !request.only_once && (is_first || now < self.time.claims_until)
+    }
+
+    /// When a paused handler has waited so long for a slot that another run should have its job.
+    fn stale_at(&self, resumable: &Resumable) -> u64 {
+        resumable.answered_at.max(self.share.free_at()).saturating_add(FRESH_MS)
+    }
+}
