@@ -14,8 +14,6 @@ use crate::{
 
 /// How many batches in a row may go missing before a run that holds no job gives up on the database.
 const MOST_MISSING: u32 = 10;
-/// What it can take to try one job's effects alone and, if they are rejected, to write its failure.
-const TRIAL_CALLS: usize = 3;
 
 pub struct RetryPolicy {
     /// Set from the first error until a batch commits. Until then, the jobs in hand are worth another try.
@@ -138,8 +136,7 @@ pub fn rejected(sent: &Sent, error: String, jobs: &mut Jobs, scheduler: &Schedul
 /// what could take the rest: first the effects of jobs that can run again, and then all effects and unwritten marks.
 fn shed(jobs: &mut Jobs, scheduler: &Scheduler, now: u64) {
     let is_closing = scheduler.mode(now) == Mode::Closing;
-    let only_starts = jobs.outbox.untried_effects().chain(jobs.executing()).filter(|held| held.is_unrepeatable).count();
-    if is_closing || (scheduler.calls_left() as usize) < only_starts.saturating_add(1).saturating_mul(TRIAL_CALLS) {
+    if is_closing || scheduler.has_only_trials_left() {
         bad_effects::give_back_untried(jobs, |held| is_closing || !held.is_unrepeatable, now);
     }
     if is_closing {

@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// How long a commit waits for those of other jobs that are about to finish a step too.
-const LINGER_MS: u64 = 2;
+pub const LINGER_MS: u64 = 2;
 
 /// The parts of a run that its steps need.
 pub struct StepService<'a> {

@@ -163,7 +163,7 @@ fn the_calls_of_one_run_see_fifty_jobs_out_however_short_the_lease_and_however_t
 
 #[test]
 fn a_job_is_not_started_with_the_calls_that_its_neighbours_need() {
-    let mut bench = Bench::new(Source::Cron, work().calls(400), &[]);
+    let mut bench = Bench::new(Source::Cron, work().calls(400), &[("D1Q_PLAN", "paid")]);
     bench.answer(&["a"; 3]);
     assert_eq!(bench.started.len(), 2);
 }

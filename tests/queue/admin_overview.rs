@@ -24,8 +24,10 @@ fn each_kind_has_its_outcomes_and_durations_for_an_hour() {
     world.script([Delivery::Normal, Delivery::ReplyLost(errors::CONNECTION_LOST)]);
     world.tick().unwrap();
     let expected = json!([
-        { "kind": "mail", "succeeded": 0, "retried": 0, "failed": 1, "unknown": 0, "mean_ms": 0, "max_ms": 0 },
-        { "kind": "sleep", "succeeded": 2, "retried": 0, "failed": 0, "unknown": 0, "mean_ms": 2000, "max_ms": 3000 },
+        { "kind": "mail", "succeeded": 0, "retried": 0, "failed": 1, "unknown": 0, "mean_ms": 0, "max_ms": 0,
+          "mean_calls": 0, "mean_fetches": 0, "max_calls": 0, "max_fetches": 0 },
+        { "kind": "sleep", "succeeded": 2, "retried": 0, "failed": 0, "unknown": 0, "mean_ms": 2000, "max_ms": 3000,
+          "mean_calls": 0, "mean_fetches": 0, "max_calls": 0, "max_fetches": 0 },
     ]);
     let answer = get(&world, "/api/kinds");
     assert_eq!((&answer["kinds"], minutes_since(&world, &answer)), (&expected, 60));

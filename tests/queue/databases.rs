@@ -269,8 +269,8 @@ fn once_and_its_look_up_touch_no_database_until_one_is_chosen() {
 }
 
 #[test]
-fn databases_take_turns_when_an_equal_part_of_the_tick_would_not_pay_for_one_job() {
-    for (databases, calls, fetches) in [(4, 4, 0), (4, 12, 1), (3, 30, 0), (4, 0, 20), (7, 8, 50)] {
+fn databases_take_turns_when_the_tick_cannot_pay_for_a_job_in_each() {
+    for (databases, calls, fetches) in [(4, 4, 0), (4, 300, 1), (3, 940, 0), (6, 940, 0), (4, 0, 20), (7, 8, 50)] {
         let mut spread = Spread::new(databases, &[]);
         let dear = Kind::new("dear").calls(calls).fetches(fetches);
         spread.queue = spread.queue.clone().handle(dear, |_: Job<Json>| async { Ok(Done::new()) });
@@ -279,7 +279,7 @@ fn databases_take_turns_when_an_equal_part_of_the_tick_would_not_pay_for_one_job
         for _ in 0..2 * databases {
             let report = spread.tick().unwrap();
             let spent = (report.calls + report.succeeded * u64::from(calls), report.succeeded * u64::from(fetches));
-            assert!(spent.0 <= 50 && spent.1 <= 50, "{calls} calls, {fetches} fetches: {report:?}");
+            assert!(spent.0 <= 1000 && spent.1 <= 50, "{calls} calls, {fetches} fetches: {report:?}");
             spread.world.advance(60_000 - spread.world.now() % 60_000);
         }
 

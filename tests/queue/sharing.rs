@@ -157,3 +157,25 @@ fn a_job_that_needs_no_connection_starts_soon_after_slow_jobs_have_taken_them_al
 
     assert_eq!(local.started.borrow().len(), 1);
 }
+
+#[test]
+fn four_runs_keep_nine_tenths_of_one_runs_rate_at_any_share() {
+    let drain_ms = |runs: usize, share: f64, jobs: u64| {
+        let world = World::new();
+        world.set("D1Q_PLAN", "paid").set("D1Q_DATABASE_SHARE", share);
+        world.server.latency_ms.set(10);
+        world.server.row_ms.set(0.1);
+        insert(&world, jobs as _, "kind, payload", "'sleep', json_object('ms', 0)");
+        let began = world.now();
+        let ticks = Vec::from_iter((0..runs).map(|_| world.spawn_tick()));
+        let succeeded = ticks.iter().map(|tick| world.finish(tick).unwrap().unwrap().succeeded).sum::<u64>();
+        assert_eq!(succeeded, jobs);
+        world.now() - began
+    };
+    for share in [0.05, 0.15, 0.33, 1.0] {
+        // The last claim is never waited for, however large it is, so one drain can gain or lose a wait by luck.
+        let [one, four] =
+            [1, 4].map(|runs| [1400, 1500, 1600].map(|jobs| drain_ms(runs, share, jobs)).iter().sum::<u64>());
+        assert!(one * 10 >= four * 9, "at a share of {share}, one run took {one} ms and four took {four}");
+    }
+}

@@ -4,6 +4,7 @@ use super::{Decision, Parts, heartbeats::next_renewal};
 use crate::engine::{
     jobs::{Jobs, Load, Phase},
     scheduler::{ClaimSize, Grant, Mode},
+    steps,
     team::TeamWork,
     upkeep::UpkeepWork,
 };
@@ -83,7 +84,10 @@ fn results_due_at(jobs: &Jobs, grant: &Grant) -> Option<u64> {
         return None;
     }
     let can_get_more = jobs.slots.iter().any(|execution| !execution.stepping.waits_for_the_run());
-    if can_get_more { Some(jobs.outbox.due_at()?.max(grant.results_at)) } else { Some(0) }
+    // Handlers that have just been resumed may be about to commit again. If they missed this batch, they and the
+    // others would take turns from then on, and every step would cost two round trips.
+    let resumed_at = jobs.paused.last_answered_at().saturating_add(steps::LINGER_MS);
+    if can_get_more { Some(jobs.outbox.due_at()?.max(grant.results_at).max(resumed_at)) } else { Some(0) }
 }
 
 /// Whether the run has nothing to do once the grant's load is written.

@@ -123,9 +123,9 @@ impl Jobs {
         executing.chain(self.prefetched.iter_mut()).chain(self.outbox.iter_mut())
     }
 
-    /// The kind of each job that has started and is not yet written.
-    pub fn started_kinds(&self) -> impl Iterator<Item = usize> {
-        self.executing().chain(self.outbox.left_behind(Load::default())).map(|held| held.kind)
+    /// The jobs that have started and are not yet written.
+    pub fn started(&self) -> impl Iterator<Item = &Held> {
+        self.executing().chain(self.outbox.left_behind(Load::default()))
     }
 
     #[inline(never)]

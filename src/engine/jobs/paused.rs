@@ -23,11 +23,18 @@ pub struct Paused {
     /// None expires before this, so that they need not all be looked at before each start.
     next_expiry: u64,
     step_bytes: usize,
+    last_answered_at: u64,
 }
 
 impl Paused {
     pub fn new() -> Self {
-        Self { all: BTreeMap::new(), resumable: VecDeque::new(), next_expiry: u64::MAX, step_bytes: 0 }
+        Self {
+            all: BTreeMap::new(),
+            resumable: VecDeque::new(),
+            next_expiry: u64::MAX,
+            step_bytes: 0,
+            last_answered_at: 0,
+        }
     }
 
     pub fn insert(&mut self, execution: Execution) {
@@ -46,7 +53,12 @@ impl Paused {
     }
 
     pub fn answered(&mut self, resumable: Resumable) {
+        self.last_answered_at = resumable.answered_at;
         self.resumable.push_back(resumable);
+    }
+
+    pub fn last_answered_at(&self) -> u64 {
+        self.last_answered_at
     }
 
     pub fn next(&self) -> Option<&Resumable> {

@@ -12,6 +12,8 @@ const RESERVE: u32 = 150;
 const RESERVE_AT_START: Usage = Usage::calls(100);
 /// A last batch, the lookup that settles it if its reply is lost, and the same again.
 const LAST_CALLS: u32 = 4;
+/// What it takes to try one job's effects by themselves and, if they are rejected, to write its failure.
+const TRIAL_CALLS: u32 = 2;
 /// However high a kind's peak, new work leaves at most this part of the limit free for it.
 const PEAK_PART: u32 = 3;
 
@@ -20,6 +22,8 @@ pub struct Budget {
     estimates: Estimates,
     /// For the databases that the invocation will serve after this one.
     kept: Usage,
+    /// The one-attempt jobs that have started and are not yet written. No other run could try their effects for them.
+    only_starts: u32,
     has_reserved: bool,
 }
 
@@ -28,7 +32,7 @@ impl Budget {
     pub fn new(meter: Meter, kinds: &[Kind], later_runs: usize) -> Self {
         let (later, all) = (later_runs as u32, later_runs.saturating_add(meter.runs()) as u32);
         let kept = meter.free().minus(Usage::calls(RESERVE)).times(later).map(|sum| sum.checked_div(all).unwrap_or(0));
-        Self { meter, estimates: Estimates::new(kinds), kept, has_reserved: false }
+        Self { meter, estimates: Estimates::new(kinds), kept, only_starts: 0, has_reserved: false }
     }
 
     /// Whether an invocation has the calls for another run.
@@ -49,12 +53,12 @@ impl Budget {
     }
 
     pub fn allows_claims(&self) -> bool {
-        self.meter.free().minus(self.kept).calls > RESERVE
+        self.free().minus(self.kept).calls > RESERVE
     }
 
     /// Progress reports may have batches to themselves only while half of the calls are left.
     pub fn allows_progress(&self) -> bool {
-        self.meter.free().minus(self.kept).calls > self.meter.most().calls / 2
+        self.free().minus(self.kept).calls > self.meter.most().calls / 2
     }
 
     /// This run's part of the calls that Cloudflare would still allow.
@@ -69,7 +73,7 @@ impl Budget {
 
     /// The time between batches that makes the calls last for `work_ms`. It is 0 until only the reserve is left.
     pub fn gap_ms(&self, work_ms: u64) -> u64 {
-        let free = self.meter.free().calls;
+        let free = self.free().calls;
         let batches = self.own_part(free).saturating_sub(LAST_CALLS).max(1);
         if free > RESERVE { 0 } else { work_ms.checked_div(batches.into()).unwrap_or(0) }
     }
@@ -83,10 +87,29 @@ impl Budget {
     pub fn fitting(&self, kind: usize, demand: Demand) -> u32 {
         let (reservation, (_, more)) = (self.reservation(kind, demand), self.estimates.need(kind, demand));
         let for_peak = more.min(self.meter.most().map(|most| most / PEAK_PART));
-        let usual = self.meter.free().minus(self.kept).minus(RESERVE_AT_START).minus(for_peak).fits(reservation);
+        let spare = self.free().minus(self.kept).minus(RESERVE_AT_START);
+        let usual = if spare.calls > 0 { spare.minus(for_peak).fits(reservation) } else { 0 };
         // A run's first job may have all that handlers can, or the costliest kinds would never start.
         let fits_as_first = !self.has_reserved && self.meter.free().minus(Usage::calls(CALLS_KEPT)).covers(reservation);
         usual.max(fits_as_first.into())
+    }
+
+    /// Whether the calls would cover the trial of one more one-attempt job.
+    pub fn allows_only_start(&self) -> bool {
+        self.only_starts < CALLS_KEPT / TRIAL_CALLS || self.free().calls > RESERVE_AT_START.calls
+    }
+
+    pub fn add_only_start(&mut self) {
+        self.only_starts = self.only_starts.saturating_add(1);
+    }
+
+    pub fn count_only_starts(&mut self, jobs: usize) {
+        self.only_starts = jobs.try_into().unwrap_or(u32::MAX);
+    }
+
+    /// Whether the calls that are left must go to the trials of one-attempt jobs, with some to spare for bad luck.
+    pub fn has_only_trials_left(&self) -> bool {
+        self.calls_left() < self.only_starts.saturating_add(1).saturating_mul(TRIAL_CALLS + 1)
     }
 
     pub fn reserve(&mut self, account: Account, reservation: Usage) {
@@ -102,6 +125,11 @@ impl Budget {
             self.estimates.measure(kind, measurement.each);
         }
         Some(measurement)
+    }
+
+    /// What is neither reserved nor needed for trials. The calls that the meter keeps cover the first of those.
+    fn free(&self) -> Usage {
+        self.meter.free().minus(Usage::calls(self.only_starts.saturating_mul(TRIAL_CALLS).saturating_sub(CALLS_KEPT)))
     }
 
     fn own_part(&self, calls: u32) -> u32 {

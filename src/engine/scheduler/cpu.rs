@@ -10,6 +10,8 @@ use crate::model::Usage;
 const SLICE_MS: f64 = 1000.0;
 /// A round trip varies by this much by itself, which says nothing of what a job costs.
 const JITTER_MS: f64 = 30.0;
+/// Once a run has sent the batches that its CPU time allows, it sees its jobs out with one this often.
+const SPENT_GAP_MS: u64 = 15_000;
 /// A few quick jobs prove little, so a kind may run only this many times as many as have been timed.
 pub const TRUST: usize = 32;
 
@@ -32,7 +34,8 @@ pub struct Cpu {
     /// How many of a kind may run before any has been timed.
     first_jobs: usize,
     jobs_left: usize,
-    batches_left: u32,
+    /// How many batches the run has sent, and how many it may.
+    batches: (u32, u32),
     payload_bytes_left: u64,
     requesting_job: usize,
 }
@@ -47,14 +50,23 @@ impl Cpu {
             travel_ms: f64::MAX,
             first_jobs,
             jobs_left: limits.jobs,
-            batches_left: limits.batches,
+            batches: (0, limits.batches),
             payload_bytes_left: limits.payload_bytes,
             requesting_job: limits.requesting_job,
         }
     }
 
     pub fn allows_batches(&self) -> bool {
-        self.left_ms > 0.0 && self.batches_left > 0
+        self.left_ms > 0.0 && self.batches.0 < self.batches.1
+    }
+
+    pub fn allows_progress(&self) -> bool {
+        self.batches.0 < self.batches.1 / 2
+    }
+
+    /// The least time between batches while jobs are at work.
+    pub fn gap_ms(&self) -> u64 {
+        if self.batches.0 < self.batches.1 { 0 } else { SPENT_GAP_MS }
     }
 
     pub fn allows_start(&self) -> bool {
@@ -87,7 +99,7 @@ impl Cpu {
     }
 
     pub fn pay_for_batch(&mut self) {
-        self.batches_left = self.batches_left.saturating_sub(1);
+        self.batches.0 = self.batches.0.saturating_add(1);
     }
 
     /// So many attempts or steps of `kind` have ended without waiting for anything.

@@ -48,7 +48,7 @@ impl Limits {
         match plan {
             Plan::Free => Self {
                 jobs: 55,
-                batches: 60,
+                batches: 40,
                 payload_bytes: 100_000,
                 requesting_job: 5,
                 linger_ms: 500,
@@ -66,7 +66,7 @@ impl Limits {
             plan,
             cpu_ms: 20_000,
             jobs: 200_000,
-            batches: CALLS,
+            batches: u32::MAX,
             payload_bytes: u64::MAX,
             requesting_job: 1,
             linger_ms: 100,

@@ -178,7 +178,8 @@ impl Scheduler {
             if mode == Mode::Open && kinds > 0 { self.claim_size(jobs, load, now) } else { ClaimSize::default() };
         let poll_at = self.polling.due_at(kinds);
         let new_work_at = self.share.free_at();
-        let gap_ms = self.budget.gap_ms(jobs.slots.over_at(now).saturating_sub(self.last_sent_at));
+        let gap_ms =
+            self.budget.gap_ms(jobs.slots.over_at(now).saturating_sub(self.last_sent_at)).max(self.cpu.gap_ms());
         // From then on the connections count as stuck, and a claim asks for jobs that need none.
         let stuck_at =
             jobs.slots.connections_ran_out_at().map(|at| at.saturating_add(self.sizer.horizon_ms()).saturating_add(1));
@@ -192,7 +193,7 @@ impl Scheduler {
             will_poll: poll_at.is_some_and(|at| at < self.time.claims_until),
             allows_upkeep: self.is_open_until(self.time.upkeep_until, now),
             pruning_rows: self.writes.pruning_rows(self.upkeep_rows),
-            allows_progress: self.writes.any_left() && self.budget.allows_progress(),
+            allows_progress: self.writes.any_left() && self.budget.allows_progress() && self.cpu.allows_progress(),
             load,
             results_at: self.last_sent_at.saturating_add(gap_ms),
             // A lease is renewed when a quarter of it is spent.
@@ -206,7 +207,8 @@ impl Scheduler {
         if let (false, Some(stored)) = (self.has_learnt, &remaining.kind_usage) {
             self.budget.recall(stored);
         }
-        self.writes.learn(remaining, bill.rows_written, &bill.effects, jobs.started_kinds());
+        self.writes.learn(remaining, bill.rows_written, &bill.effects, jobs.started().map(|held| held.kind));
+        self.budget.count_only_starts(jobs.started().filter(|held| held.is_unrepeatable).count());
         self.share.learn(bill, remaining.busy_for_ms, now);
         let linger_ms = if bill.may_have_lingered { self.linger_ms } else { 0 };
         self.cpu.replied(bill.sent_at, linger_ms, bill.duration_ms, now);
@@ -357,6 +359,11 @@ impl Scheduler {
     /// This run's part of the calls that Cloudflare would still allow.
     pub fn calls_left(&self) -> u32 {
         self.budget.calls_left()
+    }
+
+    /// Whether they must all go to the effects of jobs that cannot run again.
+    pub fn has_only_trials_left(&self) -> bool {
+        self.budget.has_only_trials_left()
     }
 
     pub fn has_writes_left(&self) -> bool {

@@ -53,9 +53,10 @@ impl Scheduler {
             [&first].into_iter().chain(&suspects).for_each(|held| jobs.outbox.give_back_unstarted(held));
             return Some(Seating::Moved);
         };
+        let account = self.budget.meter().open();
+        self.budget.reserve(account, reservation);
         let others = jobs.prefetched.take_companions(&first, |other| self.admit_companion(other));
-        let execution = Execution::new(first, others, self.budget.meter().open(), self.time.works_until);
-        self.budget.reserve(execution.account, reservation);
+        let execution = Execution::new(first, others, account, self.time.works_until);
         self.last_seated = Some(execution.kind);
         self.seat(jobs, execution, now);
         Some(Seating::Moved)
@@ -170,7 +171,6 @@ impl Scheduler {
                 && (has_memory || !held.has_steps && jobs.paused.len() == 0)
                 && last_slot_is_for.is_none_or(|kind| kind == held.kind)
                 && !self.writes.must_wait(held.kind)
-                && !self.cpu.must_wait(held.kind)
         };
         let (place, held) = jobs.prefetched.choose(can_start, |held| jobs.fairness.slots_contested(held.queue))?;
         let waits_to_be_alone = held.is_suspect() && (jobs.has_executions() || !jobs.outbox.is_empty());
@@ -179,7 +179,7 @@ impl Scheduler {
         let waits_for_claim = (waits_for_batch || jobs.fairness.must_yield(held, now))
             && self.polling.has_backlog()
             && self.is_open_until(self.time.claims_until, now);
-        (!waits_to_be_alone && !waits_for_claim).then_some(place)
+        (!waits_to_be_alone && !waits_for_claim && !self.cpu.must_wait(held.kind)).then_some(place)
     }
 
     /// Pays for a job or a step, if the run can afford it. Gives what is to be reserved for it.
@@ -189,21 +189,26 @@ impl Scheduler {
         // What an earlier attempt lacked says nothing of the next job, unless this one goes back to be the next.
         self.polling.expect(kind, if is_affordable { Demand { at_least: Usage::NONE, ..demand } } else { demand });
         let reservation = is_affordable.then(|| self.budget.reservation(kind, demand))?;
-        self.pay_for_start(kind, reservation, bytes);
+        self.pay_for_start(kind, reservation, bytes, demand.runs_only_once);
         Some(reservation)
     }
 
     /// Pays for a job that joins another in its batch, and so shares its calls and fetches.
     fn admit_companion(&mut self, held: &Held) -> bool {
-        let is_affordable =
-            self.cpu.allows_start() && self.writes.can_pay(held.kind) && !self.writes.must_wait(held.kind);
+        let is_affordable = self.cpu.allows_start()
+            && self.writes.can_pay(held.kind)
+            && !self.writes.must_wait(held.kind)
+            && (!held.is_unrepeatable || self.budget.allows_only_start());
         if is_affordable {
-            self.pay_for_start(held.kind, Usage::NONE, held.bytes);
+            self.pay_for_start(held.kind, Usage::NONE, held.bytes, held.is_unrepeatable);
         }
         is_affordable
     }
 
-    fn pay_for_start(&mut self, kind: usize, requests: Usage, bytes: usize) {
+    fn pay_for_start(&mut self, kind: usize, requests: Usage, bytes: usize, runs_only_once: bool) {
+        if runs_only_once {
+            self.budget.add_only_start();
+        }
         self.cpu.pay_for_start(requests, bytes);
         self.writes.promise(kind);
         self.starts = self.starts.saturating_add(1);
