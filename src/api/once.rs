@@ -165,7 +165,7 @@ impl Queue {
         Written::Unknown(call.conflict(&error).unwrap_or(error))
     }
 
-    /// The record of an operation, read from the primary. `None` means not applied so far: a copy may yet land.
+    /// The record of an operation, read from the primary. `None` means not applied so far: a copy may yet commit.
     pub async fn look_up(&self, operation_id: &str) -> Result<Option<Receipt>, Error> {
         self.check_chosen()?;
         Ok(self.reconcile(operation_id, None).await?.receipt)

@@ -21,13 +21,13 @@ impl Runner {
 
     /// Answers a message from [`Runners::ask`](crate::Runners::ask), at once even in the middle of a run.
     pub async fn asked(&self, queue: &Queue, message: &str) -> Result<String, Error> {
-        let request: RunnerMessage = text::parse(message).map_err(Error::Runner)?;
-        let answer = match site(queue, &request.database)? {
-            Some(site) => match site.duties().shortfall(&request.asker) {
+        let message: RunnerMessage = text::parse(message).map_err(Error::Runner)?;
+        let answer = match context(queue, &message.database)? {
+            Some(database) => match database.duties().shortfall(&message.asker) {
                 Some(shortfall) => of_another_queue(&shortfall),
-                None => self.0.asked(&site, &request).await?,
+                None => self.0.asked(&database, &message).await?,
             },
-            None => of_another_queue(&format!("lacks the database {}", request.database)),
+            None => of_another_queue(&format!("lacks the database {}", message.database)),
         };
         Ok(text::json(&answer))
     }
@@ -35,8 +35,8 @@ impl Runner {
     /// The Durable Object's alarm handler, which makes one run. An error must fail the alarm, so that it rings again.
     pub async fn alarm(&self, queue: &Queue) -> Result<(), Error> {
         let Some(database) = self.0.database().await?.filter(|_| !queue.settings.paused) else { return Ok(()) };
-        match site(queue, &database)? {
-            Some(site) => self.0.alarm(&site).await,
+        match context(queue, &database)? {
+            Some(database) => self.0.alarm(&database).await,
             None => Ok(()),
         }
     }
@@ -49,7 +49,7 @@ fn of_another_queue(shortfall: &str) -> RunnerAnswer {
     ))
 }
 
-fn site(queue: &Queue, database: &str) -> Result<Option<DatabaseContext>, Error> {
+fn context(queue: &Queue, database: &str) -> Result<Option<DatabaseContext>, Error> {
     queue.check()?;
-    Ok(queue.in_database(database).ok().as_ref().map(Queue::site))
+    Ok(queue.in_database(database).ok().as_ref().map(Queue::context))
 }

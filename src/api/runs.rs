@@ -49,7 +49,7 @@ impl Queue {
     /// What would fail every tick before it reached the database.
     pub(crate) fn check_for_ticks(&self) -> Result<(), Error> {
         self.check()?;
-        self.sites().first().map_or(Ok(()), DatabaseContext::check)
+        self.contexts().first().map_or(Ok(()), DatabaseContext::check)
     }
 
     async fn serve(&self, source: Source, late_ms: u64) -> Result<Report, Error> {
@@ -61,24 +61,24 @@ impl Queue {
             let step = "D1Q_SELF no longer starts further runs: remove it, and add runners with `d1q init --runners`";
             log::problem(&*self.runtime, "upgrade_needed", &[("step", step)]);
         }
-        let sites = self.sites();
-        let Served { total, mut failures } = tick(&sites, source, late_ms).await?;
+        let databases = self.contexts();
+        let Served { total, mut failures } = tick(&databases, source, late_ms).await?;
         match self.label() {
             Some(_) if !failures.is_empty() => Err(Error::InDatabases(failures)),
             _ => failures.pop().map_or(Ok(total), |(_, error)| Err(error)),
         }
     }
 
-    fn sites(&self) -> Vec<DatabaseContext> {
+    fn contexts(&self) -> Vec<DatabaseContext> {
         if self.spans_databases() {
-            self.in_each_database().iter().map(Self::site).collect()
+            self.in_each_database().iter().map(Self::context).collect()
         } else {
-            vec![self.site()]
+            vec![self.context()]
         }
     }
 
     /// This queue as a run sees it. It must be in one database.
-    pub(crate) fn site(&self) -> DatabaseContext {
+    pub(crate) fn context(&self) -> DatabaseContext {
         let (url, kind) = (self.settings.alert_url.clone(), self.alert_kind.clone());
         let wrappers = || self.wrappers.iter().rev();
         let wrap_on_failure = |inner| wrappers().fold(inner, around::on_failure);

@@ -27,7 +27,7 @@ use crate::{
 };
 
 pub struct Attempts<'a> {
-    site: &'a DatabaseContext,
+    database: &'a DatabaseContext,
     works_until: u64,
     working: BTreeMap<HoldId, Working>,
     woken: Arc<Woken>,
@@ -49,8 +49,8 @@ struct Working {
 }
 
 impl<'a> Attempts<'a> {
-    pub fn new(site: &'a DatabaseContext, works_until: u64) -> Self {
-        Self { site, works_until, working: BTreeMap::new(), woken: Arc::default(), stopping: Vec::new() }
+    pub fn new(database: &'a DatabaseContext, works_until: u64) -> Self {
+        Self { database, works_until, working: BTreeMap::new(), woken: Arc::default(), stopping: Vec::new() }
     }
 
     /// Starts a handler. One that does not wait for anything finishes here.
@@ -73,14 +73,14 @@ impl<'a> Attempts<'a> {
     #[inline(never)]
     fn begin(&self, Start { id, kind, jobs, account, deadline, timeout_ms }: Start) -> Working {
         let step_defaults =
-            self.site.handlers.get(kind).filter(|handler| handler.kind.batch_size == 1).map(|handler| {
-                let backoff_ms = handler.kind.backoff_ms.unwrap_or(self.site.settings.backoff_ms);
-                let most_children = Allowance::of(&self.site.settings).most_children();
+            self.database.handlers.get(kind).filter(|handler| handler.kind.batch_size == 1).map(|handler| {
+                let backoff_ms = handler.kind.backoff_ms.unwrap_or(self.database.settings.backoff_ms);
+                let most_children = Allowance::of(&self.database.settings).most_children();
                 StepDefaults { timeout_ms, backoff_ms, database_only: handler.kind.database_only, most_children }
             });
         let (mut attempts, mut links) = (Vec::with_capacity(jobs.len()), Vec::with_capacity(jobs.len()));
         for (id, claimed) in jobs {
-            let (database, runtime) = (self.site.name.clone(), self.site.runtime.clone());
+            let (database, runtime) = (self.database.name.clone(), self.database.runtime.clone());
             let link = Rc::new(Link::new(step_defaults.filter(|_| claimed.extras.ending.is_none()), account));
             links.push((id, link.clone()));
             attempts.push(Attempt { claimed, database, deadline, link, runtime });
@@ -92,16 +92,20 @@ impl<'a> Attempts<'a> {
 
     /// Calls the kind's handler, or its `on_failure` if that is what the job is held for.
     fn call(&self, kind: usize, mut attempts: Vec<Attempt>) -> Option<LocalBoxFuture<'static, Outcomes>> {
-        let handler = self.site.handlers.get(kind)?;
+        let handler = self.database.handlers.get(kind)?;
         let Some(ending) = &attempts.first()?.claimed.extras.ending else { return Some((handler.start)(attempts)) };
         let failure = JobFailure { state: ending.state.name(), error: ending.error.clone() };
-        Some((self.site.on_failure(&handler.kind)?.start)(attempts.pop()?, failure).map(Outcomes::from).boxed_local())
+        Some(
+            (self.database.on_failure(&handler.kind)?.start)(attempts.pop()?, failure)
+                .map(Outcomes::from)
+                .boxed_local(),
+        )
     }
 
     #[inline(never)]
     pub fn resume(&mut self, id: HoldId, reply: StepReply) {
         let Some(working) = self.working.get(&id) else { return };
-        let deadline = self.site.runtime.now_ms().saturating_add(working.timeout_ms).min(self.works_until);
+        let deadline = self.database.runtime.now_ms().saturating_add(working.timeout_ms).min(self.works_until);
         working.links.iter().for_each(|(_, link)| link.deadline_after_step.set(Some(deadline)));
         if let Some(supervisor) = &working.supervisor {
             supervisor.reply(reply);

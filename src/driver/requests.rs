@@ -17,17 +17,17 @@ pub trait Runners {
     fn ask<'a>(&'a self, name: &'a str, message: &'a str) -> LocalBoxFuture<'a, Result<String, String>>;
 }
 
-pub async fn ask(site: &DatabaseContext, number: u32, need: RunRequest) -> RunnerAnswer {
-    let Some(runners) = &site.runners else { return RunnerAnswer::Broken("D1Q_RUNNERS is not bound".into()) };
-    let request = RunnerMessage {
-        database: site.name.to_string(),
+pub async fn ask(database: &DatabaseContext, number: u32, request: RunRequest) -> RunnerAnswer {
+    let Some(runners) = &database.runners else { return RunnerAnswer::Broken("D1Q_RUNNERS is not bound".into()) };
+    let message = RunnerMessage {
+        database: database.name.to_string(),
         number,
-        asker: site.duties(),
-        reason: need.reason,
-        in_ms: need.at.saturating_sub(site.runtime.now_ms()),
+        asker: database.duties(),
+        reason: request.reason,
+        in_ms: request.at.saturating_sub(database.runtime.now_ms()),
     };
-    let (name, message) = (format!("{}/{number}", site.name), text::json(&request));
-    let answer = within(&*site.runtime, PATIENCE_MS, runners.ask(&name, &message).boxed_local()).await;
+    let (name, message) = (format!("{}/{number}", database.name), text::json(&message));
+    let answer = within(&*database.runtime, PATIENCE_MS, runners.ask(&name, &message).boxed_local()).await;
     let not_ours = |_| "the class bound to D1Q_RUNNERS is not d1q's runner".to_owned();
     let answer = answer.unwrap_or_else(|| Err(format!("no answer came in {PATIENCE_MS} ms")));
     let answer = answer.and_then(|json| serde_json::from_str(&json).map_err(not_ours));

@@ -22,33 +22,32 @@ use crate::{
 
 async fn drive(
     run: &mut Run,
-    site: &DatabaseContext,
+    database: &DatabaseContext,
     host: &RunHost<'_>,
     meter: &Meter,
     time: Timetable,
 ) -> Result<(), Error> {
-    let mut waiting = Waiting::new(site, host.inbox(), meter, time.works_until);
-    let mut events = Vec::from_iter(host.news(site));
-    events.extend(host.inbox().and_then(|inbox| inbox.need.take()).map(Event::Asked));
+    let mut waiting = Waiting::new(database, host.inbox(), meter, time.works_until);
+    let mut events = Vec::from_iter(host.news(database));
+    events.extend(host.inbox().and_then(|inbox| inbox.request.take()).map(Event::Asked));
     loop {
-        let now = site.runtime.now_ms();
+        let now = database.runtime.now_ms();
         events.drain(..).for_each(|event| run.handle(event, now));
         match run.poll(now) {
             Action::Send(statements) => {
-                waiting.add(async move { Event::Answered(site.db.batch(&statements).await) }.boxed_local())
+                waiting.add(async move { Event::Answered(database.db.batch(&statements).await) }.boxed_local())
             }
-            Action::Ask(runner, need) => {
-                waiting.add(ask(site, runner, need).map(move |answer| Event::Replied(runner, answer)).boxed_local())
-            }
+            Action::Ask(runner, request) => waiting
+                .add(ask(database, runner, request).map(move |answer| Event::Replied(runner, answer)).boxed_local()),
             Action::Start(start) => waiting.attempts.start(start, &mut events).await,
             Action::Resume(id, reply) => waiting.attempts.resume(id, reply),
             Action::Stop(id) => waiting.attempts.stop(id, &mut events),
-            Action::Log(notice) => log::notice(&*site.runtime, &notice),
+            Action::Log(notice) => log::notice(&*database.runtime, &notice),
             Action::WaitUntil(moment) => {
                 host.publish(run);
                 waiting.set_timer(moment);
                 poll_fn(|context| waiting.poll(context, &mut events)).await;
-                events.extend(host.news(site));
+                events.extend(host.news(database));
             }
             Action::End(ending) => return ending,
         }
@@ -67,9 +66,9 @@ impl<'a> RunHost<'a> {
         if let Self::Runner(_, inbox, _) = self { Some(inbox) } else { None }
     }
 
-    fn news(&self, site: &DatabaseContext) -> Option<Event> {
+    fn news(&self, database: &DatabaseContext) -> Option<Event> {
         let Self::Runner(.., account) = self else { return None };
-        Some(Event::IsolateAllows(account.allowance(site.runtime.now_ms())))
+        Some(Event::IsolateAllows(account.allowance(database.runtime.now_ms())))
     }
 
     /// Tells the others how the run stands, before it lets them go on.
@@ -100,16 +99,16 @@ pub struct Ended {
 }
 
 /// Makes one run, and logs it.
-pub async fn run(site: &DatabaseContext, quota: Quota<'_>, host: RunHost<'_>) -> Ended {
-    let (runtime, settings) = (site.runtime.clone(), site.settings.clone());
-    let (alerts, declaration) = (site.alerts.clone(), site.declaration.clone());
+pub async fn run(database: &DatabaseContext, quota: Quota<'_>, host: RunHost<'_>) -> Ended {
+    let (runtime, settings) = (database.runtime.clone(), database.settings.clone());
+    let (alerts, declaration) = (database.alerts.clone(), database.declaration.clone());
     let began_at = runtime.now_ms();
     let id = run_id(began_at, runtime.random());
     let (seat, runner_error) = match &host {
         RunHost::Tick(error) => (None, error.clone()),
         RunHost::Runner(seat, ..) => (Some(*seat), None),
     };
-    let kinds = site.kinds();
+    let kinds = database.kinds();
     let defaults = KindDefaults::of(&kinds);
     let Quota { source, invoked_at, run_ms, limits, meter, later_runs } = quota;
     let time = Timetable::new(source, invoked_at, run_ms, began_at);
@@ -128,26 +127,26 @@ pub async fn run(site: &DatabaseContext, quota: Quota<'_>, host: RunHost<'_>) ->
         runner_error,
     };
     let mut run = Run::new(setup, meter.clone(), runtime.random(), began_at);
-    let ending = match drive(&mut run, site, &host, meter, time).await {
+    let ending = match drive(&mut run, database, &host, meter, time).await {
         Ok(()) => {
             log::run(&*runtime, &id, source, began_at, &run, None);
             Ok(())
         }
-        Err(error) => Err(failed(site, &mut run, (&id, source, began_at), error).boxed_local().await),
+        Err(error) => Err(failed(database, &mut run, (&id, source, began_at), error).boxed_local().await),
     };
     Ended { outcome: run.outcome(ending.as_ref().err(), runtime.now_ms()), report: ending.map(|()| run.report()) }
 }
 
 /// Finds out what it can of the error that has ended `run`, and leaves word of it.
 async fn failed(
-    site: &DatabaseContext,
+    database: &DatabaseContext,
     run: &mut Run,
     (id, source, began_at): (&str, Source, u64),
     error: Error,
 ) -> Error {
-    let runtime = &*site.runtime;
+    let runtime = &*database.runtime;
     let error = match error {
-        Error::Database(cause) if run.report().claimed == 0 => schema::explain(&*site.db, cause).await,
+        Error::Database(cause) if run.report().claimed == 0 => schema::explain(&*database.db, cause).await,
         error => error,
     };
     if let Error::UnknownWrite { operation, cause } = &error {
@@ -160,7 +159,7 @@ async fn failed(
         && run.pay_for_last_call(runtime.now_ms())
     {
         let record = [ledger::record_error(id, source, &error.to_string())];
-        within(runtime, PATIENCE_MS, async { site.db.batch(&record).await }.boxed_local()).await;
+        within(runtime, PATIENCE_MS, async { database.db.batch(&record).await }.boxed_local()).await;
     }
     error
 }

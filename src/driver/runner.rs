@@ -34,7 +34,7 @@ pub trait RunnerStorage {
 /// How requests reach a live run, and how it says what it can take.
 #[derive(Default)]
 pub struct Inbox {
-    pub need: Cell<Option<RunRequest>>,
+    pub request: Cell<Option<RunRequest>>,
     pub waker: AtomicWaker,
     /// `None` between runs.
     pub status: Cell<Option<RunStatus>>,
@@ -48,12 +48,12 @@ impl Inbox {
         if now > self.alive_until.get() {
             self.status.set(None);
         }
-        let has_unread_tick = self.need.get().is_some_and(|need| need.reason == Reason::Tick);
+        let has_unread_tick = self.request.get().is_some_and(|request| request.reason == Reason::Tick);
         self.status.get().map(|run| RunStatus { owes_tick: run.owes_tick || has_unread_tick, ..run })
     }
 
-    fn deliver(&self, need: RunRequest) {
-        self.need.set(RunRequest::merge(self.need.take(), Some(need)));
+    fn deliver(&self, request: RunRequest) {
+        self.request.set(RunRequest::merge(self.request.take(), Some(request)));
         self.waker.wake();
     }
 }
@@ -76,26 +76,26 @@ impl RunnerDriver {
         self.change(|state| Some(state.stored.database.clone()).filter(|name| !name.is_empty())).await
     }
 
-    pub async fn asked(&self, site: &DatabaseContext, request: &RunnerMessage) -> Result<RunnerAnswer, Error> {
+    pub async fn asked(&self, database: &DatabaseContext, message: &RunnerMessage) -> Result<RunnerAnswer, Error> {
         // The storage is read first, so that nothing else happens between the decision and what follows it.
-        self.change(|state| (state.stored.database, state.stored.number) = (request.database.clone(), request.number))
+        self.change(|state| (state.stored.database, state.stored.number) = (message.database.clone(), message.number))
             .await?;
-        let now = site.runtime.now_ms();
-        let need = RunRequest { reason: request.reason, at: now.saturating_add(request.in_ms) };
+        let now = database.runtime.now_ms();
+        let request = RunRequest { reason: message.reason, at: now.saturating_add(message.in_ms) };
         let live = self.inbox.live_run(now);
-        match self.change(|state| state.asked(need, live, site.settings.max_runs, now)).await? {
+        match self.change(|state| state.asked(request, live, database.settings.max_runs, now)).await? {
             Handling::Refuse(answer) => return Ok(answer),
-            Handling::Forward(next) => match ask(site, next, need).await {
+            Handling::Forward(next) => match ask(database, next, request).await {
                 // It will be seen to when the long job is over, if the asker cannot do so sooner.
-                answer @ RunnerAnswer::Broken(_) => return self.keep(site, need).await.map(|()| answer),
+                answer @ RunnerAnswer::Broken(_) => return self.keep(database, request).await.map(|()| answer),
                 answer => return Ok(answer),
             },
-            Handling::Deliver => self.inbox.deliver(need),
+            Handling::Deliver => self.inbox.deliver(request),
             Handling::Keep => {}
         }
-        self.store(site).await?;
+        self.store(database).await?;
         self.change(|state| match state.answer(live.is_some(), now) {
-            RunnerAnswer::Taken if need.reason == Reason::Tick && live.is_none() && state.is_untried() => {
+            RunnerAnswer::Taken if request.reason == Reason::Tick && live.is_none() && state.is_untried() => {
                 RunnerAnswer::Untried
             }
             answer => answer,
@@ -104,56 +104,56 @@ impl RunnerDriver {
     }
 
     /// Makes one run. If it fails, the runtime rings the alarm again.
-    pub async fn alarm(&self, site: &DatabaseContext) -> Result<(), Error> {
-        let now = site.runtime.now_ms();
-        let (need, number) = self.change(|state| (state.begin(now), state.stored.number)).await?;
-        let seat = Seat { number, runners: site.settings.max_runs, daily_ms: site.settings.daily_runner_ms };
-        site.check()?;
-        let limits = Limits::of_runner(site.settings.plan);
+    pub async fn alarm(&self, database: &DatabaseContext) -> Result<(), Error> {
+        let now = database.runtime.now_ms();
+        let (request, number) = self.change(|state| (state.begin(now), state.stored.number)).await?;
+        let seat = Seat { number, runners: database.settings.max_runs, daily_ms: database.settings.daily_runner_ms };
+        database.check()?;
+        let limits = Limits::of_runner(database.settings.plan);
         // One call is kept for the request that may follow the run.
         let meter = &limits.meter(1);
         let quota = Quota {
             source: Source::Runner,
             invoked_at: now,
-            run_ms: site.settings.run_ms,
+            run_ms: database.settings.run_ms,
             limits,
             meter,
             later_runs: 0,
         };
         let (.., life_ms) = Timetable::spans(quota.source);
         self.inbox.alive_until.set(now.saturating_add(life_ms));
-        self.inbox.deliver(need);
-        let ended = run(site, quota, RunHost::Runner(seat, &self.inbox, PayloadAccount::open())).await;
+        self.inbox.deliver(request);
+        let ended = run(database, quota, RunHost::Runner(seat, &self.inbox, PayloadAccount::open())).await;
         self.inbox.status.set(None);
-        let unread = self.inbox.need.take();
+        let unread = self.inbox.request.take();
         let for_first = self.change(|state| {
-            unread.into_iter().for_each(|need| state.keep(need));
+            unread.into_iter().for_each(|request| state.keep(request));
             state.end(ended.outcome)
         });
         let for_first = for_first.await?;
-        self.store(site).await?;
-        if let Some(need) = for_first
-            && matches!(ask(site, 0, need).await, RunnerAnswer::Broken(_))
+        self.store(database).await?;
+        if let Some(request) = for_first
+            && matches!(ask(database, 0, request).await, RunnerAnswer::Broken(_))
         {
-            self.keep(site, need).await?;
+            self.keep(database, request).await?;
         }
         ended.report.map(drop)
     }
 
-    async fn keep(&self, site: &DatabaseContext, need: RunRequest) -> Result<(), Error> {
-        self.change(|state| state.keep(need)).await?;
-        self.store(site).await
+    async fn keep(&self, database: &DatabaseContext, request: RunRequest) -> Result<(), Error> {
+        self.change(|state| state.keep(request)).await?;
+        self.store(database).await
     }
 
     /// Saves what has changed, and sets the alarm unless a run is alive, whose end will do so.
-    async fn store(&self, site: &DatabaseContext) -> Result<(), Error> {
+    async fn store(&self, database: &DatabaseContext) -> Result<(), Error> {
         let stored = self.change(|state| state.stored.clone()).await?;
         if self.saved.replace(stored.clone()) != stored {
             self.storage.save(&text::json(&stored)).await.map_err(Error::Runner)?;
         }
         if self.inbox.status.get().is_none() {
             let set = self.storage.alarm().await.map_err(Error::Runner)?;
-            if let Some(at) = self.change(|state| state.alarm(set, site.runtime.now_ms())).await? {
+            if let Some(at) = self.change(|state| state.alarm(set, database.runtime.now_ms())).await? {
                 self.storage.set_alarm(at).await.map_err(Error::Runner)?;
             }
         }

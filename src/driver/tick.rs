@@ -11,7 +11,7 @@ use super::{
     runtime::within,
 };
 use crate::{
-    engine::{Limits, RUNS_AT_ONCE, Scheduler, Timetable},
+    engine::{Limits, RUNS_AT_ONCE, Timetable, can_begin_run},
     model::{Error, Reason, Report, RunRequest, RunnerAnswer, Source},
     store::{Batch, schema},
 };
@@ -38,16 +38,16 @@ struct Tick<'a> {
     served: RefCell<Served>,
 }
 
-/// Serves `sites`, in an invocation that began `late_ms` ago.
-pub async fn tick(sites: &[DatabaseContext], source: Source, late_ms: u64) -> Result<Served, Error> {
-    let Some(first) = sites.first() else { return Ok(Served::default()) };
+/// Serves `databases`, in an invocation that began `late_ms` ago.
+pub async fn tick(databases: &[DatabaseContext], source: Source, late_ms: u64) -> Result<Served, Error> {
+    let Some(first) = databases.first() else { return Ok(Served::default()) };
     let (settings, now) = (&first.settings, first.runtime.now_ms());
     first.check()?;
     let calls = Cell::new(0);
     let unserved: Vec<_> = if first.runners.is_some() {
-        offer_all(sites, source, &calls).boxed_local().await
+        offer_all(databases, source, &calls).boxed_local().await
     } else {
-        sites.iter().map(|site| (site, None)).collect()
+        databases.iter().map(|database| (database, None)).collect()
     };
     let limits = Limits::of(settings.plan);
     let waiting = match unserved.len() {
@@ -62,7 +62,7 @@ pub async fn tick(sites: &[DatabaseContext], source: Source, late_ms: u64) -> Re
     let quota = Quota { source, invoked_at, run_ms, limits: limits.divided(runs), meter, later_runs: 0 };
     let tick = Tick { quota, unfinished: runs.into(), waiting: waiting.into(), served: RefCell::default() };
     let serve = || tick.serve_those_waiting().boxed_local();
-    if sites.len() == 1 {
+    if databases.len() == 1 {
         serve().await;
     } else {
         async { join_all((0..RUNS_AT_ONCE).map(|_| serve())).await }.boxed_local().await;
@@ -70,34 +70,34 @@ pub async fn tick(sites: &[DatabaseContext], source: Source, late_ms: u64) -> Re
     Ok(tick.served.take())
 }
 
-async fn offer_all<'a>(sites: &'a [DatabaseContext], source: Source, calls: &Cell<usize>) -> Vec<Unserved<'a>> {
-    join_all(sites.iter().map(|site| offer(site, source, calls))).await.into_iter().flatten().collect()
+async fn offer_all<'a>(databases: &'a [DatabaseContext], source: Source, calls: &Cell<usize>) -> Vec<Unserved<'a>> {
+    join_all(databases.iter().map(|database| offer(database, source, calls))).await.into_iter().flatten().collect()
 }
 
 /// Offers the run to the database's first runner, and adds what that takes to `calls`.
-async fn offer<'a>(site: &'a DatabaseContext, source: Source, calls: &Cell<usize>) -> Option<Unserved<'a>> {
+async fn offer<'a>(database: &'a DatabaseContext, source: Source, calls: &Cell<usize>) -> Option<Unserved<'a>> {
     let reason = if source == Source::Cron { Reason::Tick } else { Reason::Wake };
     let spend = |more| calls.set(calls.get().saturating_add(more));
     spend(1);
-    match ask(site, 0, RunRequest { reason, at: 0 }).await {
+    match ask(database, 0, RunRequest { reason, at: 0 }).await {
         RunnerAnswer::Taken => None,
         RunnerAnswer::Untried => {
             spend(SCHEMA_CHECK_CALLS);
             // The tick's own run then fails, and names the migration.
-            lacks_a_migration(site).await.then_some((site, None))
+            lacks_a_migration(database).await.then_some((database, None))
         }
-        RunnerAnswer::Full | RunnerAnswer::Resting => Some((site, None)),
+        RunnerAnswer::Full | RunnerAnswer::Resting => Some((database, None)),
         RunnerAnswer::Broken(error) => {
-            log::problem(&*site.runtime, "runner_failed", &[("error", &error)]);
-            Some((site, Some(error)))
+            log::problem(&*database.runtime, "runner_failed", &[("error", &error)]);
+            Some((database, Some(error)))
         }
     }
 }
 
 /// Any other trouble with the database is left to the runner.
-async fn lacks_a_migration(site: &DatabaseContext) -> bool {
-    let check = async { schema::send(&*site.db, &Batch::default()).await }.boxed_local();
-    matches!(within(&*site.runtime, PATIENCE_MS, check).await, Some(Err(Error::SchemaBehind(_))))
+async fn lacks_a_migration(database: &DatabaseContext) -> bool {
+    let check = async { schema::send(&*database.db, &Batch::default()).await }.boxed_local();
+    matches!(within(&*database.runtime, PATIENCE_MS, check).await, Some(Err(Error::SchemaBehind(_))))
 }
 
 /// The `served` databases whose turn it is, last first. Each minute begins where the last one ended. The one that goes
@@ -115,13 +115,13 @@ fn whose_turn<T: Clone>(all: &[T], served: usize, now: u64) -> Vec<T> {
 
 impl Tick<'_> {
     async fn serve_those_waiting(&self) {
-        while let Some((site, runner_error)) = self.next() {
+        while let Some((database, runner_error)) = self.next() {
             let quota = Quota { later_runs: self.unfinished.get().saturating_sub(RUNS_AT_ONCE), ..self.quota };
-            let outcome = run(site, quota, RunHost::Tick(runner_error)).await.report;
+            let outcome = run(database, quota, RunHost::Tick(runner_error)).await.report;
             let mut served = self.served.borrow_mut();
             match outcome {
                 Ok(report) => served.total = served.total.plus(&report),
-                Err(error) => served.failures.push((site.name.to_string(), error)),
+                Err(error) => served.failures.push((database.name.to_string(), error)),
             }
             self.unfinished.update(|runs| runs.saturating_sub(1));
             self.quota.meter.set_runs(self.unfinished.get().min(RUNS_AT_ONCE));
@@ -131,8 +131,9 @@ impl Tick<'_> {
     /// A run that began after the last moment for claiming, or with no calls for a job, would be of no use.
     fn next(&self) -> Option<Unserved<'_>> {
         let (last_claim_ms, ..) = Timetable::spans(self.quota.source);
-        let is_in_time =
-            |site: &DatabaseContext| site.runtime.now_ms() < self.quota.invoked_at.saturating_add(last_claim_ms);
-        self.waiting.borrow_mut().pop_if(|(site, _)| is_in_time(site) && Scheduler::can_begin(self.quota.meter))
+        let is_in_time = |database: &DatabaseContext| {
+            database.runtime.now_ms() < self.quota.invoked_at.saturating_add(last_claim_ms)
+        };
+        self.waiting.borrow_mut().pop_if(|(database, _)| is_in_time(database) && can_begin_run(self.quota.meter))
     }
 }

@@ -11,7 +11,7 @@ use crate::{
 };
 
 pub struct Waiting<'a> {
-    site: &'a DatabaseContext,
+    database: &'a DatabaseContext,
     pub attempts: Attempts<'a>,
     /// The batch in flight, and requests to other runners.
     calls: Vec<LocalBoxFuture<'a, Event>>,
@@ -22,10 +22,10 @@ pub struct Waiting<'a> {
 }
 
 impl<'a> Waiting<'a> {
-    pub fn new(site: &'a DatabaseContext, inbox: Option<&'a Inbox>, meter: &'a Meter, works_until: u64) -> Self {
+    pub fn new(database: &'a DatabaseContext, inbox: Option<&'a Inbox>, meter: &'a Meter, works_until: u64) -> Self {
         Self {
-            site,
-            attempts: Attempts::new(site, works_until),
+            database,
+            attempts: Attempts::new(database, works_until),
             calls: Vec::new(),
             inbox,
             meter: (meter, meter.version()),
@@ -40,7 +40,7 @@ impl<'a> Waiting<'a> {
     /// The timer is replaced only to ring sooner, since ringing early costs just a turn of the loop.
     pub fn set_timer(&mut self, moment: u64) {
         if self.timer.as_ref().is_none_or(|(rings_at, _)| moment < *rings_at) {
-            let runtime = &self.site.runtime;
+            let runtime = &self.database.runtime;
             self.timer = Some((moment, runtime.sleep(moment.saturating_sub(runtime.now_ms()).max(1))));
         }
     }
@@ -55,7 +55,7 @@ impl<'a> Waiting<'a> {
         });
         if let Some(inbox) = self.inbox {
             inbox.waker.register(context.waker());
-            events.extend(inbox.need.take().map(Event::Asked));
+            events.extend(inbox.request.take().map(Event::Asked));
         }
         let (meter, seen) = &mut self.meter;
         let is_unchanged = meter.poll_change(*seen, context).map(|version| *seen = version).is_pending();

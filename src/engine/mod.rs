@@ -27,6 +27,7 @@ pub mod wakes;
 pub use jobs::{Exit, HoldId};
 pub use messages::{Action, Event, Notice, Setup, Start};
 pub use run::Run;
-pub use scheduler::{Limits, RUNS_AT_ONCE, Scheduler};
+pub(crate) use scheduler::can_begin_run;
+pub use scheduler::{Limits, RUNS_AT_ONCE};
 pub use team::Seat;
 pub use timetable::Timetable;

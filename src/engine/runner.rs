@@ -70,34 +70,34 @@ impl RunnerState {
     }
 
     /// `runners` is `D1Q_MAX_RUNS`.
-    pub fn asked(&mut self, need: RunRequest, live: Option<RunStatus>, runners: u32, now: u64) -> Handling {
+    pub fn asked(&mut self, request: RunRequest, live: Option<RunStatus>, runners: u32, now: u64) -> Handling {
         if now < self.stored.rests_until {
             return Handling::Refuse(RunnerAnswer::Resting);
         }
-        if live.is_some_and(|run| !run.owes_tick) && self.pending.is_none_or(|need| need.reason < Reason::Tick) {
+        if live.is_some_and(|run| !run.owes_tick) && self.pending.is_none_or(|request| request.reason < Reason::Tick) {
             self.stored.tick_asked_at = None;
         }
         let next = self.stored.number.saturating_add(1);
         let handling = match live {
-            Some(run) if need.reason == Reason::Help && run.has_jobs && !(run.is_open && run.has_room) => {
+            Some(run) if request.reason == Reason::Help && run.has_jobs && !(run.is_open && run.has_room) => {
                 return Handling::Refuse(RunnerAnswer::Full);
             }
             Some(run) if run.is_open => Handling::Deliver,
             Some(run) if run.has_jobs && next < runners => return Handling::Forward(next),
             _ => Handling::Keep,
         };
-        if need.reason == Reason::Tick {
+        if request.reason == Reason::Tick {
             self.stored.tick_asked_at.get_or_insert(now);
         }
         if handling == Handling::Keep {
-            self.keep(need);
+            self.keep(request);
         }
         handling
     }
 
-    /// Notes `need` for the next run.
-    pub fn keep(&mut self, need: RunRequest) {
-        self.pending = RunRequest::merge(self.pending, Some(need));
+    /// Notes `request` for the next run.
+    pub fn keep(&mut self, request: RunRequest) {
+        self.pending = RunRequest::merge(self.pending, Some(request));
     }
 
     /// The answer to a request that it has taken.
@@ -126,7 +126,7 @@ impl RunnerState {
     /// The alarm has rung. Gives what the run is for. If nobody is known to have asked, a run may have died, so this
     /// one watches.
     pub fn begin(&mut self, now: u64) -> RunRequest {
-        let reason = self.pending.take().map_or(Reason::Wake, |need| need.reason);
+        let reason = self.pending.take().map_or(Reason::Wake, |request| request.reason);
         let reason = if self.stored.tick_asked_at.is_some() { Reason::Tick } else { reason };
         RunRequest { reason, at: now }
     }
@@ -134,10 +134,10 @@ impl RunnerState {
     /// The run has ended. Gives what to ask runner 0 for.
     pub fn end(&mut self, outcome: RunOutcome) -> Option<RunRequest> {
         let RunOutcome { goes_on, leftover, owes_tick, rests_until, error } = outcome;
-        let keeps_leftover = self.stored.number == 0 || goes_on.is_some_and(|need| need.reason > Reason::Help);
-        let hands_tick_on = !keeps_leftover && leftover.is_some_and(|need| need.reason == Reason::Tick);
+        let keeps_leftover = self.stored.number == 0 || goes_on.is_some_and(|request| request.reason > Reason::Help);
+        let hands_tick_on = !keeps_leftover && leftover.is_some_and(|request| request.reason == Reason::Tick);
         let owes_tick = owes_tick && !hands_tick_on;
-        if !owes_tick && self.pending.is_none_or(|need| need.reason < Reason::Tick) || rests_until.is_some() {
+        if !owes_tick && self.pending.is_none_or(|request| request.reason < Reason::Tick) || rests_until.is_some() {
             self.stored.tick_asked_at = None;
         }
         if error.is_none() {

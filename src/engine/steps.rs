@@ -99,7 +99,7 @@ impl StepService<'_> {
     }
 
     /// A commit has been answered. A handler that has paused hears of it once it has a slot again.
-    pub fn answered(self, Answer { id, reply, makes_progress }: Answer) {
+    pub fn answered(self, CommitAnswer { id, reply, makes_progress }: CommitAnswer) {
         let Some(execution) = self.jobs.execution_mut(id).filter(|execution| execution.is_running()) else { return };
         execution.jobs.iter_mut().filter(|_| makes_progress).for_each(Held::forgive);
         let resumable = Resumable { id, kind: execution.kind, reply, answered_at: self.now };
@@ -141,20 +141,20 @@ fn settlement(
 }
 
 /// What became of one handler's commit.
-pub struct Answer {
+pub struct CommitAnswer {
     id: HoldId,
     reply: StepReply,
     makes_progress: bool,
 }
 
 /// For the handlers whose commits were in `load`, which is still in the outbox. `found` has the rows that it read.
-pub fn answers(outbox: &Outbox, load: Load, mut found: BTreeMap<i64, Vec<StoredStep>>) -> Vec<Answer> {
+pub fn answers(outbox: &Outbox, load: Load, mut found: BTreeMap<i64, Vec<StoredStep>>) -> Vec<CommitAnswer> {
     let commits = outbox.items(load).filter(|item| item.verdict.keeps_claim()).map(|item| {
         let reply = match item.verdict {
             Verdict::StepsRefused(failure) => StepReply::Refused(failure.clone()),
             _ => StepReply::Committed(found.remove(&item.held.ticket().job_id).unwrap_or_default()),
         };
-        Answer { id: item.held.id, reply, makes_progress: item.verdict.makes_progress() }
+        CommitAnswer { id: item.held.id, reply, makes_progress: item.verdict.makes_progress() }
     });
     commits.collect()
 }

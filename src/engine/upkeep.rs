@@ -125,8 +125,8 @@ impl Upkeep {
         self.tick == Tick::NoneOwed
     }
 
-    /// What is waiting and has been granted, after so many `starts`. The batch `polls` if a runner was asked to.
-    pub fn work(&self, grant: &Grant, starts: u64, polls: bool) -> UpkeepWork {
+    /// What is waiting and has been granted. The batch `polls` if a runner was asked to.
+    pub fn work(&self, grant: &Grant, polls: bool) -> UpkeepWork {
         let (is_open, opens_tick) = (grant.allows_upkeep, self.tick == Tick::Opening);
         let schedules = self.schedules.work(is_open, grant.mode != Mode::Closing);
         let Some(remaining) = &self.remaining else {
@@ -138,7 +138,7 @@ impl Upkeep {
         UpkeepWork {
             opens_tick: is_open && opens_tick,
             is_fresh_poll: polls,
-            admits: polls || searches || has_slice && self.has_jobs_to_admit(starts),
+            admits: polls || searches || has_slice && self.has_jobs_to_admit(grant.starts),
             searches,
             pruning_rows: if prunes { grant.pruning_rows } else { 0 },
             schedules,

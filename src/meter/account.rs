@@ -26,7 +26,7 @@ impl Account {
         Self { meter: (number as u64 >> 32) as u32, id: number as u64 as u32 }
     }
 
-    /// Counts a request, and gives it a connection. The first poll is ready unless it has to wait for one.
+    /// Balances a request, and gives it a connection. The first poll is ready unless it has to wait for one.
     ///
     /// # Errors
     /// If the request must not be sent.
@@ -39,18 +39,18 @@ impl Account {
         if is_open { Ok(connection) } else { Err(DROPPED.into()) }
     }
 
-    /// Counts a request that cannot be held back.
+    /// Balances a request that cannot be held back.
     ///
     /// # Errors
     /// If the request must not be sent. Its run then stops the attempt.
     pub fn count(self, sort: Sort) -> Result<(), String> {
-        let counted = self.with(|shared| shared.counts.request(self.id, sort).inspect_err(|_| shared.changed()));
+        let counted = self.with(|shared| shared.balances.request(self.id, sort).inspect_err(|_| shared.changed()));
         counted.unwrap_or(Ok(())).map_err(|shortage| shortage.text())
     }
 
     /// The handler, or a step's work, has waited for something.
     pub fn note_wait(self) {
-        self.with(|shared| shared.counts.note_wait(self.id));
+        self.with(|shared| shared.balances.note_wait(self.id));
     }
 
     fn with<T>(self, change: impl FnOnce(&mut Shared) -> T) -> Option<T> {

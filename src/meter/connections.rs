@@ -14,7 +14,7 @@ const CONNECTIONS: usize = 6;
 pub type RequestId = u64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Line {
+enum ConnectionKind {
     /// One of those that are for handlers.
     Shared,
     /// The heartbeats' own. It is lent to one query at a time, which D1 answers as soon as it would a heartbeat.
@@ -47,7 +47,7 @@ pub struct Connections {
     taken: usize,
     shared_open: usize,
     is_borrowed: bool,
-    open: BTreeMap<RequestId, (u32, Line)>,
+    open: BTreeMap<RequestId, (u32, ConnectionKind)>,
     held: BTreeMap<RequestId, HeldRequest>,
     last_request: RequestId,
 }
@@ -85,8 +85,8 @@ impl Connections {
 
     pub fn ask(&mut self, account: u32, sort: Sort) -> RequestId {
         self.last_request = self.last_request.wrapping_add(1);
-        match self.line_for(account, sort) {
-            Some(line) => self.connect(self.last_request, account, line),
+        match self.available_for(account, sort) {
+            Some(kind) => self.connect(self.last_request, account, kind),
             None => drop(self.held.insert(self.last_request, HeldRequest { account, sort, waker: None })),
         }
         self.last_request
@@ -104,8 +104,10 @@ impl Connections {
         let had_none_free = self.free() == 0;
         self.held.remove(&request);
         match self.open.remove(&request) {
-            Some((account, Line::Shared)) => self.change(account, |holder| holder.open = holder.open.saturating_sub(1)),
-            Some((_, Line::Borrowed)) => self.is_borrowed = false,
+            Some((account, ConnectionKind::Shared)) => {
+                self.change(account, |holder| holder.open = holder.open.saturating_sub(1))
+            }
+            Some((_, ConnectionKind::Borrowed)) => self.is_borrowed = false,
             None => return false,
         }
         self.serve_held();
@@ -117,30 +119,30 @@ impl Connections {
         dropped.filter_map(|(_, held)| held.waker).for_each(Waker::wake);
     }
 
-    fn line_for(&self, account: u32, sort: Sort) -> Option<Line> {
+    fn available_for(&self, account: u32, sort: Sort) -> Option<ConnectionKind> {
         let holder = self.holders.get(&account).copied().unwrap_or_default();
         // A job's further requests leave one connection free, so that another job can always start beside it.
         let may_share = holder.open < holder.kept || self.free() > usize::from(holder.open > 0);
         if may_share && self.shared_open < self.for_handlers() {
-            return Some(Line::Shared);
+            return Some(ConnectionKind::Shared);
         }
-        (sort == Sort::Query && !self.is_borrowed).then_some(Line::Borrowed)
+        (sort == Sort::Query && !self.is_borrowed).then_some(ConnectionKind::Borrowed)
     }
 
-    fn connect(&mut self, request: RequestId, account: u32, line: Line) {
-        match line {
-            Line::Shared => self.change(account, |holder| holder.open = holder.open.saturating_add(1)),
-            Line::Borrowed => self.is_borrowed = true,
+    fn connect(&mut self, request: RequestId, account: u32, kind: ConnectionKind) {
+        match kind {
+            ConnectionKind::Shared => self.change(account, |holder| holder.open = holder.open.saturating_add(1)),
+            ConnectionKind::Borrowed => self.is_borrowed = true,
         }
-        self.open.insert(request, (account, line));
+        self.open.insert(request, (account, kind));
     }
 
     fn serve_held(&mut self) {
-        while let Some((request, line)) =
-            self.held.iter().find_map(|(request, held)| Some((*request, self.line_for(held.account, held.sort)?)))
+        while let Some((request, kind)) =
+            self.held.iter().find_map(|(request, held)| Some((*request, self.available_for(held.account, held.sort)?)))
         {
             let Some(HeldRequest { account, waker, .. }) = self.held.remove(&request) else { return };
-            self.connect(request, account, line);
+            self.connect(request, account, kind);
             waker.into_iter().for_each(Waker::wake);
         }
     }

@@ -1,11 +1,11 @@
-//! Counts what one invocation really uses of Cloudflare's limits: its calls, its fetches and its connections.
+//! Balances what one invocation really uses of Cloudflare's limits: its calls, its fetches and its connections.
 //!
 //! The invocation's runs and handlers share one [`Meter`]. The scheduler reserves on it before work starts. Whatever
 //! intercepts a handler's request asks the handler's [`Account`], which may refuse the request or hold it back.
 
 mod account;
+mod balances;
 mod connections;
-mod counts;
 
 use std::{
     cell::{Cell, RefCell},
@@ -15,9 +15,9 @@ use std::{
 };
 
 pub use account::{Account, Caller, Connection, caller};
+use balances::Balances;
+pub(crate) use balances::{CALLS_KEPT, Measurement};
 use connections::Connections;
-use counts::Counts;
-pub(crate) use counts::{CALLS_KEPT, Measurement};
 
 use crate::model::{Plan, Shortage, Usage};
 
@@ -39,7 +39,7 @@ thread_local! {
 }
 
 struct Shared {
-    counts: Counts,
+    balances: Balances,
     connections: Connections,
     last_account: u32,
     /// Goes up whenever a run may have something new to do: a handler was refused, or a connection came free.
@@ -65,8 +65,8 @@ impl Meter {
     /// For an invocation that has `left`, of which one attempt or step may use at most `most`.
     pub fn new(plan: Plan, left: Usage, most: Usage) -> Self {
         let id = LAST_ID.get().checked_rem(account::MOST_METERS).unwrap_or(0).saturating_add(1);
-        let (counts, connections) = (Counts::new(plan, left, most), Connections::new());
-        let shared = Rc::new(RefCell::new(Shared { counts, connections, last_account: 0, version: 0, waker: None }));
+        let (balances, connections) = (Balances::new(plan, left, most), Connections::new());
+        let shared = Rc::new(RefCell::new(Shared { balances, connections, last_account: 0, version: 0, waker: None }));
         LAST_ID.set(id);
         METERS.with_borrow_mut(|meters| {
             meters.retain(|_, meter| meter.strong_count() > 0);
@@ -77,22 +77,22 @@ impl Meter {
 
     /// What is neither used nor reserved.
     pub fn free(&self) -> Usage {
-        self.shared.borrow().counts.free()
+        self.shared.borrow().balances.free()
     }
 
     /// The calls that Cloudflare would still allow.
     pub fn calls_left(&self) -> u32 {
-        self.shared.borrow().counts.calls_left()
+        self.shared.borrow().balances.calls_left()
     }
 
     pub fn most(&self) -> Usage {
-        self.shared.borrow().counts.most()
+        self.shared.borrow().balances.most()
     }
 
-    /// Counts a call of the run's own, if there is one left.
+    /// Balances a call of the run's own, if there is one left.
     #[must_use]
     pub fn take_call(&self) -> bool {
-        self.shared.borrow_mut().counts.take_call()
+        self.shared.borrow_mut().balances.take_call()
     }
 
     /// How many runs are at work.
@@ -112,13 +112,13 @@ impl Meter {
         let mut shared = self.shared.borrow_mut();
         let id = shared.last_account.wrapping_add(1);
         shared.last_account = id;
-        shared.counts.open(id);
+        shared.balances.open(id);
         Account { meter: self.id, id }
     }
 
     /// Sets `usage` aside for one more piece of work, which is an attempt or a step.
     pub fn reserve(&self, account: Account, usage: Usage) {
-        self.shared.borrow_mut().counts.reserve(account.id, usage);
+        self.shared.borrow_mut().balances.reserve(account.id, usage);
     }
 
     /// From now on, so many connections are the account's own.
@@ -129,12 +129,12 @@ impl Meter {
     /// Ends the work that was reserved for. `assumed` is told whether it waited for something unseen, and gives the
     /// least that each piece counts as.
     pub fn settle(&self, account: Account, assumed: impl FnOnce(bool) -> Usage) -> Option<Measurement> {
-        self.shared.borrow_mut().counts.settle(account.id, assumed)
+        self.shared.borrow_mut().balances.settle(account.id, assumed)
     }
 
     /// The last refusal of one of its requests.
     pub fn shortage(&self, account: Account) -> Option<Shortage> {
-        self.shared.borrow().counts.shortage(account.id)
+        self.shared.borrow().balances.shortage(account.id)
     }
 
     /// Its job has been stopped, so its requests that wait for a connection are dropped.
@@ -145,7 +145,7 @@ impl Meter {
     /// Gives all that it was seen to use. Requests that its handler has left going are still counted.
     pub fn close(&self, account: Account) -> Usage {
         self.keep_connections(account, 0);
-        self.shared.borrow_mut().counts.close(account.id)
+        self.shared.borrow_mut().balances.close(account.id)
     }
 
     pub fn version(&self) -> u64 {

@@ -48,7 +48,7 @@ pub async fn operation(queue: &Queue, id: &str) -> Answer {
     Ok(Response::json(200, &json!({ "id": id, "applied": applied, "result": result, "created_at": created_at })))
 }
 
-/// The ledger keeps only a run's last batch and the last that it voided. A later batch may yet land, and one from
+/// The ledger keeps only a run's last batch and the last that it voided. A later batch may yet commit, and one from
 /// before the voided one may have been voided too.
 async fn batch_applied(queue: &Queue, id: &str) -> Result<Option<bool>, Problem> {
     let batch = id.split_once('.').and_then(|(run, number)| Some((run, number.parse::<u32>().ok()?)));

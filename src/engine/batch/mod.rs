@@ -13,7 +13,7 @@ use super::{
     jobs::{Jobs, Lease},
     ledger::Ledger,
     progress::Progress,
-    scheduler::{Lessons, Mode, Prepayment, Scheduler},
+    scheduler::{Grant, Lessons, Mode, Prepayment, Scheduler},
     schedules::ScheduleRows,
     team::{Reading, Team, TeamRows},
     upkeep::Upkeep,
@@ -75,7 +75,7 @@ pub struct Sent {
 }
 
 pub fn compose(
-    mut plan: BatchPlan,
+    (mut plan, grant): (BatchPlan, Grant),
     parts: &mut Parts,
     ledger: &mut Ledger,
     report: Report,
@@ -83,8 +83,8 @@ pub fn compose(
 ) -> (Vec<Statement>, Sent) {
     let Parts { setup, scheduler, jobs, upkeep, alerts, progress, team, counts } = parts;
     let (BatchPlan { load, lease_ms, ends_run, .. }, operation) = (plan, ledger.operation());
-    let kinds = Vec::from_iter(scheduler.claimable(jobs, now));
-    let prepayment = scheduler.prepayment(load, plan.claim);
+    let Lessons { prepayment, database_time, effect_writes, kind_usage } = scheduler.lessons(load, plan.claim);
+    let Grant { mode, kinds, starts, .. } = grant;
     let tally = (!jobs.is_empty()).then(|| Tally::of(&jobs.outbox, load, &setup.kinds, &report, &counts.by_kind));
     let ended_links = tally.as_ref().map_or(0, |tally| tally.ended_links);
     let mut reported = tally.as_ref().map_or(report, |tally| tally.counts);
@@ -93,18 +93,16 @@ pub fn compose(
         report::add(&mut reported.rows_written, load.estimated_writes());
     }
     if !progress.is_empty() {
-        progress.choose(jobs, load, scheduler.has_writes_left(), now);
+        progress.choose(jobs, load, grant.carries_progress, now);
     }
 
     let stored = StoredReport { counts: reported, kinds: tally.as_ref().map_or(&counts.by_kind, |tally| &tally.kinds) };
-    let mut batch =
-        ledger.begin(lease_ms, ends_run, &stored, scheduler.mode(now) != Mode::Closing, upkeep.only_polls());
+    let mut batch = ledger.begin(lease_ms, ends_run, &stored, mode != Mode::Closing, upkeep.only_polls());
     let held =
         tally.map(|tally| HeldPart::add_to(&mut batch, (jobs, progress), (&plan, tally), &operation, setup, now));
     let failed = Failed { outbox: &jobs.outbox, load, releases: plan.releases_alert };
     let alerts = setup.alerts.any().then(|| alerts.add_to(&mut batch, &setup.alerts, operation.run(), failed, now));
     if !upkeep.is_first() {
-        let Lessons { database_time, effect_writes, kind_usage } = scheduler.lessons(prepayment);
         batch.push(add_totals(&Totals {
             counts: reported.since(&counts.reported),
             last_queue: jobs.fairness.last_claimed(),
@@ -112,7 +110,7 @@ pub fn compose(
             database_time,
             effect_writes,
             kind_usage,
-            admitted_ahead: upkeep.admitted_ahead(scheduler.starts()),
+            admitted_ahead: upkeep.admitted_ahead(starts),
             runner_error: setup.runner_error.as_deref().or(team.as_ref().and_then(|team| team.error.as_deref())),
             runner_ms: if team.is_some() { now.saturating_sub(counts.reported_at) } else { 0 },
         }));
@@ -138,7 +136,7 @@ pub fn compose(
         operation,
         sent_at: now,
         reported,
-        starts: scheduler.starts(),
+        starts,
         alerts: alerts.unwrap_or_default(),
         held,
         schedules,

@@ -22,17 +22,17 @@ pub struct BatchPlan {
 }
 
 /// Unless the run `may_end`, its last results are written as any others are.
-pub fn plan(parts: &mut Parts, may_end: bool, now: u64) -> Decision<BatchPlan> {
+pub fn plan(parts: &mut Parts, may_end: bool, now: u64) -> Decision<(BatchPlan, Grant)> {
     let Parts { setup, jobs, scheduler, upkeep, alerts, progress, team, .. } = parts;
     let renews_at = next_renewal(jobs);
     // A heartbeat would be lost with the effects that spoil its batch, and the search for those can outlast a lease.
-    let renews_first = jobs.outbox.search.is_open && renews_at.is_some_and(|at| now >= at);
+    let renews_first = jobs.outbox.bisection.is_open && renews_at.is_some_and(|at| now >= at);
     let grant = scheduler.grant(jobs, progress.most_verdicts(), !renews_first, now);
     upkeep.take_up_tick(setup.declaration.as_ref(), &grant);
 
-    let team_at = team.as_ref().map(|team| team.due_at(scheduler.full_of_slow_jobs_at(jobs))).unwrap_or_default();
+    let team_at = team.as_ref().map(|team| team.due_at(grant.wants_help_at)).unwrap_or_default();
     let team_work = team_at.work(now);
-    let upkeep_work = upkeep.work(&grant, scheduler.starts(), team_work.polls);
+    let upkeep_work = upkeep.work(&grant, team_work.polls);
     let is_about_to_poll = team.as_ref().is_some_and(|team| team.is_about_to_poll(now));
     let is_done = may_end && !upkeep.is_first() && !upkeep_work.any() && !is_about_to_poll && is_last(jobs, &grant);
 
@@ -48,8 +48,7 @@ pub fn plan(parts: &mut Parts, may_end: bool, now: u64) -> Decision<BatchPlan> {
             .due_at()
             .filter(|_| grant.allows_progress && jobs.has_executions())
             .map(|at| at.max(grant.new_work_at)),
-        // A run that is silent for a whole lease is taken for dead, even if it only waits for its share or for a period.
-        Some(scheduler.last_sent_at().saturating_add(grant.lease_ms / 2)),
+        Some(grant.sign_of_life_at),
     ];
     let due_at = due_at.into_iter().flatten().fold(u64::MAX, u64::min);
     if now < due_at {
@@ -62,14 +61,15 @@ pub fn plan(parts: &mut Parts, may_end: bool, now: u64) -> Decision<BatchPlan> {
     let ends_run = is_done && !(releases_alert && claim.jobs > 0);
     let plan = BatchPlan { load, claim, upkeep: upkeep_work, team: team_work, lease_ms, releases_alert, ends_run };
     let is_only_steps = load.settled() > 0 && !upkeep_work.any() && jobs.outbox.is_only_steps(load);
-    Decision::Send(if ends_run || now < grant.new_work_at {
+    let plan = if ends_run || now < grant.new_work_at {
         // Nobody would be left to run what the last batch claimed. And new work waits for the database's share.
         BatchPlan { claim: ClaimSize::default(), upkeep: UpkeepWork::default(), team: TeamWork::default(), ..plan }
-    } else if claim.lacks_memory || is_only_steps && !scheduler.polls_between_steps(jobs, now) {
+    } else if claim.lacks_memory || is_only_steps && !grant.polls_between_steps {
         BatchPlan { claim: ClaimSize::default(), ..plan }
     } else {
         plan
-    })
+    };
+    Decision::Send((plan, grant))
 }
 
 /// A job or a step that waits for its mark has been paid for, and its time is running.

@@ -26,14 +26,11 @@ pub fn committed(
     counts.total.add_rows(0, if is_whole { 0 } else { bill.rows_written });
     (counts.reported, counts.reported_at, *alerts) = (sent.reported, sent.sent_at, sent.alerts.clone());
     sent.schedules.add_notices(reply, actions)?;
-    if plan.load.returned > 0 {
-        scheduler.jobs_went_back();
-    }
     if let Some(remaining) = sent.remaining.as_ref().map(|rows| rows.only(reply)).transpose()? {
         // Only now, when the payloads of the jobs that were settled have made room.
         if let Some(granted) = sent.claim.as_ref().map(|claim| claim.read(reply)).transpose()? {
             let kinds = claim::kinds_of(&granted.jobs, &setup.kinds)?;
-            scheduler.claimed(plan.claim, (&granted.jobs, &kinds), sent.kinds, &remaining, now);
+            scheduler.claimed(plan.claim, (&granted.jobs, &kinds), &bill, &remaining, now);
             bill.claimed = Some(granted.jobs.len());
             if !(granted.jobs.is_empty() && granted.stale.is_empty()) {
                 claim::receive(granted, kinds, sent, jobs, &mut counts.total, now);
@@ -73,7 +70,8 @@ fn bill(Parts { scheduler, jobs, upkeep, .. }: &Parts, sent: &Sent, reply: &Repl
         duration_ms: is_whole.then_some(reply.duration_ms),
         rows_written: if is_whole { reply.rows_written } else { estimated_rows() },
         claimed: None,
-        settled: load.settled().saturating_add(load.returned),
+        settled: load.settled(),
+        returned: load.returned,
         effects: effects.unwrap_or_default(),
         did_upkeep: plan.upkeep.is_more_than_a_poll(),
         may_have_made_work,

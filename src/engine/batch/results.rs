@@ -10,7 +10,7 @@ use crate::{
         counts::Counts,
         jobs::{Jobs, Lease, Load, Outbox, lose},
         progress::Progress,
-        steps::{self, Answer},
+        steps::{self, CommitAnswer},
     },
     model::{Error, Kind, KindCounts, OperationId, Report, Return, report},
     store::{self, Batch, Rows, release, settle, steps::StepRow},
@@ -82,7 +82,7 @@ impl HeldPart {
         reply: &Reply,
         lease: Option<Lease>,
         now: u64,
-    ) -> Result<Vec<Answer>, Error> {
+    ) -> Result<Vec<CommitAnswer>, Error> {
         let found = self.steps.as_ref().map(|rows| store::steps::found(rows, reply)).transpose()?;
         let answers = steps::answers(&jobs.outbox, self.load, found.unwrap_or_default());
         for item in jobs.outbox.items(self.load) {

@@ -8,6 +8,7 @@
 //! ```
 
 pub mod bad_effects;
+mod bisection;
 mod conclusions;
 mod execution;
 mod fairness;
@@ -16,7 +17,6 @@ mod losses;
 mod outbox;
 mod paused;
 mod prefetched;
-mod search;
 mod settlement;
 mod slots;
 mod stepping;

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::{
+    bisection::Bisection,
     held::{Held, Lease},
-    search::Search,
     settlement::Settlement,
 };
 use crate::{
@@ -78,7 +78,7 @@ pub struct Outbox {
     /// The lease of each of those.
     returned_leases: Vec<Lease>,
     bytes: usize,
-    pub search: Search,
+    pub bisection: Bisection,
     /// When it must go, even with no other reason for a batch.
     due_at: Option<u64>,
 }
@@ -86,7 +86,7 @@ pub struct Outbox {
 impl Outbox {
     pub fn new() -> Self {
         let (plain, effectful, returned, returned_leases) = Default::default();
-        Self { plain, effectful, returned, returned_leases, bytes: 0, search: Search::new(), due_at: None }
+        Self { plain, effectful, returned, returned_leases, bytes: 0, bisection: Bisection::new(), due_at: None }
     }
 
     pub fn push(&mut self, settlement: Settlement, due_at: u64) {
@@ -147,9 +147,9 @@ impl Outbox {
     /// As much as fits in one batch: at most `jobs` without effects and `effects` with them.
     #[inline(never)]
     pub fn next_load(&self, jobs: usize, effects: usize) -> Load {
-        let mut effectful = effects.min(self.search.window);
+        let mut effectful = effects.min(self.bisection.window);
         if let (true, Some(blamed)) =
-            (self.search.stops_at_blame && effects > 0, self.effectful.iter().rposition(|job| job.blame.is_some()))
+            (self.bisection.stops_at_blame && effects > 0, self.effectful.iter().rposition(|job| job.blame.is_some()))
         {
             effectful = blamed.saturating_add(1);
         }
@@ -207,7 +207,7 @@ impl Outbox {
         self.returned_leases.drain(..load.returned.min(self.returned_leases.len()));
         self.returned.drain(..load.returned.min(self.returned.len()));
         self.recount();
-        self.search.committed(load.effectful > 0 || self.effectful.is_empty());
+        self.bisection.committed(load.effectful > 0 || self.effectful.is_empty());
     }
 
     /// Fails the job at `place` among those with effects, and those that share them. `verdict` is told how many they are.
@@ -216,7 +216,7 @@ impl Outbox {
         let jobs = self.end_of_group(place.saturating_add(1)).saturating_sub(place);
         for job in self.effectful.iter_mut().skip(place).take(jobs) {
             job.blame = Some(verdict(&job.settlement, jobs));
-            self.search.blamed();
+            self.bisection.blamed();
         }
     }
 
@@ -226,7 +226,7 @@ impl Outbox {
         let first = self.items(load).position(|item| !item.effects.is_empty())?;
         let suspects = self.items(load).filter(|item| !item.effects.is_empty()).count();
         self.pardon_from(first);
-        Some((first, self.search.narrow(first, suspects, error)?))
+        Some((first, self.bisection.narrow(first, suspects, error)?))
     }
 
     /// Drops the verdicts of the jobs that `unwanted` picks, and of those that share effects with one, and gives them.
@@ -237,7 +237,7 @@ impl Outbox {
         let unwanted = |held: &Held| unwanted(held) || spoilt.contains(&held.id);
         if let Some(first) = self.effectful.iter().position(|job| unwanted(&job.settlement.held)) {
             self.pardon_from(first);
-            self.search.forget_strikes();
+            self.bisection.forget_strikes();
         }
         let effectful = self.effectful.extract_if(.., |job| unwanted(&job.settlement.held)).map(|job| job.settlement);
         let removed = effectful.chain(self.plain.extract_if(.., |job| unwanted(&job.held))).collect();
@@ -253,7 +253,7 @@ impl Outbox {
     /// A conflict may have been caused by effects ahead of it that will now not commit.
     fn pardon_from(&mut self, place: usize) {
         self.effectful.iter_mut().skip(place).for_each(|job| job.blame = None);
-        self.search.stops_at_blame = false;
+        self.bisection.stops_at_blame = false;
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, ops::RangeInclusive};
 
-use super::step::{Change, Row, Step, StepPhase};
+use super::step::{Change, Step, StepPhase, StepRecord};
 use crate::model::{
     Failure, limits,
     step::{ALL_STEPS, Journal, StepBatch, StepCommit, StepId, StepState, StepWrite},
@@ -121,11 +121,11 @@ impl Commits {
     }
 
     /// A write that only says whether the job waits for `row`.
-    pub fn set_waiting(&mut self, row: &Row, is_waiting: bool) -> StepWrite {
+    pub fn set_waiting(&mut self, row: &StepRecord, is_waiting: bool) -> StepWrite {
         self.write(row, &Change::to(if is_waiting { StepState::Waiting } else { StepState::Abandoned }), self.bytes, 0)
     }
 
-    fn write(&mut self, row: &Row, change: &Change, bytes: usize, took_ms: u64) -> StepWrite {
+    fn write(&mut self, row: &StepRecord, change: &Change, bytes: usize, took_ms: u64) -> StepWrite {
         self.last_seq = self.last_seq.saturating_add(1);
         StepWrite {
             old_seq: row.seq(),

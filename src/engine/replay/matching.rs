@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
     rules::{Rules, step_error},
-    step::{Row, Step, StepPhase},
+    step::{Step, StepPhase, StepRecord},
 };
 use crate::{
     model::{
@@ -41,11 +41,11 @@ impl Matching {
         (self.unloaded, self.read_at) = (None, now);
     }
 
-    pub fn begin(&mut self, name: &str, sort: Sort) -> (StepId, Row) {
+    pub fn begin(&mut self, name: &str, sort: Sort) -> (StepId, StepRecord) {
         let count = self.counts.entry(name.into()).or_default();
         let nth = std::mem::replace(count, count.saturating_add(1));
         self.begun = self.begun.saturating_add(1);
-        (self.begun, Row { name: name.into(), nth, sort, stored: None, attempts: 0 })
+        (self.begun, StepRecord { name: name.into(), nth, sort, stored: None, attempts: 0 })
     }
 
     /// The job's error, if the step that has just begun is one too many.
@@ -81,7 +81,7 @@ impl Matching {
         Ok(())
     }
 
-    pub fn unmatched_rows(&self) -> impl Iterator<Item = Row> {
-        self.stored.values().map(Row::of)
+    pub fn unmatched_rows(&self) -> impl Iterator<Item = StepRecord> {
+        self.stored.values().map(StepRecord::of)
     }
 }

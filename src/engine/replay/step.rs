@@ -51,7 +51,7 @@ pub type StepResult = Result<Option<String>, String>;
 
 /// Which step it is, and what the database has of it.
 #[derive(Clone)]
-pub struct Row {
+pub struct StepRecord {
     pub name: String,
     pub nth: u32,
     pub sort: Sort,
@@ -60,7 +60,7 @@ pub struct Row {
     pub attempts: u32,
 }
 
-impl Row {
+impl StepRecord {
     pub fn of(StoredStep { name, nth, sort, seq, state, attempts, .. }: &StoredStep) -> Self {
         Self { name: name.clone(), nth: *nth, sort: *sort, stored: Some((*seq, *state)), attempts: *attempts }
     }
@@ -181,7 +181,7 @@ pub enum Interest {
 }
 
 pub struct Step {
-    pub row: Row,
+    pub row: StepRecord,
     pub order: Order,
     pub phase: StepPhase,
     /// How many results the handler had been given when it began this step.
@@ -201,7 +201,7 @@ impl Step {
 
     /// Takes up what the database has of it.
     pub fn adopt(&mut self, stored: StoredStep, read_at: u64) {
-        self.row = Row::of(&stored);
+        self.row = StepRecord::of(&stored);
         let wakes_at = stored.wakes_in_ms.map(|ms| read_at.saturating_add_signed(ms));
         self.phase = match stored.state {
             StepState::Succeeded => StepPhase::Ended(Ok(stored.value)),

@@ -17,6 +17,11 @@ const TRIAL_CALLS: u32 = 2;
 /// However high a kind's peak, new work leaves at most this part of the limit free for it.
 const PEAK_PART: u32 = 3;
 
+/// Whether an invocation has the calls for another run.
+pub(crate) fn can_begin_run(meter: &Meter) -> bool {
+    meter.free().calls > RESERVE
+}
+
 pub struct Budget {
     meter: Meter,
     estimates: Estimates,
@@ -33,11 +38,6 @@ impl Budget {
         let (later, all) = (later_runs as u32, later_runs.saturating_add(meter.runs()) as u32);
         let kept = meter.free().minus(Usage::calls(RESERVE)).times(later).map(|sum| sum.checked_div(all).unwrap_or(0));
         Self { meter, estimates: Estimates::new(kinds), kept, only_starts: 0, has_reserved: false }
-    }
-
-    /// Whether an invocation has the calls for another run.
-    pub fn can_begin(meter: &Meter) -> bool {
-        meter.free().calls > RESERVE
     }
 
     pub fn meter(&self) -> &Meter {

@@ -162,7 +162,7 @@ impl Forecast {
 
 /// The most jobs that may be waiting for a slot.
 fn most_in_hand(jobs: &Jobs, sizer: &BatchSizer) -> usize {
-    let most = sizer.most_claimed().min(jobs.outbox.search.window.max(FEWEST_WHILE_SEARCHING));
+    let most = sizer.most_claimed().min(jobs.outbox.bisection.window.max(FEWEST_WHILE_SEARCHING));
     if jobs.paused.len() > 0 { most.min(MOST_PAUSED) } else { most }
 }
 

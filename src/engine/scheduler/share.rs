@@ -83,7 +83,7 @@ impl DatabaseShare {
     pub fn learn(&mut self, bill: &Bill, busy_for_ms: i64, now: u64) {
         let Some(Prepayment { for_results_ms, per_job_ms }) = bill.prepayment else { return };
         let claimed = bill.claimed.unwrap_or(0);
-        let weight = bill.settled.saturating_mul(RESULT_WEIGHT).saturating_add(claimed);
+        let weight = bill.settled.saturating_add(bill.returned).saturating_mul(RESULT_WEIGHT).saturating_add(claimed);
         // If its reply was lost, it has no duration and its estimate stands.
         self.owed_ms = match bill.duration_ms {
             Some(ms) if weight > 0 || bill.did_upkeep => ms * self.price - for_results_ms - per_job_ms * claimed as f64,

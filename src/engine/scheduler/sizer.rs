@@ -1,6 +1,6 @@
 //! How fast jobs and the database are going, and so how much to claim ahead and to send at once.
 
-use super::cpu::TRUST;
+use super::{Bill, cpu::TRUST};
 
 /// The most jobs that a run claims ahead, or settles in one batch.
 const MOST_JOBS: usize = 5000;
@@ -55,13 +55,13 @@ impl BatchSizer {
         }
     }
 
-    pub fn round_trip_took(&mut self, ms: u64) {
-        self.round_trip_ms = ms;
+    /// A batch whose reply was lost teaches nothing.
+    pub fn learn(&mut self, bill: &Bill, did_upkeep: bool, now: u64) {
+        let Some(ms) = bill.duration_ms else { return };
+        self.round_trip_ms = now.saturating_sub(bill.sent_at);
         self.largest_safe_batch = self.largest_safe_batch.saturating_add(self.largest_safe_batch / 8).min(MOST_JOBS);
-    }
-
-    /// The database took `ms` over a batch that claimed or settled `jobs`, and ran the effects of `effects` jobs.
-    pub fn database_took(&mut self, ms: f64, jobs: usize, effects: usize, did_upkeep: bool) {
+        let jobs = bill.settled.max(bill.claimed.unwrap_or(0));
+        let effects = bill.effects.iter().filter(|(_, rows)| *rows > 0).count();
         // Effects are the likelier cause of a slow batch.
         let cause = if effects > 0 && ms > BATCH_AIM_MS { effects } else { jobs };
         let fitting = ((cause as f64 * BATCH_AIM_MS / ms.max(0.001)) as usize).clamp(1, MOST_JOBS);

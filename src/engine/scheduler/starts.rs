@@ -47,15 +47,15 @@ impl Scheduler {
         let place = has_slot.then(|| self.next_in_line(jobs, now))??;
         let first = jobs.prefetched.take(place)?;
         let demand = Demand { runs_only_once: first.is_unrepeatable, at_least: first.job.extras.needs };
-        let Some(reservation) = self.admit(first.kind, demand, first.bytes) else {
+        let Some(reservation) = self.admission.admit(first.kind, demand, first.bytes) else {
             // Each suspect waits for an empty outbox, so one by one they would cost a call each.
             let suspects = if first.is_suspect() { jobs.prefetched.remove(Held::is_suspect) } else { Vec::new() };
             [&first].into_iter().chain(&suspects).for_each(|held| jobs.outbox.give_back_unstarted(held));
             return Some(Seating::Moved);
         };
-        let account = self.budget.meter().open();
-        self.budget.reserve(account, reservation);
-        let others = jobs.prefetched.take_companions(&first, |other| self.admit_companion(other));
+        let account = self.meter().open();
+        self.admission.budget.reserve(account, reservation);
+        let others = jobs.prefetched.take_companions(&first, |other| self.admission.admit_companion(other));
         let execution = Execution::new(first, others, account, self.time.works_until);
         self.last_seated = Some(execution.kind);
         self.seat(jobs, execution, now);
@@ -68,11 +68,11 @@ impl Scheduler {
         let is_beside_others = execution.stepping.steps_at_work() > 0;
         let starts_at = if is_prepaid { now } else { now.max(self.share.free_at()) };
         if !self.has_time_for(request, is_prepaid, starts_at) {
-            self.polling.give_up(execution.kind);
+            self.admission.give_up(execution.kind);
             return Permit::Denied;
         }
         let lacks_connection = execution.needs_connection && is_beside_others && connections == 0;
-        if lacks_connection || now < starts_at || !is_prepaid && self.cpu.must_wait(execution.kind) {
+        if lacks_connection || now < starts_at || !is_prepaid && self.admission.cpu.must_wait(execution.kind) {
             return Permit::Later;
         }
         if is_prepaid {
@@ -80,15 +80,15 @@ impl Scheduler {
         }
         let at_least = execution.jobs.first().map_or(Usage::NONE, |held| held.job.extras.needs);
         let demand = Demand { runs_only_once: request.only_once, at_least };
-        match self.has_means().then(|| self.admit(execution.kind, demand, 0)).flatten() {
+        match self.admission.is_open().then(|| self.admission.admit(execution.kind, demand, 0)).flatten() {
             Some(reservation) => {
-                self.budget.reserve(execution.account, reservation);
+                self.admission.budget.reserve(execution.account, reservation);
                 Permit::Granted
             }
             // Those that are at work may leave enough of what they have reserved.
             None if is_beside_others => Permit::Later,
             None => {
-                self.polling.jobs_went_back();
+                self.polling.has_backlog = true;
                 Permit::Denied
             }
         }
@@ -96,7 +96,7 @@ impl Scheduler {
 
     /// Steps of `execution` have begun work, or have ended it.
     pub fn steps_changed(&mut self, execution: &Execution, now: u64) {
-        self.budget.meter().keep_connections(execution.account, execution.connections());
+        self.meter().keep_connections(execution.account, execution.connections());
         if execution.stepping.steps_at_work() == 0 {
             self.measure(execution, now);
         }
@@ -106,7 +106,7 @@ impl Scheduler {
     pub fn pause(&mut self, jobs: &mut Jobs, id: HoldId, now: u64) {
         let Some(mut execution) = self.vacate(jobs, id, now) else { return };
         (execution.has_paused, execution.needs_connection) = (true, false);
-        self.budget.meter().keep_connections(execution.account, 0);
+        self.meter().keep_connections(execution.account, 0);
         jobs.paused.insert(execution);
     }
 
@@ -116,21 +116,47 @@ impl Scheduler {
         if execution.has_started() {
             self.measure(&execution, now);
         }
-        execution.finish(self.budget.meter().close(execution.account), now);
+        execution.finish(self.meter().close(execution.account), now);
         Some(execution)
+    }
+
+    /// When a result or a commit of `kind` should be written. If it `has_effects` whose cost is not yet known, other
+    /// jobs wait to hear of that.
+    pub fn results_due_at(&mut self, kind: usize, has_effects: bool, now: u64) -> u64 {
+        if has_effects && self.admission.writes.expect_effects(kind) {
+            now
+        } else {
+            now.saturating_add(self.limits.linger_ms)
+        }
+    }
+
+    /// Has the outbox sent at once if handlers have made results and effects faster than the database takes them.
+    pub fn relieve(&mut self, jobs: &mut Jobs, now: u64) {
+        if self.is_backed_up(jobs) {
+            jobs.outbox.send_by(now);
+        }
+        if jobs.outbox.is_full() {
+            // What is claimed beyond this would wait too long to start.
+            self.sizer.hold_to(jobs.outbox.whole().settled());
+        }
+    }
+
+    /// Whether the day's allowance lets a job of `kind` go on enqueueing children.
+    pub fn allows_children(&self, kind: usize) -> bool {
+        self.admission.writes.any_left() && !self.admission.writes.must_wait(kind)
     }
 
     pub fn release_all(&self, jobs: &Jobs) {
         for execution in jobs.executions() {
             self.stopping(execution);
-            self.budget.meter().close(execution.account);
+            self.meter().close(execution.account);
         }
     }
 
     /// Brings the jobs up to date with the meter. It stops the handlers that were refused a request, whatever they
     /// have made of that, and tells the slots how many connections they have.
     pub fn read_meter(&mut self, jobs: &mut Jobs, now: u64) {
-        let meter = self.budget.meter();
+        let meter = self.admission.budget.meter();
         // Among several runs, each has a part. A run can always have one, which it may have to wait for.
         let part = [5, 2].get(meter.runs().saturating_sub(1)).copied().unwrap_or(1);
         jobs.slots.connections = jobs.slots.kept_connections().saturating_add(meter.free_connections()).clamp(1, part);
@@ -147,7 +173,7 @@ impl Scheduler {
 
     /// The handler of `execution` is being told to stop.
     pub fn stopping(&self, execution: &Execution) {
-        self.budget.meter().drop_held(execution.account);
+        self.meter().drop_held(execution.account);
     }
 
     /// The next moment at which time alone lets a job or a step move.
@@ -170,53 +196,25 @@ impl Scheduler {
             (has_connection || !self.needs_connection(held.kind))
                 && (has_memory || !held.has_steps && jobs.paused.len() == 0)
                 && last_slot_is_for.is_none_or(|kind| kind == held.kind)
-                && !self.writes.must_wait(held.kind)
+                && !self.admission.writes.must_wait(held.kind)
         };
         let (place, held) = jobs.prefetched.choose(can_start, |held| jobs.fairness.slots_contested(held.queue))?;
         let waits_to_be_alone = held.is_suspect() && (jobs.has_executions() || !jobs.outbox.is_empty());
         let is_filling = || self.forecast.batch_to_fill(jobs).is_some_and(|first| first.kind == held.kind);
         let waits_for_batch = now < held.lease.confirmed_at.saturating_add(FILL_MS) && is_filling();
         let waits_for_claim = (waits_for_batch || jobs.fairness.must_yield(held, now))
-            && self.polling.has_backlog()
+            && self.polling.has_backlog
             && self.is_open_until(self.time.claims_until, now);
-        (!waits_to_be_alone && !waits_for_claim && !self.cpu.must_wait(held.kind)).then_some(place)
+        (!waits_to_be_alone && !waits_for_claim && !self.admission.cpu.must_wait(held.kind)).then_some(place)
     }
 
-    /// Pays for a job or a step, if the run can afford it. Gives what is to be reserved for it.
-    fn admit(&mut self, kind: usize, demand: Demand, bytes: usize) -> Option<Usage> {
-        let is_affordable =
-            self.cpu.allows_start() && self.writes.can_pay(kind) && self.budget.fitting(kind, demand) > 0;
-        // What an earlier attempt lacked says nothing of the next job, unless this one goes back to be the next.
-        self.polling.expect(kind, if is_affordable { Demand { at_least: Usage::NONE, ..demand } } else { demand });
-        let reservation = is_affordable.then(|| self.budget.reservation(kind, demand))?;
-        self.pay_for_start(kind, reservation, bytes, demand.runs_only_once);
-        Some(reservation)
-    }
-
-    /// Pays for a job that joins another in its batch, and so shares its calls and fetches.
-    fn admit_companion(&mut self, held: &Held) -> bool {
-        let is_affordable = self.cpu.allows_start()
-            && self.writes.can_pay(held.kind)
-            && !self.writes.must_wait(held.kind)
-            && (!held.is_unrepeatable || self.budget.allows_only_start());
-        if is_affordable {
-            self.pay_for_start(held.kind, Usage::NONE, held.bytes, held.is_unrepeatable);
-        }
-        is_affordable
-    }
-
-    fn pay_for_start(&mut self, kind: usize, requests: Usage, bytes: usize, runs_only_once: bool) {
-        if runs_only_once {
-            self.budget.add_only_start();
-        }
-        self.cpu.pay_for_start(requests, bytes);
-        self.writes.promise(kind);
-        self.starts = self.starts.saturating_add(1);
+    fn is_backed_up(&self, jobs: &Jobs) -> bool {
+        jobs.outbox.is_full() || jobs.outbox.whole().effectful >= self.sizer.most_effects().saturating_mul(2)
     }
 
     fn seat(&self, jobs: &mut Jobs, execution: Execution, now: u64) {
         let needs_connection = self.needs_connection(execution.kind);
-        self.budget.meter().keep_connections(execution.account, needs_connection.into());
+        self.meter().keep_connections(execution.account, needs_connection.into());
         jobs.seat(execution, needs_connection, now);
     }
 
@@ -232,9 +230,9 @@ impl Scheduler {
         // A replay in which no step ran says nothing of what a step costs.
         let is_typical = execution.stepping.has_had_permit() || !execution.jobs.iter().any(|held| held.has_steps);
         if let Some(work) =
-            self.budget.settle(execution.account, execution.kind, is_typical).filter(|it| !it.has_waited)
+            self.admission.budget.settle(execution.account, execution.kind, is_typical).filter(|it| !it.has_waited)
         {
-            self.cpu.computed(execution.kind, work.pieces, now);
+            self.admission.cpu.computed(execution.kind, work.pieces, now);
         }
     }
 

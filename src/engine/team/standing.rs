@@ -5,7 +5,7 @@ use crate::{
     engine::{
         jobs::Jobs,
         runner::{RunOutcome, RunStatus},
-        scheduler::Scheduler,
+        scheduler::{Outlook, Scheduler},
         upkeep::Upkeep,
     },
     model::{Error, Reason, RunRequest},
@@ -26,7 +26,7 @@ impl Standing<'_> {
     #[inline(never)]
     pub fn review(self, now: u64) {
         let has_suspect = self.jobs.slots.has_suspect();
-        let can_start_anything = self.scheduler.can_start_anything(now) && !has_suspect;
+        let can_start_anything = self.scheduler.outlook(now).can_start_anything && !has_suspect;
         if !self.upkeep.is_first() && !can_start_anything || self.team.rests_until.is_some() {
             self.team.close(now);
             self.scheduler.close(now);
@@ -35,7 +35,8 @@ impl Standing<'_> {
             // It closes with time and calls to spare, so another run must take up its polling.
             self.scheduler.poll_now();
         }
-        let backlog = (self.leaves_work(now) && self.scheduler.has_writes_left()).then_some(RunRequest::wake(now));
+        let outlook = self.scheduler.outlook(now);
+        let backlog = (self.leaves_work(&outlook) && outlook.has_writes_left).then_some(RunRequest::wake(now));
         let unserved = RunRequest::merge(backlog, self.owed_tick(now));
         if self.jobs.has_executions() && self.team.hand_over(unserved, now) {
             self.upkeep.forget_owed_tick();
@@ -53,7 +54,7 @@ impl Standing<'_> {
 
     #[inline(never)]
     pub fn outcome(self, error: Option<&Error>, now: u64) -> RunOutcome {
-        let Self { team, scheduler, upkeep, .. } = &self;
+        let (Self { team, upkeep, .. }, outlook) = (&self, self.scheduler.outlook(now));
         if let Some(error) = error {
             // The runtime rings the alarm again, with its own backoff.
             let error = upkeep.is_first().then(|| error.to_string());
@@ -61,16 +62,16 @@ impl Standing<'_> {
         }
         // An open run ends with jobs to admit only if it has used all its slices of upkeep.
         let was_cut_short =
-            if team.is_open() { upkeep.has_jobs_to_admit(scheduler.starts()) } else { self.leaves_work(now) };
+            if team.is_open() { upkeep.has_jobs_to_admit(outlook.starts) } else { self.leaves_work(&outlook) };
         let reason = if team.watches() { Reason::Wake } else { Reason::Help };
-        let at = if scheduler.starts() > 0 { now } else { now.saturating_add(FRUITLESS_PAUSE_MS) };
+        let at = if outlook.starts > 0 { now } else { now.saturating_add(FRUITLESS_PAUSE_MS) };
         // Until the database's share allows work, the next run could only poll.
-        let at = at.max(scheduler.new_work_at());
+        let at = at.max(outlook.new_work_at);
         // When the share has kept a run from all work, runner 0 is enough to wait for it.
-        let stands_down = team.seat.number > 0 && scheduler.starts() == 0 && scheduler.new_work_at() > now;
+        let stands_down = team.seat.number > 0 && outlook.starts == 0 && outlook.new_work_at > now;
         let backlog = (was_cut_short && stands_down).then_some(RunRequest::wake(at));
         // With the day's writes spent, only ticks are worth a run.
-        let may_work = scheduler.has_writes_left();
+        let may_work = outlook.has_writes_left;
         RunOutcome {
             goes_on: (was_cut_short && !stands_down && may_work).then_some(RunRequest { reason, at }),
             leftover: RunRequest::merge(RunRequest::merge(team.leftover(), backlog), self.owed_tick(now))
@@ -82,8 +83,8 @@ impl Standing<'_> {
     }
 
     /// Whether a run that can no longer claim may leave jobs that another could start.
-    fn leaves_work(&self, now: u64) -> bool {
-        self.scheduler.leaves_jobs(now) || self.upkeep.has_jobs_to_admit(self.scheduler.starts())
+    fn leaves_work(&self, outlook: &Outlook) -> bool {
+        outlook.leaves_jobs || self.upkeep.has_jobs_to_admit(outlook.starts)
     }
 
     fn owed_tick(&self, now: u64) -> Option<RunRequest> {

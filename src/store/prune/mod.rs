@@ -3,7 +3,7 @@
 use super::query;
 use crate::db::Statement;
 
-/// Only deletes, so that it lands in a full database too. Each statement takes about `rows`.
+/// Only deletes, so that it commits in a full database too. Each statement takes about `rows`.
 ///
 /// A cascade has no limit, so a job's steps and events go first, and the next slice takes the job. Jobs that have none
 /// are gone before those statements look.

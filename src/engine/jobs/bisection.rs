@@ -1,6 +1,6 @@
 //! How far a run has got in its search for the job whose effects spoil a batch.
 
-pub struct Search {
+pub struct Bisection {
     /// How many jobs' effects a batch may carry. It halves when one is rejected and doubles when one commits.
     pub window: usize,
     /// After a blame, the next batch ends with the blamed job, so it is sure to commit.
@@ -11,7 +11,7 @@ pub struct Search {
     strikes: Option<(String, u32)>,
 }
 
-impl Search {
+impl Bisection {
     pub fn new() -> Self {
         Self { window: usize::MAX, stops_at_blame: false, is_open: false, strikes: None }
     }

@@ -38,7 +38,7 @@ impl Tab {
     }
 }
 
-pub struct Counts {
+pub struct Balances {
     plan: Plan,
     left: Usage,
     most: Usage,
@@ -47,7 +47,7 @@ pub struct Counts {
     tabs: BTreeMap<u32, Tab>,
 }
 
-impl Counts {
+impl Balances {
     pub fn new(plan: Plan, left: Usage, most: Usage) -> Self {
         Self { plan, left, most, reserved: Usage::NONE, tabs: BTreeMap::new() }
     }
@@ -82,7 +82,7 @@ impl Counts {
         self.tabs.entry(account).and_modify(|tab| tab.has_waited = true);
     }
 
-    /// Counts one request, if its account has reserved it or the invocation can spare it.
+    /// Balances one request, if its account has reserved it or the invocation can spare it.
     pub fn request(&mut self, account: u32, sort: Sort) -> Result<(), Shortage> {
         let is_fetch = sort == Sort::Fetch || sort == Sort::Service && self.plan == Plan::Paid;
         let one = if is_fetch { Usage::FETCH } else { Usage::CALL };
@@ -130,54 +130,54 @@ impl Counts {
 mod tests {
     use super::*;
 
-    fn counts(plan: Plan, reservations: &[u32]) -> Counts {
-        let mut counts = Counts::new(plan, Usage { calls: 1000, fetches: 50 }, Usage { calls: 940, fetches: 50 });
+    fn balances(plan: Plan, reservations: &[u32]) -> Balances {
+        let mut balances = Balances::new(plan, Usage { calls: 1000, fetches: 50 }, Usage { calls: 940, fetches: 50 });
         for (account, calls) in (0..).zip(reservations) {
-            counts.open(account);
-            counts.reserve(account, Usage::calls(*calls));
+            balances.open(account);
+            balances.reserve(account, Usage::calls(*calls));
         }
         counts
     }
 
-    fn until_refused(counts: &mut Counts, account: u32, sort: Sort) -> Shortage {
-        (0..).find_map(|_| counts.request(account, sort).err()).unwrap()
+    fn until_refused(balances: &mut Balances, account: u32, sort: Sort) -> Shortage {
+        (0..).find_map(|_| balances.request(account, sort).err()).unwrap()
     }
 
     #[test]
     fn a_handler_that_is_alone_gets_940_calls_and_is_then_called_greedy() {
-        let shortage = until_refused(&mut counts(Plan::Paid, &[1]), 0, Sort::Query);
+        let shortage = until_refused(&mut balances(Plan::Paid, &[1]), 0, Sort::Query);
         assert_eq!((shortage.used.calls, shortage.is_greedy), (940, true));
     }
 
     #[test]
     fn a_greedy_handler_leaves_its_neighbour_what_was_reserved_and_some_more() {
-        let mut counts = counts(Plan::Paid, &[1, 300]);
-        let greedy = until_refused(&mut counts, 0, Sort::Query);
+        let mut balances = balances(Plan::Paid, &[1, 300]);
+        let greedy = until_refused(&mut balances, 0, Sort::Query);
         assert_eq!((greedy.used.calls, greedy.is_greedy, greedy.next_reservation().calls), (587, false, 940));
-        assert_eq!(until_refused(&mut counts, 1, Sort::Query).used.calls, 332);
-        assert!(counts.calls_left() >= CALLS_KEPT);
+        assert_eq!(until_refused(&mut balances, 1, Sort::Query).used.calls, 332);
+        assert!(balances.calls_left() >= CALLS_KEPT);
     }
 
     #[test]
     fn another_service_counts_with_calls_on_free_and_with_fetches_on_paid() {
-        let is_of_fetches = |plan| until_refused(&mut counts(plan, &[1]), 0, Sort::Service).is_of_fetches;
+        let is_of_fetches = |plan| until_refused(&mut balances(plan, &[1]), 0, Sort::Service).is_of_fetches;
         assert_eq!([Plan::Free, Plan::Paid].map(is_of_fetches), [false, true]);
     }
 
     #[test]
     fn settling_gives_back_what_was_not_used_and_charges_what_is_assumed() {
-        let mut counts = counts(Plan::Paid, &[100, 100]);
-        counts.note_wait(1);
+        let mut balances = balances(Plan::Paid, &[100, 100]);
+        balances.note_wait(1);
         let assumed = |is_unseen| Usage::calls(u32::from(is_unseen));
-        assert_eq!([0, 1].map(|account| counts.settle(account, assumed).unwrap().each.calls), [0, 1]);
-        assert_eq!(counts.free().calls, 999);
+        assert_eq!([0, 1].map(|account| balances.settle(account, assumed).unwrap().each.calls), [0, 1]);
+        assert_eq!(balances.free().calls, 999);
     }
 
     #[test]
     fn a_request_that_a_finished_handler_left_going_is_still_counted() {
-        let mut counts = counts(Plan::Paid, &[1]);
-        counts.close(0);
-        assert!(!until_refused(&mut counts, 0, Sort::Query).is_greedy);
-        assert_eq!(counts.calls_left(), CALLS_KEPT);
+        let mut balances = balances(Plan::Paid, &[1]);
+        balances.close(0);
+        assert!(!until_refused(&mut balances, 0, Sort::Query).is_greedy);
+        assert_eq!(balances.calls_left(), CALLS_KEPT);
     }
 }
