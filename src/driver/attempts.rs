@@ -22,13 +22,13 @@ use super::{
 use crate::{
     engine::{Event, Exit, HoldId, Start, replay::StepDefaults},
     meter::{Account, Caller},
-    model::{Failure, JobFailure, Outcome, Outcomes, step::StepReply},
+    model::{Failure, Instant, JobFailure, Outcome, Outcomes, step::StepReply},
     store::upkeep::Allowance,
 };
 
 pub struct Attempts<'a> {
     database: &'a DatabaseContext,
-    works_until: u64,
+    works_until: Instant,
     working: BTreeMap<HoldId, Working>,
     woken: Arc<Woken>,
     /// What stopped handlers have left going.
@@ -49,7 +49,7 @@ struct Working {
 }
 
 impl<'a> Attempts<'a> {
-    pub fn new(database: &'a DatabaseContext, works_until: u64) -> Self {
+    pub fn new(database: &'a DatabaseContext, works_until: Instant) -> Self {
         Self { database, works_until, working: BTreeMap::new(), woken: Arc::default(), stopping: Vec::new() }
     }
 
@@ -105,7 +105,7 @@ impl<'a> Attempts<'a> {
     #[inline(never)]
     pub fn resume(&mut self, id: HoldId, reply: StepReply) {
         let Some(working) = self.working.get(&id) else { return };
-        let deadline = self.database.runtime.now_ms().saturating_add(working.timeout_ms).min(self.works_until);
+        let deadline = (self.database.runtime.now() + working.timeout_ms).min(self.works_until);
         working.links.iter().for_each(|(_, link)| link.deadline_after_step.set(Some(deadline)));
         if let Some(supervisor) = &working.supervisor {
             supervisor.reply(reply);

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     engine::replay::StepDefaults,
     meter::Account,
-    model::{Claimed, Failure, json, limits, millis},
+    model::{Claimed, Failure, Instant, json, limits, millis},
     text,
 };
 
@@ -30,7 +30,7 @@ pub struct Job<P> {
 pub(crate) struct Attempt {
     pub claimed: Claimed,
     pub database: Rc<str>,
-    pub deadline: u64,
+    pub deadline: Instant,
     pub link: Rc<Link>,
     pub runtime: Rc<dyn Runtime>,
 }
@@ -149,7 +149,7 @@ impl<P> Job<P> {
     /// How long until this attempt is stopped, by its timeout or by the end of the invocation.
     pub fn time_left(&self) -> Duration {
         let deadline = self.attempt.link.deadline_after_step.get().unwrap_or(self.attempt.deadline);
-        Duration::from_millis(deadline.saturating_sub(self.attempt.runtime.now_ms()))
+        Duration::from_millis(deadline - self.attempt.runtime.now())
     }
 
     /// Waits, on the run's clock.
@@ -189,7 +189,7 @@ pub(crate) struct Link {
     step_defaults: Option<StepDefaults>,
     /// Made when the first step begins.
     pub steps: OnceCell<Steps>,
-    pub deadline_after_step: Cell<Option<u64>>,
+    pub deadline_after_step: Cell<Option<Instant>>,
     pub is_starting: Cell<bool>,
     account: Account,
 }

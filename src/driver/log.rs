@@ -6,11 +6,11 @@ use serde_json::{Value as Json, json};
 use super::runtime::{Level, Runtime};
 use crate::{
     engine::{Notice, Run},
-    model::{Error, KindCounts, Report, Source},
+    model::{Error, Instant, KindCounts, Report, Source},
     text,
 };
 
-pub fn run(runtime: &dyn Runtime, id: &str, source: Source, began_at: u64, run: &Run, error: Option<&Error>) {
+pub fn run(runtime: &dyn Runtime, id: &str, source: Source, began_at: Instant, run: &Run, error: Option<&Error>) {
     #[derive(Serialize)]
     struct Line<'a> {
         event: &'a str,
@@ -25,7 +25,7 @@ pub fn run(runtime: &dyn Runtime, id: &str, source: Source, began_at: u64, run: 
         error: Option<String>,
     }
     let level = if error.is_some() { Level::Error } else { Level::Info };
-    let ms = runtime.now_ms().saturating_sub(began_at);
+    let ms = runtime.now() - began_at;
     let (report, kinds) = (run.report(), run.kind_counts());
     let line =
         Line { event: "run", run: id, source: source.name(), ms, report, kinds, error: error.map(Error::to_string) };

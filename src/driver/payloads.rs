@@ -2,6 +2,8 @@
 
 use std::cell::{Cell, RefCell};
 
+use crate::model::Instant;
+
 /// A payload is copied a few times on its way to a handler, and an isolate has 128 MB.
 const ISOLATE_BYTES: usize = 12_000_000;
 
@@ -14,7 +16,7 @@ struct Entry {
     account: u64,
     bytes: usize,
     /// When it stops counting. A run that is terminated never takes its entry out.
-    until: u64,
+    until: Instant,
 }
 
 /// One run's entry.
@@ -27,7 +29,7 @@ impl PayloadAccount {
     }
 
     #[inline(never)]
-    pub fn hold(&self, bytes: usize, until: u64) {
+    pub fn hold(&self, bytes: usize, until: Instant) {
         self.release();
         with_held(|held| held.push(Entry { account: self.0, bytes, until }));
     }
@@ -38,7 +40,7 @@ impl PayloadAccount {
 
     /// What the other runs leave for this one.
     #[inline(never)]
-    pub fn allowance(&self, now: u64) -> usize {
+    pub fn allowance(&self, now: Instant) -> usize {
         let others = with_held(|held| {
             held.retain(|entry| now < entry.until);
             held.iter().filter(|entry| entry.account != self.0).map(|entry| entry.bytes).fold(0, usize::saturating_add)

@@ -24,7 +24,7 @@ pub async fn ask(database: &DatabaseContext, number: u32, request: RunRequest) -
         number,
         asker: database.duties(),
         reason: request.reason,
-        in_ms: request.at.saturating_sub(database.runtime.now_ms()),
+        in_ms: request.at - database.runtime.now(),
     };
     let (name, message) = (format!("{}/{number}", database.name), text::json(&message));
     let answer = within(&*database.runtime, PATIENCE_MS, runners.ask(&name, &message).boxed_local()).await;

@@ -16,7 +16,7 @@ use crate::{
     db::Fault,
     engine::{Action, Event, Limits, Run, Seat, Setup, Timetable, runner::RunOutcome},
     meter::Meter,
-    model::{Error, KindDefaults, Report, Source, run_id},
+    model::{Error, Instant, KindDefaults, Report, Source, run_id},
     store::{ledger, schema},
 };
 
@@ -31,7 +31,7 @@ async fn drive(
     let mut events = Vec::from_iter(host.news(database));
     events.extend(host.inbox().and_then(|inbox| inbox.request.take()).map(Event::Asked));
     loop {
-        let now = database.runtime.now_ms();
+        let now = database.runtime.now();
         events.drain(..).for_each(|event| run.handle(event, now));
         match run.poll(now) {
             Action::Send(statements) => {
@@ -68,7 +68,7 @@ impl<'a> RunHost<'a> {
 
     fn news(&self, database: &DatabaseContext) -> Option<Event> {
         let Self::Runner(.., account) = self else { return None };
-        Some(Event::IsolateAllows(account.allowance(database.runtime.now_ms())))
+        Some(Event::IsolateAllows(account.allowance(database.runtime.now())))
     }
 
     /// Tells the others how the run stands, before it lets them go on.
@@ -84,7 +84,7 @@ impl<'a> RunHost<'a> {
 #[derive(Clone, Copy)]
 pub struct Quota<'a> {
     pub source: Source,
-    pub invoked_at: u64,
+    pub invoked_at: Instant,
     /// How long to claim for.
     pub run_ms: u64,
     pub limits: Limits,
@@ -102,8 +102,8 @@ pub struct Ended {
 pub async fn run(database: &DatabaseContext, quota: Quota<'_>, host: RunHost<'_>) -> Ended {
     let (runtime, settings) = (database.runtime.clone(), database.settings.clone());
     let (alerts, declaration) = (database.alerts.clone(), database.declaration.clone());
-    let began_at = runtime.now_ms();
-    let id = run_id(began_at, runtime.random());
+    let began_at = runtime.now();
+    let id = run_id(began_at.unix_ms(), runtime.random());
     let (seat, runner_error) = match &host {
         RunHost::Tick(error) => (None, error.clone()),
         RunHost::Runner(seat, ..) => (Some(*seat), None),
@@ -134,14 +134,14 @@ pub async fn run(database: &DatabaseContext, quota: Quota<'_>, host: RunHost<'_>
         }
         Err(error) => Err(failed(database, &mut run, (&id, source, began_at), error).boxed_local().await),
     };
-    Ended { outcome: run.outcome(ending.as_ref().err(), runtime.now_ms()), report: ending.map(|()| run.report()) }
+    Ended { outcome: run.outcome(ending.as_ref().err(), runtime.now()), report: ending.map(|()| run.report()) }
 }
 
 /// Finds out what it can of the error that has ended `run`, and leaves word of it.
 async fn failed(
     database: &DatabaseContext,
     run: &mut Run,
-    (id, source, began_at): (&str, Source, u64),
+    (id, source, began_at): (&str, Source, Instant),
     error: Error,
 ) -> Error {
     let runtime = &*database.runtime;
@@ -156,7 +156,7 @@ async fn failed(
     // D1 may still take one small write, from which the dashboard can say what went wrong.
     if let Error::Database(cause) = &error
         && Fault::of(cause) != Fault::Spent
-        && run.pay_for_last_call(runtime.now_ms())
+        && run.pay_for_last_call(runtime.now())
     {
         let record = [ledger::record_error(id, source, &error.to_string())];
         within(runtime, PATIENCE_MS, async { database.db.batch(&record).await }.boxed_local()).await;

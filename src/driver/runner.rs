@@ -15,7 +15,7 @@ use crate::{
         Limits, Seat, Timetable,
         runner::{Handling, RunStatus, RunnerState, Stored},
     },
-    model::{Error, Reason, RunRequest, RunnerAnswer, RunnerMessage, Source},
+    model::{Error, Instant, Reason, RunRequest, RunnerAnswer, RunnerMessage, Source},
     text,
 };
 
@@ -39,12 +39,12 @@ pub struct Inbox {
     /// `None` between runs.
     pub status: Cell<Option<RunStatus>>,
     /// The latest that the run's invocation can last.
-    alive_until: Cell<u64>,
+    alive_until: Cell<Instant>,
 }
 
 impl Inbox {
     /// How the run stands. One that was terminated has left its last status behind, and reads no more requests.
-    fn live_run(&self, now: u64) -> Option<RunStatus> {
+    fn live_run(&self, now: Instant) -> Option<RunStatus> {
         if now > self.alive_until.get() {
             self.status.set(None);
         }
@@ -80,8 +80,8 @@ impl RunnerDriver {
         // The storage is read first, so that nothing else happens between the decision and what follows it.
         self.change(|state| (state.stored.database, state.stored.number) = (message.database.clone(), message.number))
             .await?;
-        let now = database.runtime.now_ms();
-        let request = RunRequest { reason: message.reason, at: now.saturating_add(message.in_ms) };
+        let now = database.runtime.now();
+        let request = RunRequest { reason: message.reason, at: now + message.in_ms };
         let live = self.inbox.live_run(now);
         match self.change(|state| state.asked(request, live, database.settings.max_runs, now)).await? {
             Handling::Refuse(answer) => return Ok(answer),
@@ -105,7 +105,7 @@ impl RunnerDriver {
 
     /// Makes one run. If it fails, the runtime rings the alarm again.
     pub async fn alarm(&self, database: &DatabaseContext) -> Result<(), Error> {
-        let now = database.runtime.now_ms();
+        let now = database.runtime.now();
         let (request, number) = self.change(|state| (state.begin(now), state.stored.number)).await?;
         let seat = Seat { number, runners: database.settings.max_runs, daily_ms: database.settings.daily_runner_ms };
         database.check()?;
@@ -121,7 +121,7 @@ impl RunnerDriver {
             later_runs: 0,
         };
         let (.., life_ms) = Timetable::spans(quota.source);
-        self.inbox.alive_until.set(now.saturating_add(life_ms));
+        self.inbox.alive_until.set(now + life_ms);
         self.inbox.deliver(request);
         let ended = run(database, quota, RunHost::Runner(seat, &self.inbox, PayloadAccount::open())).await;
         self.inbox.status.set(None);
@@ -152,9 +152,9 @@ impl RunnerDriver {
             self.storage.save(&text::json(&stored)).await.map_err(Error::Runner)?;
         }
         if self.inbox.status.get().is_none() {
-            let set = self.storage.alarm().await.map_err(Error::Runner)?;
-            if let Some(at) = self.change(|state| state.alarm(set, database.runtime.now_ms())).await? {
-                self.storage.set_alarm(at).await.map_err(Error::Runner)?;
+            let set = self.storage.alarm().await.map_err(Error::Runner)?.map(Instant::from_unix_ms);
+            if let Some(at) = self.change(|state| state.alarm(set, database.runtime.now())).await? {
+                self.storage.set_alarm(at.unix_ms()).await.map_err(Error::Runner)?;
             }
         }
         Ok(())

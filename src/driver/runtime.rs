@@ -1,6 +1,9 @@
 use futures::future::{Either, LocalBoxFuture, select};
 
-use crate::{db::Fault, model::pause_ms};
+use crate::{
+    db::Fault,
+    model::{Instant, pause_ms},
+};
 
 /// What a run needs from its host, apart from the database. Tests supply a virtual one.
 pub trait Runtime {
@@ -12,6 +15,12 @@ pub trait Runtime {
     fn random(&self) -> u64;
     /// Writes one line of JSON to the log.
     fn log(&self, level: Level, line: &str);
+}
+
+impl dyn Runtime + '_ {
+    pub(crate) fn now(&self) -> Instant {
+        Instant::from_unix_ms(self.now_ms())
+    }
 }
 
 /// How much attention a log line deserves.

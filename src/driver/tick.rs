@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     engine::{Limits, RUNS_AT_ONCE, Timetable, can_begin_run},
-    model::{Error, Reason, Report, RunRequest, RunnerAnswer, Source},
+    model::{Error, Instant, Reason, Report, RunRequest, RunnerAnswer, Source},
     store::{Batch, schema},
 };
 
@@ -41,7 +41,7 @@ struct Tick<'a> {
 /// Serves `databases`, in an invocation that began `late_ms` ago.
 pub async fn tick(databases: &[DatabaseContext], source: Source, late_ms: u64) -> Result<Served, Error> {
     let Some(first) = databases.first() else { return Ok(Served::default()) };
-    let (settings, now) = (&first.settings, first.runtime.now_ms());
+    let (settings, now) = (&first.settings, first.runtime.now());
     first.check()?;
     let calls = Cell::new(0);
     let unserved: Vec<_> = if first.runners.is_some() {
@@ -58,7 +58,7 @@ pub async fn tick(databases: &[DatabaseContext], source: Source, late_ms: u64) -
     meter.set_runs(runs.min(RUNS_AT_ONCE));
     // Those that wait for a place still get their part of the time.
     let run_ms = settings.run_ms.checked_div(runs.div_ceil(RUNS_AT_ONCE) as u64).unwrap_or(0).max(1);
-    let invoked_at = now.saturating_sub(late_ms);
+    let invoked_at = now - late_ms;
     let quota = Quota { source, invoked_at, run_ms, limits: limits.divided(runs), meter, later_runs: 0 };
     let tick = Tick { quota, unfinished: runs.into(), waiting: waiting.into(), served: RefCell::default() };
     let serve = || tick.serve_those_waiting().boxed_local();
@@ -79,7 +79,7 @@ async fn offer<'a>(database: &'a DatabaseContext, source: Source, calls: &Cell<u
     let reason = if source == Source::Cron { Reason::Tick } else { Reason::Wake };
     let spend = |more| calls.set(calls.get().saturating_add(more));
     spend(1);
-    match ask(database, 0, RunRequest { reason, at: 0 }).await {
+    match ask(database, 0, RunRequest { reason, at: Instant::LONG_AGO }).await {
         RunnerAnswer::Taken => None,
         RunnerAnswer::Untried => {
             spend(SCHEMA_CHECK_CALLS);
@@ -103,8 +103,8 @@ async fn lacks_a_migration(database: &DatabaseContext) -> bool {
 /// The `served` databases whose turn it is, last first. Each minute begins where the last one ended. The one that goes
 /// first can have the most calls and fetches, so that changes too.
 #[inline(never)]
-fn whose_turn<T: Clone>(all: &[T], served: usize, now: u64) -> Vec<T> {
-    let minute = (now / 60_000) as usize;
+fn whose_turn<T: Clone>(all: &[T], served: usize, now: Instant) -> Vec<T> {
+    let minute = (now.unix_ms() / 60_000) as usize;
     let first = minute.checked_rem(all.len()).unwrap_or(0).saturating_mul(served);
     let mut turn: Vec<_> = all.iter().cycle().skip(first).take(served).cloned().collect();
     let round = if served < all.len() { minute.checked_div(all.len()).unwrap_or(0) } else { minute };
@@ -131,9 +131,7 @@ impl Tick<'_> {
     /// A run that began after the last moment for claiming, or with no calls for a job, would be of no use.
     fn next(&self) -> Option<Unserved<'_>> {
         let (last_claim_ms, ..) = Timetable::spans(self.quota.source);
-        let is_in_time = |database: &DatabaseContext| {
-            database.runtime.now_ms() < self.quota.invoked_at.saturating_add(last_claim_ms)
-        };
+        let is_in_time = |database: &DatabaseContext| database.runtime.now() < self.quota.invoked_at + last_claim_ms;
         self.waiting.borrow_mut().pop_if(|(database, _)| is_in_time(database) && can_begin_run(self.quota.meter))
     }
 }

@@ -8,6 +8,7 @@ use super::{DatabaseContext, attempts::Attempts, runner::Inbox};
 use crate::{
     engine::Event,
     meter::{Caller, Meter},
+    model::Instant,
 };
 
 pub struct Waiting<'a> {
@@ -18,11 +19,16 @@ pub struct Waiting<'a> {
     inbox: Option<&'a Inbox>,
     /// With the last version of it that the run has seen.
     meter: (&'a Meter, u64),
-    timer: Option<(u64, LocalBoxFuture<'static, ()>)>,
+    timer: Option<(Instant, LocalBoxFuture<'static, ()>)>,
 }
 
 impl<'a> Waiting<'a> {
-    pub fn new(database: &'a DatabaseContext, inbox: Option<&'a Inbox>, meter: &'a Meter, works_until: u64) -> Self {
+    pub fn new(
+        database: &'a DatabaseContext,
+        inbox: Option<&'a Inbox>,
+        meter: &'a Meter,
+        works_until: Instant,
+    ) -> Self {
         Self {
             database,
             attempts: Attempts::new(database, works_until),
@@ -38,10 +44,10 @@ impl<'a> Waiting<'a> {
     }
 
     /// The timer is replaced only to ring sooner, since ringing early costs just a turn of the loop.
-    pub fn set_timer(&mut self, moment: u64) {
+    pub fn set_timer(&mut self, moment: Instant) {
         if self.timer.as_ref().is_none_or(|(rings_at, _)| moment < *rings_at) {
             let runtime = &self.database.runtime;
-            self.timer = Some((moment, runtime.sleep(moment.saturating_sub(runtime.now_ms()).max(1))));
+            self.timer = Some((moment, runtime.sleep((moment - runtime.now()).max(1))));
         }
     }
 

@@ -23,7 +23,7 @@ pub struct Booking {
 impl Booking {
     /// `None` if an earlier wake under `key` has booked a run that is yet to begin.
     pub fn make(key: String, runtime: &dyn Runtime) -> Option<Self> {
-        let now = runtime.now_ms();
+        let now = runtime.now();
         WAKES.with(|all| all.try_borrow_mut().map(|mut all| all.retain(|_, wakes| !wakes.is_idle(now))).ok());
         let wait_ms = with_wakes(&key, |wakes| wakes.book(now)).unwrap_or(Some(0))?;
         Some(Self { key, wait_ms })
@@ -34,7 +34,7 @@ impl Booking {
         if self.wait_ms > 0 {
             runtime.sleep(self.wait_ms).await;
         }
-        let began_at = runtime.now_ms();
+        let began_at = runtime.now();
         with_wakes(&self.key, |wakes| wakes.begin(began_at));
         let output = run(self.wait_ms).await;
         with_wakes(&self.key, |wakes| wakes.end(began_at));

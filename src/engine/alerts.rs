@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use super::jobs::{Load, Outbox};
 use crate::{
+    model::Instant,
     model::alert::{AlertRoutes, Failures},
     store::{self, Batch, alert},
 };
@@ -18,20 +19,20 @@ const DUE_IN: Duration = Duration::from_secs(60);
 #[derive(Clone, Default)]
 pub struct Alerts {
     /// The alert that is gathering, and when it was enqueued.
-    open: Option<(Failures, u64)>,
+    open: Option<(Failures, Instant)>,
     /// How many this run has enqueued.
     raised: u32,
 }
 
 impl Alerts {
     /// Whether an alert will be waiting for its release once `load` is written.
-    pub fn will_wait(&self, routes: &AlertRoutes, outbox: &Outbox, load: Load, now: u64) -> bool {
+    pub fn will_wait(&self, routes: &AlertRoutes, outbox: &Outbox, load: Load, now: Instant) -> bool {
         routes.any() && (self.gathering(now).is_some() || outbox.items(load).any(|item| item.to_alert().is_some()))
     }
 
     /// Adds what alerts of the failures in `load`. Gives the alerts as they will stand if the batch is applied.
     #[inline(never)]
-    pub fn add_to(&self, batch: &mut Batch, routes: &AlertRoutes, run: &str, failed: Failed, now: u64) -> Self {
+    pub fn add_to(&self, batch: &mut Batch, routes: &AlertRoutes, run: &str, failed: Failed, now: Instant) -> Self {
         let Failed { outbox, load, releases } = failed;
         let gathering = self.gathering(now);
         let mut jobs = outbox.items(load).filter_map(|item| item.to_alert()).peekable();
@@ -49,8 +50,8 @@ impl Alerts {
         Self { open: (!releases).then_some((failures, opened_at)), raised }
     }
 
-    fn gathering(&self, now: u64) -> Option<&(Failures, u64)> {
-        self.open.as_ref().filter(|(_, opened_at)| now < opened_at.saturating_add(GATHERS_MS))
+    fn gathering(&self, now: Instant) -> Option<&(Failures, Instant)> {
+        self.open.as_ref().filter(|(_, opened_at)| now < *opened_at + GATHERS_MS)
     }
 }
 

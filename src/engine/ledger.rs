@@ -6,7 +6,7 @@
 use super::{Setup, batch::Decision, retries::RetryPolicy};
 use crate::{
     db::{Fault, Reply, Statement},
-    model::{Error, OperationId, Origin, StoredReport},
+    model::{Error, Instant, OperationId, Origin, StoredReport},
     store::{
         self, Batch, Rereads, Rows,
         ledger::{self, Entry, Position},
@@ -41,7 +41,7 @@ enum LedgerState {
     Sent,
     /// The close goes at this moment, after so many tries.
     WillClose {
-        at: u64,
+        at: Instant,
         tries: u32,
         error: String,
     },
@@ -123,16 +123,16 @@ impl Ledger {
     }
 
     /// The call that the open batch needs next, or how long to wait for that.
-    pub fn follow_up(&mut self, has_calls: bool, now: u64) -> Result<Decision<Vec<Statement>>, Error> {
+    pub fn follow_up(&mut self, has_calls: bool, now: Instant) -> Result<Decision<Vec<Statement>>, Error> {
         if matches!(self.state, LedgerState::Sent) {
-            Ok(Decision::WaitUntil(u64::MAX))
+            Ok(Decision::WaitUntil(Instant::NEVER))
         } else {
             self.recover(has_calls, now)
         }
     }
 
     #[inline(never)]
-    fn recover(&mut self, has_calls: bool, now: u64) -> Result<Decision<Vec<Statement>>, Error> {
+    fn recover(&mut self, has_calls: bool, now: Instant) -> Result<Decision<Vec<Statement>>, Error> {
         match &mut self.state {
             LedgerState::WillClose { error, .. } if !has_calls => {
                 let cause = std::mem::take(error);
@@ -151,7 +151,7 @@ impl Ledger {
                 *is_sent = true;
                 Ok(Decision::Send(calls.pop().unwrap_or_default()))
             }
-            _ => Ok(Decision::WaitUntil(u64::MAX)),
+            _ => Ok(Decision::WaitUntil(Instant::NEVER)),
         }
     }
 
@@ -160,7 +160,7 @@ impl Ledger {
         &mut self,
         answer: Result<Reply, String>,
         retries: &mut RetryPolicy,
-        now: u64,
+        now: Instant,
     ) -> Result<Option<Fate>, Error> {
         match answer {
             Ok(reply) if matches!(self.state, LedgerState::Sent) => {
@@ -176,7 +176,7 @@ impl Ledger {
         &mut self,
         answer: Result<Reply, String>,
         retries: &mut RetryPolicy,
-        now: u64,
+        now: Instant,
     ) -> Result<Option<Fate>, Error> {
         match (std::mem::replace(&mut self.state, LedgerState::Idle), answer) {
             (LedgerState::Sent, Err(error)) => self.failed(error, retries, now),
@@ -198,7 +198,7 @@ impl Ledger {
         Error::UnknownWrite { operation: self.operation().as_str().into(), cause }
     }
 
-    fn failed(&mut self, error: String, retries: &mut RetryPolicy, now: u64) -> Result<Option<Fate>, Error> {
+    fn failed(&mut self, error: String, retries: &mut RetryPolicy, now: Instant) -> Result<Option<Fate>, Error> {
         let raised = |name| store::raised(&error, &self.operation().label(name)).is_some();
         match Fault::of(&error) {
             fault if fault.leaves_outcome_unknown() => {
@@ -233,7 +233,7 @@ impl Ledger {
         tries: u32,
         error: String,
         retries: &mut RetryPolicy,
-        now: u64,
+        now: Instant,
     ) -> Result<Option<Fate>, Error> {
         let fault = Fault::of(&error);
         let pause_ms = retries.pause_ms(fault, tries, CLOSE_TRIES, now).filter(|_| fault.leaves_outcome_unknown());
@@ -242,7 +242,7 @@ impl Ledger {
         if tries == 0 {
             self.first_error.clone_from(&error);
         }
-        self.state = LedgerState::WillClose { at: now.saturating_add(pause_ms), tries, error };
+        self.state = LedgerState::WillClose { at: now + pause_ms, tries, error };
         Ok(None)
     }
 

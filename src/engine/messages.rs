@@ -5,7 +5,7 @@ use crate::{
     db::{Reply, Statement},
     meter::Account,
     model::{
-        Claimed, Ending, Error, Kind, KindDefaults, RunRequest, RunnerAnswer, Settings, Source,
+        Claimed, Ending, Error, Instant, Kind, KindDefaults, RunRequest, RunnerAnswer, Settings, Source,
         alert::AlertRoutes,
         step::{StepCommit, StepReply, StepRequest},
     },
@@ -76,7 +76,7 @@ pub enum Action {
     Ask(u32, RunRequest),
     Log(Notice),
     /// There is nothing to do until this moment, or until an event.
-    WaitUntil(u64),
+    WaitUntil(Instant),
     End(Result<(), Error>),
 }
 
@@ -88,13 +88,16 @@ pub struct Start {
     /// One job, or several for a batch handler.
     pub jobs: Vec<(HoldId, Claimed)>,
     pub account: Account,
-    pub deadline: u64,
+    pub deadline: Instant,
     /// Each step moves the deadline on by this much.
     pub timeout_ms: u64,
 }
 
 impl Start {
-    pub(super) fn of(deadline: u64, &Execution { id, kind, ref jobs, account, timeout_ms, .. }: &Execution) -> Self {
+    pub(super) fn of(
+        deadline: Instant,
+        &Execution { id, kind, ref jobs, account, timeout_ms, .. }: &Execution,
+    ) -> Self {
         Self {
             id,
             kind,

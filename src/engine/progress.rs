@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::jobs::{HoldId, Jobs, Load};
 use crate::{
-    model::limits,
+    model::{Instant, limits},
     sorted,
     store::{Batch, lease},
 };
@@ -21,7 +21,7 @@ pub struct Progress {
     unsent: BTreeMap<HoldId, String>,
     /// What the last batch carried.
     sent: BTreeMap<HoldId, String>,
-    sent_at: u64,
+    sent_at: Instant,
 }
 
 impl Progress {
@@ -41,8 +41,8 @@ impl Progress {
     }
 
     /// When it would like a batch of its own.
-    pub fn due_at(&self) -> Option<u64> {
-        (!self.unsent.is_empty()).then(|| self.sent_at.saturating_add(GAP_MS))
+    pub fn due_at(&self) -> Option<Instant> {
+        (!self.unsent.is_empty()).then(|| self.sent_at + GAP_MS)
     }
 
     /// How many verdicts with effects, and how many without, a batch may carry so that their last reports fit in it.
@@ -52,11 +52,11 @@ impl Progress {
 
     /// Picks the reports for the batch that carries `load`. A job's last report goes with its verdict.
     #[inline(never)]
-    pub fn choose(&mut self, jobs: &Jobs, load: Load, has_writes_left: bool, now: u64) {
+    pub fn choose(&mut self, jobs: &Jobs, load: Load, has_writes_left: bool, now: Instant) {
         if self.unsent.is_empty() {
             return self.sent.clear();
         }
-        let is_time = now >= self.sent_at.saturating_add(GAP_MS) && has_writes_left;
+        let is_time = now >= self.sent_at + GAP_MS && has_writes_left;
         let settled = jobs.outbox.items(load).filter(|item| !item.verdict.keeps_claim()).map(|item| item.held);
         let wanted = settled.chain(jobs.executing().filter(|_| is_time));
         let reports = wanted.filter_map(|held| self.unsent.remove_entry(&held.id));

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     db::Fault,
-    model::{Error, Failure, OperationId, pause_ms},
+    model::{Error, Failure, Instant, OperationId, pause_ms},
     store,
 };
 
@@ -17,12 +17,12 @@ const MOST_MISSING: u32 = 10;
 
 pub struct RetryPolicy {
     /// Set from the first error until a batch commits. Until then, the jobs in hand are worth another try.
-    patient_until: Option<u64>,
+    patient_until: Option<Instant>,
     /// The pause that makes the calls last until then.
     least_pause_ms: u64,
     /// How many batches have gone missing in a row, and the end of the pause after the last.
     missing: u32,
-    resume_at: u64,
+    resume_at: Instant,
     jitter: fastrand::Rng,
 }
 
@@ -32,12 +32,12 @@ impl RetryPolicy {
             patient_until: None,
             least_pause_ms: 0,
             missing: 0,
-            resume_at: 0,
+            resume_at: Instant::LONG_AGO,
             jitter: fastrand::Rng::with_seed(seed),
         }
     }
 
-    pub fn resume_at(&self) -> u64 {
+    pub fn resume_at(&self) -> Instant {
         self.resume_at
     }
 
@@ -46,16 +46,16 @@ impl RetryPolicy {
     }
 
     /// A call has drawn an error. A run that holds jobs goes on trying for as long as a lease lasts.
-    pub fn failed(&mut self, setup: &Setup, jobs: &Jobs, scheduler: &Scheduler, now: u64) {
+    pub fn failed(&mut self, setup: &Setup, jobs: &Jobs, scheduler: &Scheduler, now: Instant) {
         let patience_ms = if jobs.is_empty() { 0 } else { setup.settings.lease_ms };
-        let until = *self.patient_until.get_or_insert(now.saturating_add(patience_ms).min(setup.time.lives_until));
+        let until = *self.patient_until.get_or_insert((now + patience_ms).min(setup.time.lives_until));
         // Each try can take a batch and the lookup of its fate.
         let tries = u64::from(scheduler.calls_left() / 2).max(1);
-        self.least_pause_ms = until.saturating_sub(now).checked_div(tries).unwrap_or(0);
+        self.least_pause_ms = (until - now).checked_div(tries).unwrap_or(0);
     }
 
     /// How long to leave the database alone after `failures` in a row. `None` means to give up, which takes `most`.
-    pub fn pause_ms(&mut self, fault: Fault, failures: u32, most: u32, now: u64) -> Option<u64> {
+    pub fn pause_ms(&mut self, fault: Fault, failures: u32, most: u32, now: Instant) -> Option<u64> {
         let goes_on = failures < most || self.patient_until.is_some_and(|until| now < until);
         // The first few tries are quick, since most errors pass at once.
         let least_ms = if failures < most / 2 { 0 } else { self.least_pause_ms };
@@ -71,12 +71,12 @@ impl RetryPolicy {
         error: String,
         jobs: &mut Jobs,
         scheduler: &mut Scheduler,
-        now: u64,
+        now: Instant,
     ) -> Result<(), Error> {
         let Some(pause_ms) = self.pause_ms(fault, self.missing, MOST_MISSING, now) else {
             return Err(Error::Database(error));
         };
-        (self.resume_at, self.missing) = (now.saturating_add(pause_ms), self.missing.saturating_add(1));
+        (self.resume_at, self.missing) = (now + pause_ms, self.missing.saturating_add(1));
         let load = sent.plan.load;
         if matches!(fault, Fault::Overloaded | Fault::TooLarge) {
             scheduler.overloaded(sent.plan.claim.jobs.max(load.plain).max(load.effectful));
@@ -114,7 +114,7 @@ fn suspect_effects(jobs: &mut Jobs, load: Load, fault: Fault, error: &str) -> bo
 
 /// D1 refused the batch. A guard may say which job is the cause, and otherwise the effects are halved until one is.
 #[inline(never)]
-pub fn rejected(sent: &Sent, error: String, jobs: &mut Jobs, scheduler: &Scheduler, now: u64) -> Result<(), Error> {
+pub fn rejected(sent: &Sent, error: String, jobs: &mut Jobs, scheduler: &Scheduler, now: Instant) -> Result<(), Error> {
     let load = sent.plan.load;
     if let Some(places) = lost_places(&sent.operation, &error) {
         let lost = jobs.outbox.items(load).enumerate().filter(|(place, _)| places.contains(place));
@@ -134,7 +134,7 @@ pub fn rejected(sent: &Sent, error: String, jobs: &mut Jobs, scheduler: &Schedul
 
 /// Failed batches are the one cost that a run cannot foresee. If they have taken nearly all of its calls, it gives back
 /// what could take the rest: first the effects of jobs that can run again, and then all effects and unwritten marks.
-fn shed(jobs: &mut Jobs, scheduler: &Scheduler, now: u64) {
+fn shed(jobs: &mut Jobs, scheduler: &Scheduler, now: Instant) {
     let is_closing = scheduler.mode(now) == Mode::Closing;
     if is_closing || scheduler.has_only_trials_left() {
         bad_effects::give_back_untried(jobs, |held| is_closing || !held.is_unrepeatable, now);

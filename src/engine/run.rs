@@ -25,7 +25,7 @@ use super::{
 use crate::{
     db::{Fault, Reply, Statement},
     meter::Meter,
-    model::{Error, KindCounts, Reason, Report, Source},
+    model::{Error, Instant, KindCounts, Reason, Report, Source},
 };
 
 pub struct Run {
@@ -42,7 +42,7 @@ pub struct Run {
 
 impl Run {
     /// The next thing to do. Call it until it says to wait.
-    pub fn poll(&mut self, now: u64) -> Action {
+    pub fn poll(&mut self, now: Instant) -> Action {
         while self.actions.is_empty() && !self.parts.jobs.is_empty() && self.move_a_job(now) {}
         if let Some(action) = self.actions.pop_front().or_else(|| self.next_request(now)) {
             return action;
@@ -50,7 +50,7 @@ impl Run {
         self.next_call(now).unwrap_or_else(|error| Action::End(Err(error)))
     }
 
-    pub fn handle(&mut self, event: Event, now: u64) {
+    pub fn handle(&mut self, event: Event, now: Instant) {
         self.parts.scheduler.read_meter(&mut self.parts.jobs, now);
         match event {
             Event::Answered(answer) => {
@@ -82,7 +82,7 @@ impl Run {
 
     /// Does the most urgent thing that there is to do for a job, and gives whether there was one.
     #[inline(never)]
-    fn move_a_job(&mut self, now: u64) -> bool {
+    fn move_a_job(&mut self, now: Instant) -> bool {
         let Parts { jobs, scheduler, .. } = &mut self.parts;
         scheduler.read_meter(jobs, now);
         if jobs.to_end.is_empty() && jobs.expire(now) {
@@ -102,7 +102,7 @@ impl Run {
         true
     }
 
-    fn fill_slot(&mut self, now: u64) -> bool {
+    fn fill_slot(&mut self, now: Instant) -> bool {
         let Parts { jobs, scheduler, .. } = &mut self.parts;
         scheduler.read_meter(jobs, now);
         match scheduler.fill_slot(jobs, now) {
@@ -116,7 +116,7 @@ impl Run {
 
     /// A handler has returned: with its exit, unless it was stopped or never started.
     #[inline(never)]
-    fn end_execution(&mut self, id: HoldId, mut exit: Option<Exit>, now: u64) {
+    fn end_execution(&mut self, id: HoldId, mut exit: Option<Exit>, now: Instant) {
         let Parts { setup, jobs, scheduler, .. } = &mut self.parts;
         let Some(execution) = scheduler.release(jobs, id, now) else { return };
         exit.iter_mut().for_each(|exit| exit.fill_children(&setup.defaults));
@@ -128,7 +128,7 @@ impl Run {
     }
 
     /// A call to D1 if one is due, and otherwise how long to wait.
-    fn next_call(&mut self, now: u64) -> Result<Action, Error> {
+    fn next_call(&mut self, now: Instant) -> Result<Action, Error> {
         let lives_until = self.parts.setup.time.lives_until;
         if now >= lives_until {
             return Err(self.ledger.unknown("D1 had not answered by the end of the invocation".into()));
@@ -151,12 +151,12 @@ impl Run {
                 let of_jobs = (!jobs.is_empty()).then(|| [jobs.next_expiry(), scheduler.next_move_at(jobs, now)]);
                 let hands_over_at = team.as_ref().and_then(Team::hands_over_at);
                 let moments = of_jobs.into_iter().flatten().chain([hands_over_at]).flatten().filter(|at| *at > now);
-                Ok(Action::WaitUntil(moments.fold(moment.min(lives_until), u64::min)))
+                Ok(Action::WaitUntil(moments.fold(moment.min(lives_until), Instant::min)))
             }
         }
     }
 
-    fn next_batch(&mut self, now: u64) -> Decision<Vec<Statement>> {
+    fn next_batch(&mut self, now: Instant) -> Decision<Vec<Statement>> {
         match batch::plan(&mut self.parts, self.open_requests == 0, now) {
             Decision::WaitUntil(moment) => Decision::WaitUntil(moment),
             Decision::Send(plan) => {
@@ -168,7 +168,7 @@ impl Run {
         }
     }
 
-    fn answered(&mut self, answer: Result<Reply, String>, now: u64) -> Result<(), Error> {
+    fn answered(&mut self, answer: Result<Reply, String>, now: Instant) -> Result<(), Error> {
         let Parts { setup, jobs, scheduler, progress, counts, .. } = &mut self.parts;
         match &answer {
             Ok(reply) => counts.total.add_rows(reply.rows_read, reply.rows_written),
@@ -177,7 +177,7 @@ impl Run {
         let Some(fate) = self.ledger.answered(answer, &mut self.retries, now)? else { return Ok(()) };
         let Some(sent) = self.sent.take() else { return Ok(()) };
         if !matches!(fate, Fate::Applied(_) | Fate::Recovered(_)) {
-            jobs.outbox.send_by(0);
+            jobs.outbox.send_by(Instant::LONG_AGO);
             progress.put_back();
             scheduler.batch_failed(now);
         }
@@ -196,20 +196,20 @@ impl Run {
     }
 
     /// `is_whole` says that `reply` is the batch's own, and not what could be read again after that was lost.
-    fn committed(&mut self, sent: &Sent, reply: &Reply, is_whole: bool, now: u64) -> Result<(), Error> {
+    fn committed(&mut self, sent: &Sent, reply: &Reply, is_whole: bool, now: Instant) -> Result<(), Error> {
         self.retries.succeeded();
         batch::committed(&mut self.parts, &mut self.actions, sent, reply, is_whole, now)?;
         self.actions.extend(sent.plan.ends_run.then_some(Action::End(Ok(()))));
         Ok(())
     }
 
-    fn with_steps(&mut self, now: u64, serve: impl FnOnce(StepService, &Setup)) {
+    fn with_steps(&mut self, now: Instant, serve: impl FnOnce(StepService, &Setup)) {
         let Parts { setup, jobs, scheduler, .. } = &mut self.parts;
         serve(StepService { jobs, scheduler, actions: &mut self.actions, now }, setup);
     }
 
     /// A request to another runner, if this run is a runner's and has one to make.
-    fn next_request(&mut self, now: u64) -> Option<Action> {
+    fn next_request(&mut self, now: Instant) -> Option<Action> {
         self.standing()?.review(now);
         let is_ending = self.is_ending();
         let Parts { team, scheduler, .. } = &mut self.parts;
@@ -230,7 +230,7 @@ impl Run {
 
 /// Its beginning, and what the driver asks of it.
 impl Run {
-    pub(crate) fn new(setup: Setup, meter: Meter, seed: u64, now: u64) -> Self {
+    pub(crate) fn new(setup: Setup, meter: Meter, seed: u64, now: Instant) -> Self {
         let mut seeds = fastrand::Rng::with_seed(seed);
         let mut upkeep = Upkeep::new(&setup);
         if setup.source == Source::Cron {
@@ -265,7 +265,7 @@ impl Run {
     }
 
     /// Pays for one more call now that it has ended, if its invocation can afford that.
-    pub fn pay_for_last_call(&mut self, now: u64) -> bool {
+    pub fn pay_for_last_call(&mut self, now: Instant) -> bool {
         now < self.parts.setup.time.works_until && self.parts.scheduler.pay_for_call(now)
     }
 
@@ -275,7 +275,7 @@ impl Run {
     }
 
     /// What its runner must see to, now that it has ended.
-    pub fn outcome(&mut self, error: Option<&Error>, now: u64) -> RunOutcome {
+    pub fn outcome(&mut self, error: Option<&Error>, now: Instant) -> RunOutcome {
         self.standing().map(|standing| standing.outcome(error, now)).unwrap_or_default()
     }
 
@@ -286,7 +286,7 @@ impl Run {
     }
 
     /// The latest that its invocation can last.
-    pub fn alive_until(&self) -> u64 {
+    pub fn alive_until(&self) -> Instant {
         self.parts.setup.time.lives_until
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{MIGRATION_NAMES, Reason, RunRequest, RunnerAnswer};
+use crate::model::{Instant, MIGRATION_NAMES, Reason, RunRequest, RunnerAnswer};
 
 /// A tick makes the run itself once no runner has served one for this long.
 const PATIENCE_MS: u64 = 180_000;
@@ -16,12 +16,12 @@ pub struct Stored {
     pub database: String,
     pub number: u32,
     /// When the oldest tick that has not been served asked.
-    tick_asked_at: Option<u64>,
+    tick_asked_at: Option<Instant>,
     /// Why the last run could not even begin.
     error: Option<String>,
     /// The latest version of the schema that one of its runs has found.
     schema: usize,
-    rests_until: u64,
+    rests_until: Instant,
 }
 
 /// How a runner's live run stands.
@@ -43,7 +43,7 @@ pub struct RunOutcome {
     /// What runner 0 must see to.
     pub leftover: Option<RunRequest>,
     pub owes_tick: bool,
-    pub rests_until: Option<u64>,
+    pub rests_until: Option<Instant>,
     pub error: Option<String>,
 }
 
@@ -70,7 +70,7 @@ impl RunnerState {
     }
 
     /// `runners` is `D1Q_MAX_RUNS`.
-    pub fn asked(&mut self, request: RunRequest, live: Option<RunStatus>, runners: u32, now: u64) -> Handling {
+    pub fn asked(&mut self, request: RunRequest, live: Option<RunStatus>, runners: u32, now: Instant) -> Handling {
         if now < self.stored.rests_until {
             return Handling::Refuse(RunnerAnswer::Resting);
         }
@@ -101,8 +101,8 @@ impl RunnerState {
     }
 
     /// The answer to a request that it has taken.
-    pub fn answer(&self, is_running: bool, now: u64) -> RunnerAnswer {
-        let waited_ms = self.stored.tick_asked_at.map_or(0, |moment| now.saturating_sub(moment));
+    pub fn answer(&self, is_running: bool, now: Instant) -> RunnerAnswer {
+        let waited_ms = self.stored.tick_asked_at.map_or(0, |moment| now - moment);
         match &self.stored.error {
             Some(error) if !is_running => RunnerAnswer::Broken(format!("its last run failed: {error}")),
             _ if waited_ms < PATIENCE_MS => RunnerAnswer::Taken,
@@ -118,14 +118,14 @@ impl RunnerState {
     }
 
     /// The time to set the alarm to, unless the one that is `set` will do.
-    pub fn alarm(&self, set: Option<u64>, now: u64) -> Option<u64> {
+    pub fn alarm(&self, set: Option<Instant>, now: Instant) -> Option<Instant> {
         let wanted = self.pending?.at.max(now);
-        set.is_none_or(|set| set > wanted || set.saturating_add(LATE_ALARM_MS) < now).then_some(wanted)
+        set.is_none_or(|set| set > wanted || set + LATE_ALARM_MS < now).then_some(wanted)
     }
 
     /// The alarm has rung. Gives what the run is for. If nobody is known to have asked, a run may have died, so this
     /// one watches.
-    pub fn begin(&mut self, now: u64) -> RunRequest {
+    pub fn begin(&mut self, now: Instant) -> RunRequest {
         let reason = self.pending.take().map_or(Reason::Wake, |request| request.reason);
         let reason = if self.stored.tick_asked_at.is_some() { Reason::Tick } else { reason };
         RunRequest { reason, at: now }
@@ -143,7 +143,7 @@ impl RunnerState {
         if error.is_none() {
             self.stored.schema = MIGRATION_NAMES.len();
         }
-        (self.stored.error, self.stored.rests_until) = (error, rests_until.unwrap_or(0));
+        (self.stored.error, self.stored.rests_until) = (error, rests_until.unwrap_or(Instant::LONG_AGO));
         if rests_until.is_some() {
             self.pending = None;
             return None;
@@ -159,9 +159,10 @@ impl RunnerState {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::at;
 
-    const TICK: RunRequest = RunRequest { reason: Reason::Tick, at: 0 };
-    const HELP: RunRequest = RunRequest { reason: Reason::Help, at: 0 };
+    const TICK: RunRequest = RunRequest { reason: Reason::Tick, at: at(0) };
+    const HELP: RunRequest = RunRequest { reason: Reason::Help, at: at(0) };
     const DRAINING: Option<RunStatus> =
         Some(RunStatus { is_open: false, has_room: true, has_jobs: true, owes_tick: false });
 
@@ -172,48 +173,49 @@ mod tests {
     #[test]
     fn an_alarm_is_only_ever_moved_earlier_unless_it_is_overdue() {
         let mut runner = runner(0);
-        assert_eq!(runner.asked(RunRequest::wake(20_000), None, 4, 10_000), Handling::Keep);
-        let alarms = [None, Some(30_000), Some(15_000), Some(1000)].map(|set| runner.alarm(set, 10_000));
-        assert_eq!(alarms, [Some(20_000), Some(20_000), None, Some(20_000)]);
+        assert_eq!(runner.asked(RunRequest::wake(at(20_000)), None, 4, at(10_000)), Handling::Keep);
+        let alarms = [None, Some(30_000), Some(15_000), Some(1000)].map(|set| runner.alarm(set.map(at), at(10_000)));
+        assert_eq!(alarms, [Some(20_000), Some(20_000), None, Some(20_000)].map(|ms| ms.map(at)));
     }
 
     #[test]
     fn a_runner_that_only_sees_a_long_job_out_passes_requests_on_and_the_last_keeps_them() {
-        assert_eq!(runner(0).asked(TICK, DRAINING, 2, 0), Handling::Forward(1));
-        assert_eq!(runner(1).asked(TICK, DRAINING, 2, 0), Handling::Keep);
-        assert_eq!(runner(0).asked(HELP, DRAINING, 2, 0), Handling::Refuse(RunnerAnswer::Full));
+        assert_eq!(runner(0).asked(TICK, DRAINING, 2, at(0)), Handling::Forward(1));
+        assert_eq!(runner(1).asked(TICK, DRAINING, 2, at(0)), Handling::Keep);
+        assert_eq!(runner(0).asked(HELP, DRAINING, 2, at(0)), Handling::Refuse(RunnerAnswer::Full));
     }
 
     #[test]
     fn a_runner_whose_alarm_never_rings_says_so_after_three_minutes() {
         let mut runner = runner(0);
-        let answers = [0, 60_000, 180_000].map(|now| (runner.asked(TICK, None, 4, now), runner.answer(false, now)).1);
+        let answers =
+            [0, 60_000, 180_000].map(at).map(|now| (runner.asked(TICK, None, 4, now), runner.answer(false, now)).1);
         assert!(matches!(answers, [RunnerAnswer::Taken, RunnerAnswer::Taken, RunnerAnswer::Broken(_)]));
     }
 
     #[test]
     fn a_tick_is_still_owed_after_a_restart() {
         let mut before = runner(0);
-        before.asked(TICK, None, 4, 0);
-        assert_eq!(RunnerState::new(before.stored).begin(0), TICK);
+        before.asked(TICK, None, 4, at(0));
+        assert_eq!(RunnerState::new(before.stored).begin(at(0)), TICK);
     }
 
     #[test]
     fn a_tick_that_goes_to_the_first_runner_is_no_longer_owed_by_another() {
         let mut other = runner(1);
-        other.asked(TICK, Some(RunStatus { is_open: true, ..RunStatus::default() }), 4, 0);
+        other.asked(TICK, Some(RunStatus { is_open: true, ..RunStatus::default() }), 4, at(0));
         assert_eq!(
             other.end(RunOutcome { leftover: Some(TICK), owes_tick: true, ..RunOutcome::default() }),
             Some(TICK)
         );
-        assert_eq!(other.answer(false, 2 * PATIENCE_MS), RunnerAnswer::Taken);
+        assert_eq!(other.answer(false, at(2 * PATIENCE_MS)), RunnerAnswer::Taken);
     }
 
     #[test]
     fn only_the_first_runner_sets_an_alarm_for_a_due_time() {
-        let outcome = || RunOutcome { leftover: Some(RunRequest::wake(9000)), ..RunOutcome::default() };
+        let outcome = || RunOutcome { leftover: Some(RunRequest::wake(at(9000))), ..RunOutcome::default() };
         let (mut first, mut other) = (runner(0), runner(3));
-        assert_eq!((first.end(outcome()), first.alarm(None, 0)), (None, Some(9000)));
-        assert_eq!((other.end(outcome()), other.alarm(None, 0)), (Some(RunRequest::wake(9000)), None));
+        assert_eq!((first.end(outcome()), first.alarm(None, at(0))), (None, Some(at(9000))));
+        assert_eq!((other.end(outcome()), other.alarm(None, at(0))), (Some(RunRequest::wake(at(9000))), None));
     }
 }

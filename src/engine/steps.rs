@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     model::{
-        Failure, KindDefaults, Ticket, Verdict,
+        Failure, Instant, KindDefaults, Ticket, Verdict,
         step::{Afterwards, StepBatch, StepCommit, StepReply, StepRequest, StoredStep},
     },
     store::{Batch, steps},
@@ -24,7 +24,7 @@ pub struct StepService<'a> {
     pub jobs: &'a mut Jobs,
     pub scheduler: &'a mut Scheduler,
     pub actions: &'a mut VecDeque<Action>,
-    pub now: u64,
+    pub now: Instant,
 }
 
 impl StepService<'_> {
@@ -45,7 +45,7 @@ impl StepService<'_> {
                 Some(Ok(settlement)) => {
                     execution.stepping.is_committing = true;
                     let due_at = scheduler.results_due_at(execution.kind, !settlement.effects.is_empty(), now);
-                    jobs.outbox.push(settlement, due_at.min(now.saturating_add(LINGER_MS)));
+                    jobs.outbox.push(settlement, due_at.min(now + LINGER_MS));
                 }
                 Some(Err(failure)) => actions.push_back(Action::Resume(id, StepReply::Refused(failure))),
                 None => {}
@@ -57,7 +57,7 @@ impl StepService<'_> {
     pub fn cut_off(self, id: HoldId, commit: StepCommit, defaults: &KindDefaults) {
         let execution = self.jobs.slots.get_mut(id).filter(|execution| execution.was_cut_off());
         if let Some(Ok(settlement)) = execution.and_then(|execution| settlement(execution, commit, defaults)) {
-            self.jobs.outbox.push(settlement, 0);
+            self.jobs.outbox.push(settlement, Instant::LONG_AGO);
         }
     }
 

@@ -6,7 +6,7 @@ use super::*;
 use crate::model::{Kind, Settings, alert::AlertRoutes};
 use crate::{
     db::{Reply, Statement},
-    model::{Done, Source},
+    model::{Done, Source, at},
     store::statements,
 };
 
@@ -34,7 +34,7 @@ impl Bench {
             defaults: Default::default(),
             id: "run".into(),
             source,
-            time: Timetable::new(source, 0, settings.run_ms, 0),
+            time: Timetable::new(source, at(0), settings.run_ms, at(0)),
             limits,
             later_runs: 0,
             settings,
@@ -45,7 +45,7 @@ impl Bench {
             runner_error: None,
         };
         let (batch, batches, started, stopped, has_ended) = Default::default();
-        let run = Run::new(setup, limits.meter(0), 1, 0);
+        let run = Run::new(setup, limits.meter(0), 1, at(0));
         let mut bench =
             Self { run, now: 0, batch, batches, started, stopped, has_ended, duration_ms: 0.0, renews: true };
         bench.poll();
@@ -55,12 +55,12 @@ impl Bench {
     /// Takes actions until the engine waits, and gives the moment that it waits for.
     fn poll(&mut self) -> u64 {
         while !self.has_ended {
-            match self.run.poll(self.now) {
+            match self.run.poll(at(self.now)) {
                 Action::Send(batch) => (self.batch, self.batches) = (Some(batch), self.batches + 1),
                 Action::Start(start) => self.started.push((start.id, start.jobs[0].1.ticket.job_id)),
                 Action::Stop(id) => self.stopped.push(id),
                 Action::Log(_) | Action::Ask(..) | Action::Resume(..) => {}
-                Action::WaitUntil(moment) => return moment,
+                Action::WaitUntil(moment) => return moment.unix_ms(),
                 Action::End(ending) => self.has_ended = ending.map(|()| true).unwrap(),
             }
         }
@@ -68,7 +68,7 @@ impl Bench {
     }
 
     fn event(&mut self, event: Event) {
-        self.run.handle(event, self.now);
+        self.run.handle(event, at(self.now));
         self.poll();
     }
 

@@ -1,30 +1,30 @@
 //! When a run stops claiming, working and living.
 
-use crate::model::Source;
+use crate::model::{Instant, Source};
 
 /// Fits in a cron invocation even for a job that starts as the run stops claiming.
 pub const LONGEST_ATTEMPT_MS: u64 = 810_000;
 
 #[derive(Clone, Copy)]
 pub struct Timetable {
-    pub claims_until: u64,
+    pub claims_until: Instant,
     /// No sooner than claiming stops, and late enough that a very short `D1Q_RUN_MS` still prunes.
-    pub upkeep_until: u64,
+    pub upkeep_until: Instant,
     /// Handlers are stopped then, which leaves time to write their results.
-    pub works_until: u64,
-    pub lives_until: u64,
+    pub works_until: Instant,
+    pub lives_until: Instant,
 }
 
 impl Timetable {
     /// For a run that begins `now` and claims for `run_ms`, in an invocation that began at `invoked_at`.
-    pub fn new(source: Source, invoked_at: u64, run_ms: u64, now: u64) -> Self {
+    pub fn new(source: Source, invoked_at: Instant, run_ms: u64, now: Instant) -> Self {
         let (claim_ms, work_ms, life_ms) = Self::spans(source);
-        let last_claim_at = invoked_at.saturating_add(claim_ms);
+        let last_claim_at = invoked_at + claim_ms;
         Self {
-            claims_until: now.saturating_add(run_ms).min(last_claim_at),
-            upkeep_until: now.saturating_add(run_ms.max(5000)).min(last_claim_at),
-            works_until: invoked_at.saturating_add(work_ms),
-            lives_until: invoked_at.saturating_add(life_ms),
+            claims_until: (now + run_ms).min(last_claim_at),
+            upkeep_until: (now + run_ms.max(5000)).min(last_claim_at),
+            works_until: invoked_at + work_ms,
+            lives_until: invoked_at + life_ms,
         }
     }
 
@@ -37,7 +37,7 @@ impl Timetable {
     }
 
     /// How long a job that started now could run, if that is less than the longest attempt.
-    pub fn short_time_left(&self, now: u64) -> Option<u64> {
-        Some(self.works_until.saturating_sub(now)).filter(|ms| *ms <= LONGEST_ATTEMPT_MS)
+    pub fn short_time_left(&self, now: Instant) -> Option<u64> {
+        Some(self.works_until - now).filter(|ms| *ms <= LONGEST_ATTEMPT_MS)
     }
 }

@@ -8,11 +8,14 @@ use super::{
     scheduler::{Grant, Mode, Slices},
     schedules::{ScheduleRows, ScheduleWork, Schedules},
 };
-use crate::store::{
-    Batch, prune,
-    schedule::Declaration,
-    steps,
-    upkeep::{self, RemainingWork, Slice},
+use crate::{
+    model::Instant,
+    store::{
+        Batch, prune,
+        schedule::Declaration,
+        steps,
+        upkeep::{self, RemainingWork, Slice},
+    },
 };
 
 /// A fresh poll admits this many waiting jobs, and any batch this many edits, whatever the allowance says.
@@ -52,7 +55,7 @@ impl UpkeepWork {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Tick {
     NoneOwed,
-    Asked { at: u64 },
+    Asked { at: Instant },
     Opening,
 }
 
@@ -62,7 +65,7 @@ pub struct Upkeep {
     remaining: Option<RemainingWork>,
     tick: Tick,
     /// When the last tick that this run has taken up asked.
-    ticked_at: Option<u64>,
+    ticked_at: Option<Instant>,
     slices: Slices,
     daily_writes: Option<u64>,
     slices_left: u32,
@@ -89,7 +92,7 @@ impl Upkeep {
         }
     }
 
-    pub fn expect_tick(&mut self, now: u64) {
+    pub fn expect_tick(&mut self, now: Instant) {
         if self.tick == Tick::NoneOwed {
             self.tick = Tick::Asked { at: now };
         }
@@ -111,7 +114,7 @@ impl Upkeep {
         self.tick = Tick::NoneOwed;
     }
 
-    pub fn ticked_at(&self) -> Option<u64> {
+    pub fn ticked_at(&self) -> Option<Instant> {
         self.ticked_at
     }
 

@@ -4,7 +4,7 @@
 //! to begin, or else books the next. Either way its jobs are looked for after it was called.
 
 use super::Timetable;
-use crate::model::Source;
+use crate::model::{Instant, Source};
 
 /// The time between runs. It grows with those still alive, since each has slots and connections of its own.
 const GAP_MS: u64 = 100;
@@ -14,72 +14,73 @@ const PATIENCE_MS: u64 = 1000;
 #[derive(Default)]
 pub struct Wakes {
     /// When the run that is yet to begin will.
-    booked_for: Option<u64>,
-    last_began_at: Option<u64>,
+    booked_for: Option<Instant>,
+    last_began_at: Option<Instant>,
     /// When each live run began. One that is killed never says so, and is forgotten when its time is up.
-    alive: Vec<u64>,
+    alive: Vec<Instant>,
 }
 
 impl Wakes {
     /// Gives how long this wake should wait before it makes a run, or `None` if another wake will make it.
-    pub fn book(&mut self, now: u64) -> Option<u64> {
-        if self.booked_for.is_some_and(|moment| now < moment.saturating_add(PATIENCE_MS)) {
+    pub fn book(&mut self, now: Instant) -> Option<u64> {
+        if self.booked_for.is_some_and(|moment| now < moment + PATIENCE_MS) {
             return None;
         }
         self.alive.retain(|began_at| may_be_alive(*began_at, now));
         let gap_ms = GAP_MS.saturating_mul((self.alive.len() as u64).max(1));
-        let wait_ms = self.last_began_at.map_or(0, |last| last.saturating_add(gap_ms).saturating_sub(now)).min(gap_ms);
-        self.booked_for = Some(now.saturating_add(wait_ms));
+        let wait_ms = self.last_began_at.map_or(0, |last| last + gap_ms - now).min(gap_ms);
+        self.booked_for = Some(now + wait_ms);
         Some(wait_ms)
     }
 
     /// Whether it could be forgotten without changing what any later wake does.
-    pub fn is_idle(&self, now: u64) -> bool {
+    pub fn is_idle(&self, now: Instant) -> bool {
         !self.booked_for.into_iter().chain(self.last_began_at).any(|moment| may_be_alive(moment, now))
     }
 
-    pub fn begin(&mut self, now: u64) {
+    pub fn begin(&mut self, now: Instant) {
         (self.booked_for, self.last_began_at) = (None, Some(now));
         self.alive.push(now);
     }
 
-    pub fn end(&mut self, began_at: u64) {
+    pub fn end(&mut self, began_at: Instant) {
         if let Some(place) = self.alive.iter().position(|moment| *moment == began_at) {
             self.alive.swap_remove(place);
         }
     }
 }
 
-fn may_be_alive(began_at: u64, now: u64) -> bool {
+fn may_be_alive(began_at: Instant, now: Instant) -> bool {
     let (_, _, life_ms) = Timetable::spans(Source::Wake);
-    now < began_at.saturating_add(life_ms)
+    now < began_at + life_ms
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::at;
 
     #[test]
     fn a_wake_relies_only_on_a_run_that_has_not_begun() {
         let mut wakes = Wakes::default();
-        assert_eq!([wakes.book(0), wakes.book(0)], [Some(0), None]);
-        wakes.begin(0);
-        assert_eq!([wakes.book(30), wakes.book(99)], [Some(70), None]);
+        assert_eq!([wakes.book(at(0)), wakes.book(at(0))], [Some(0), None]);
+        wakes.begin(at(0));
+        assert_eq!([wakes.book(at(30)), wakes.book(at(99))], [Some(70), None]);
     }
 
     #[test]
     fn a_booking_whose_invocation_was_killed_is_not_relied_on_for_ever() {
         let mut wakes = Wakes::default();
-        assert_eq!([wakes.book(0), wakes.book(999), wakes.book(1000)], [Some(0), None, Some(0)]);
+        assert_eq!([wakes.book(at(0)), wakes.book(at(999)), wakes.book(at(1000))], [Some(0), None, Some(0)]);
     }
 
     #[test]
     fn runs_that_stay_alive_widen_the_gap_until_they_end_or_must_have() {
         let mut wakes = Wakes::default();
-        [0, 100, 200].into_iter().for_each(|now| wakes.begin(now));
-        wakes.end(100);
-        assert_eq!(wakes.book(200), Some(200));
-        wakes.begin(40_000);
-        assert_eq!(wakes.book(40_000), Some(100));
+        [0, 100, 200].map(at).into_iter().for_each(|now| wakes.begin(now));
+        wakes.end(at(100));
+        assert_eq!(wakes.book(at(200)), Some(200));
+        wakes.begin(at(40_000));
+        assert_eq!(wakes.book(at(40_000)), Some(100));
     }
 }

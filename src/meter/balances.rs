@@ -136,7 +136,7 @@ mod tests {
             balances.open(account);
             balances.reserve(account, Usage::calls(*calls));
         }
-        counts
+        balances
     }
 
     fn until_refused(balances: &mut Balances, account: u32, sort: Sort) -> Shortage {

@@ -25,6 +25,7 @@ mod run;
 mod schedule;
 pub mod settings;
 pub mod step;
+mod time;
 mod typed_outcome;
 mod usage;
 mod verdict;
@@ -51,6 +52,9 @@ pub use request::{Duties, Reason, RunRequest, RunnerAnswer, RunnerMessage};
 pub use run::{OperationId, Origin, Source, run_id};
 pub use schedule::Schedule;
 pub use settings::{Plan, Settings};
+pub use time::Instant;
+#[cfg(test)]
+pub use time::at;
 pub use typed_outcome::{TypedDone, TypedOutcome, TypedOutcomes};
 pub use usage::{Shortage, Usage};
 pub use verdict::{Ending, PendingEnd, Return, StopCause, Verdict};

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Instant;
+
 /// Why a runner should poll for jobs. Each reason asks for all that those before it do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -18,11 +20,11 @@ pub enum Reason {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RunRequest {
     pub reason: Reason,
-    pub at: u64,
+    pub at: Instant,
 }
 
 impl RunRequest {
-    pub fn wake(at: u64) -> Self {
+    pub fn wake(at: Instant) -> Self {
         Self { reason: Reason::Wake, at }
     }
 

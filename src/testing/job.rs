@@ -8,7 +8,7 @@ use super::{Child, Commit, StepLog, steps::Supplies};
 use crate::{
     Done, Failure, Job, JobFailure, JobKind, Kind, Level, Outcome, Outcomes, Runtime, TypedOutcome,
     driver::job::{Attempt, Link},
-    model::{ClaimedRow, Ending, Ticket, millis},
+    model::{ClaimedRow, Ending, Instant, Ticket, millis},
 };
 
 /// Makes a [`Job`] for a test. Each method sets what the job's method of the same name answers.
@@ -172,7 +172,13 @@ impl TestJob {
         }
         let (claimed, runtime) = (self.claimed.into(), Rc::new(SkippingClock::default()));
         let database = crate::api::databases::DEFAULT_NAME.into();
-        Job::parse(Attempt { claimed, database, deadline: self.time_left_ms, link: self.progress.0, runtime })
+        Job::parse(Attempt {
+            claimed,
+            database,
+            deadline: Instant::from_unix_ms(self.time_left_ms),
+            link: self.progress.0,
+            runtime,
+        })
     }
 
     /// Gives the job to `handler`, and reads what it would commit. No SQL is run.

@@ -50,7 +50,7 @@ impl Steps {
         if self.0.is_inside.get() {
             self.refuse_nested(name);
         }
-        let id = self.0.replay.borrow_mut().begin(name, order, self.0.runtime.now_ms());
+        let id = self.0.replay.borrow_mut().begin(name, order, self.0.runtime.now());
         Begun { steps: self.clone(), id }
     }
 

@@ -14,7 +14,7 @@ use super::{Shared, Steps};
 use crate::{
     engine::{Exit, replay::Advance},
     model::{
-        Outcomes,
+        Instant, Outcomes,
         step::{StepCommit, StepReply, StepRequest},
     },
 };
@@ -24,7 +24,7 @@ pub(crate) struct Supervisor<'a> {
     /// `None` once it has returned.
     handler: Option<LocalBoxFuture<'a, Outcomes>>,
     bell: Arc<Bell>,
-    timer: Option<(u64, LocalBoxFuture<'static, ()>)>,
+    timer: Option<(Instant, LocalBoxFuture<'static, ()>)>,
 }
 
 /// Tells a handler that has been woken from one that waits.
@@ -48,7 +48,7 @@ impl<'a> Supervisor<'a> {
 
     /// Poll it afterwards.
     pub fn reply(&self, reply: StepReply) {
-        self.steps.0.replay.borrow_mut().reply(reply, self.steps.0.runtime.now_ms());
+        self.steps.0.replay.borrow_mut().reply(reply, self.steps.0.runtime.now());
         self.bell.has_rung.store(true, Relaxed);
     }
 
@@ -67,7 +67,7 @@ impl<'a> Supervisor<'a> {
     }
 
     pub fn cut_off(&self) -> Option<StepCommit> {
-        self.steps.0.replay.borrow_mut().cut_off(self.steps.0.runtime.now_ms())
+        self.steps.0.replay.borrow_mut().cut_off(self.steps.0.runtime.now())
     }
 
     pub fn poll(&mut self, context: &mut Context) -> Poll<Exit> {
@@ -87,7 +87,7 @@ impl<'a> Supervisor<'a> {
             if self.handler.is_some() && (self.bell.has_rung.load(Relaxed) || is_thinking.get()) {
                 return Poll::Pending;
             }
-            let progress = replay.borrow_mut().advance(runtime.now_ms());
+            let progress = replay.borrow_mut().advance(runtime.now());
             match progress {
                 Advance::Exit(exit) => return Poll::Ready(exit),
                 Advance::Until(_) if !replay.borrow().woken.is_empty() => {}
@@ -104,11 +104,11 @@ impl<'a> Supervisor<'a> {
     }
 
     /// Keeps the timer set for `moment`.
-    fn has_come(&mut self, moment: Option<u64>, context: &mut Context) -> bool {
+    fn has_come(&mut self, moment: Option<Instant>, context: &mut Context) -> bool {
         if self.timer.as_ref().map(|(rings_at, _)| *rings_at) != moment {
             let runtime = &self.steps.0.runtime;
             // Timers hold 32 bits, and no invocation lasts an hour.
-            let sleep = |moment: u64| runtime.sleep(moment.saturating_sub(runtime.now_ms()).clamp(1, 3_600_000));
+            let sleep = |moment: Instant| runtime.sleep((moment - runtime.now()).clamp(1, 3_600_000));
             self.timer = moment.map(|moment| (moment, sleep(moment)));
         }
         self.timer.take_if(|(_, timer)| timer.poll_unpin(context).is_ready()).is_some()

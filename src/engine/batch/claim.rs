@@ -7,7 +7,7 @@ use crate::{
         jobs::Jobs,
         scheduler::{ClaimSize, Prepayment},
     },
-    model::{Claimed, Error, Kind, Report, Return, Source, report},
+    model::{Claimed, Error, Instant, Kind, Report, Return, Source, report},
     store::claim::{Ask, ByName, Granted},
 };
 
@@ -18,7 +18,7 @@ pub fn ask<'a>(
     prepayment: Option<Prepayment>,
     jobs: &'a Jobs,
     setup: &Setup,
-    now: u64,
+    now: Instant,
 ) -> Ask<'a> {
     let size = plan.claim;
     let places = if size.fills.is_some() { size.fills.as_slice() } else { claimable };
@@ -51,7 +51,7 @@ pub fn ask<'a>(
 
 /// The slots that each queue holds, and the most to take from each that is slow.
 #[inline(never)]
-fn turns(size: ClaimSize, jobs: &Jobs, now: u64) -> (ByName, ByName) {
+fn turns(size: ClaimSize, jobs: &Jobs, now: Instant) -> (ByName, ByName) {
     let name = |queue| jobs.fairness.name(queue);
     let waiting_in = |queue| jobs.prefetched.iter().filter(|held| held.queue == queue).count();
     let room_for =
@@ -77,7 +77,7 @@ pub fn receive(
     sent: &Sent,
     jobs: &mut Jobs,
     counts: &mut Report,
-    now: u64,
+    now: Instant,
 ) {
     let lease = sent.lease(now);
     report::add(&mut counts.claimed, granted.jobs.len());

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::{
     db::Reply,
     engine::jobs::{Held, HoldId, Jobs, Lease, Load, Phase},
-    model::Error,
+    model::{Error, Instant},
     sorted,
     store::{
         Batch, Rows,
@@ -15,7 +15,7 @@ use crate::{
 
 /// When the first lease will be a quarter spent. A claim that is going back needs a batch by then too, or it would look
 /// like a dead run's.
-pub fn next_renewal(jobs: &Jobs) -> Option<u64> {
+pub fn next_renewal(jobs: &Jobs) -> Option<Instant> {
     if jobs.is_empty() {
         return None;
     }
@@ -42,7 +42,7 @@ pub struct Heartbeats {
 impl Heartbeats {
     /// Once one lease is a quarter spent, all that are an eighth spent are renewed, so that they share a batch. A lease
     /// that `is_stretched` to save calls goes to every job.
-    pub fn add_to(batch: &mut Batch, jobs: &Jobs, load: Load, lease_ms: u64, is_stretched: bool, now: u64) -> Self {
+    pub fn add_to(batch: &mut Batch, jobs: &Jobs, load: Load, lease_ms: u64, is_stretched: bool, now: Instant) -> Self {
         let is_due = next_renewal(jobs).is_some_and(|moment| now >= moment);
         let is_renewed = |held: &&Held| is_stretched || is_due && now >= held.lease.part_spent_at(8);
         let being_stopped = jobs.slots.iter().filter(|execution| matches!(execution.phase(), Phase::Stopping { .. }));

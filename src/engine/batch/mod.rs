@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{
     db::Statement,
-    model::{OperationId, Report, StoredReport, report},
+    model::{Instant, OperationId, Report, StoredReport, report},
     store::{
         Rows,
         claim::Claim,
@@ -49,14 +49,14 @@ pub struct Parts {
 
 pub enum Decision<T> {
     Send(T),
-    WaitUntil(u64),
+    WaitUntil(Instant),
 }
 
 /// A batch in flight.
 pub struct Sent {
     pub plan: BatchPlan,
     pub operation: OperationId,
-    sent_at: u64,
+    sent_at: Instant,
     /// The run's counts as they stand in the database once it has committed, and how many jobs it had started.
     reported: Report,
     starts: u64,
@@ -79,7 +79,7 @@ pub fn compose(
     parts: &mut Parts,
     ledger: &mut Ledger,
     report: Report,
-    now: u64,
+    now: Instant,
 ) -> (Vec<Statement>, Sent) {
     let Parts { setup, scheduler, jobs, upkeep, alerts, progress, team, counts } = parts;
     let (BatchPlan { load, lease_ms, ends_run, .. }, operation) = (plan, ledger.operation());
@@ -106,13 +106,13 @@ pub fn compose(
         batch.push(add_totals(&Totals {
             counts: reported.since(&counts.reported),
             last_queue: jobs.fairness.last_claimed(),
-            tick_age_ms: upkeep.ticked_at().map(|moment| now.saturating_sub(moment)),
+            tick_age_ms: upkeep.ticked_at().map(|moment| now - moment),
             database_time,
             effect_writes,
             kind_usage,
             admitted_ahead: upkeep.admitted_ahead(starts),
             runner_error: setup.runner_error.as_deref().or(team.as_ref().and_then(|team| team.error.as_deref())),
-            runner_ms: if team.is_some() { now.saturating_sub(counts.reported_at) } else { 0 },
+            runner_ms: if team.is_some() { now - counts.reported_at } else { 0 },
         }));
     }
     upkeep.begin(plan.upkeep);
@@ -124,7 +124,7 @@ pub fn compose(
     batch.extend(plan.upkeep.opens_tick.then(survey::survey));
     let remaining = (!ends_run).then(|| {
         let names = Vec::from_iter(kinds.iter().filter_map(|kind| Some(setup.kinds.get(*kind)?.name.as_str())));
-        let claiming_ms = setup.time.claims_until.saturating_sub(now);
+        let claiming_ms = setup.time.claims_until - now;
         batch.read_repeatable(upkeep::remaining_work(setup.allowance(), setup.settings.keep_ms, &names, claiming_ms))
     });
     let reading = Reading { work: plan.team, load, setup, run: operation.run() };
@@ -151,7 +151,7 @@ pub fn compose(
 }
 
 impl Sent {
-    fn lease(&self, now: u64) -> Lease {
+    fn lease(&self, now: Instant) -> Lease {
         Lease { from: self.sent_at, ms: self.plan.lease_ms, confirmed_at: now }
     }
 }

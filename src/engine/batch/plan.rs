@@ -1,12 +1,15 @@
 //! Whether a batch should go now, and what it should do.
 
 use super::{Decision, Parts, heartbeats::next_renewal};
-use crate::engine::{
-    jobs::{Jobs, Load, Phase},
-    scheduler::{ClaimSize, Grant, Mode},
-    steps,
-    team::TeamWork,
-    upkeep::UpkeepWork,
+use crate::{
+    engine::{
+        jobs::{Jobs, Load, Phase},
+        scheduler::{ClaimSize, Grant, Mode},
+        steps,
+        team::TeamWork,
+        upkeep::UpkeepWork,
+    },
+    model::Instant,
 };
 
 #[derive(Clone, Copy)]
@@ -22,7 +25,7 @@ pub struct BatchPlan {
 }
 
 /// Unless the run `may_end`, its last results are written as any others are.
-pub fn plan(parts: &mut Parts, may_end: bool, now: u64) -> Decision<(BatchPlan, Grant)> {
+pub fn plan(parts: &mut Parts, may_end: bool, now: Instant) -> Decision<(BatchPlan, Grant)> {
     let Parts { setup, jobs, scheduler, upkeep, alerts, progress, team, .. } = parts;
     let renews_at = next_renewal(jobs);
     // A heartbeat would be lost with the effects that spoil its batch, and the search for those can outlast a lease.
@@ -36,9 +39,9 @@ pub fn plan(parts: &mut Parts, may_end: bool, now: u64) -> Decision<(BatchPlan, 
     let is_about_to_poll = team.as_ref().is_some_and(|team| team.is_about_to_poll(now));
     let is_done = may_end && !upkeep.is_first() && !upkeep_work.any() && !is_about_to_poll && is_last(jobs, &grant);
 
-    let new_work_at = [upkeep_work.any().then_some(0), team_at.earliest()].into_iter().flatten().min();
+    let new_work_at = [upkeep_work.any().then_some(Instant::LONG_AGO), team_at.earliest()].into_iter().flatten().min();
     let due_at = [
-        (upkeep.is_first() || is_done).then_some(0),
+        (upkeep.is_first() || is_done).then_some(Instant::LONG_AGO),
         new_work_at.map(|at| at.max(grant.new_work_at)),
         grant.claim_at,
         marks_due_at(jobs),
@@ -50,7 +53,7 @@ pub fn plan(parts: &mut Parts, may_end: bool, now: u64) -> Decision<(BatchPlan, 
             .map(|at| at.max(grant.new_work_at)),
         Some(grant.sign_of_life_at),
     ];
-    let due_at = due_at.into_iter().flatten().fold(u64::MAX, u64::min);
+    let due_at = due_at.into_iter().flatten().fold(Instant::NEVER, Instant::min);
     if now < due_at {
         return Decision::WaitUntil(due_at.min(grant.ask_again_at));
     }
@@ -73,21 +76,27 @@ pub fn plan(parts: &mut Parts, may_end: bool, now: u64) -> Decision<(BatchPlan, 
 }
 
 /// A job or a step that waits for its mark has been paid for, and its time is running.
-fn marks_due_at(jobs: &Jobs) -> Option<u64> {
+fn marks_due_at(jobs: &Jobs) -> Option<Instant> {
     let mut executions = jobs.slots.iter();
-    executions.any(|execution| execution.phase() == Phase::Marking || execution.stepping.waits_for_mark()).then_some(0)
+    executions
+        .any(|execution| execution.phase() == Phase::Marking || execution.stepping.waits_for_mark())
+        .then_some(Instant::LONG_AGO)
 }
 
 /// Results wait a little for those of the jobs at work, and longer when calls are short.
-fn results_due_at(jobs: &Jobs, grant: &Grant) -> Option<u64> {
+fn results_due_at(jobs: &Jobs, grant: &Grant) -> Option<Instant> {
     if grant.load == Load::default() {
         return None;
     }
     let can_get_more = jobs.slots.iter().any(|execution| !execution.stepping.waits_for_the_run());
     // Handlers that have just been resumed may be about to commit again. If they missed this batch, they and the
     // others would take turns from then on, and every step would cost two round trips.
-    let resumed_at = jobs.paused.last_answered_at().saturating_add(steps::LINGER_MS);
-    if can_get_more { Some(jobs.outbox.due_at()?.max(grant.results_at).max(resumed_at)) } else { Some(0) }
+    let resumed_at = jobs.paused.last_answered_at() + steps::LINGER_MS;
+    if can_get_more {
+        Some(jobs.outbox.due_at()?.max(grant.results_at).max(resumed_at))
+    } else {
+        Some(Instant::LONG_AGO)
+    }
 }
 
 /// Whether the run has nothing to do once the grant's load is written.

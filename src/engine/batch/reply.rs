@@ -6,7 +6,7 @@ use super::{Parts, Sent, claim};
 use crate::{
     db::Reply,
     engine::{Action, scheduler::Bill, steps::StepService},
-    model::Error,
+    model::{Error, Instant},
 };
 
 /// `is_whole` says that `reply` is the batch's own, and not what could be read again after that was lost.
@@ -16,7 +16,7 @@ pub fn committed(
     sent: &Sent,
     reply: &Reply,
     is_whole: bool,
-    now: u64,
+    now: Instant,
 ) -> Result<(), Error> {
     let mut bill = bill(parts, sent, reply, is_whole, now);
     let Parts { setup, scheduler, jobs, upkeep, alerts, team, counts, .. } = parts;
@@ -47,7 +47,13 @@ pub fn committed(
 }
 
 /// All of it but what its claim got. If its reply was lost, the rows are an estimate.
-fn bill(Parts { scheduler, jobs, upkeep, .. }: &Parts, sent: &Sent, reply: &Reply, is_whole: bool, now: u64) -> Bill {
+fn bill(
+    Parts { scheduler, jobs, upkeep, .. }: &Parts,
+    sent: &Sent,
+    reply: &Reply,
+    is_whole: bool,
+    now: Instant,
+) -> Bill {
     let (plan, load) = (&sent.plan, sent.plan.load);
     let estimated_rows = || {
         let own = load.estimated_writes().saturating_add(upkeep.schedules.estimated_writes());

@@ -12,7 +12,7 @@ use crate::{
         progress::Progress,
         steps::{self, CommitAnswer},
     },
-    model::{Error, Kind, KindCounts, OperationId, Report, Return, report},
+    model::{Error, Instant, Kind, KindCounts, OperationId, Report, Return, report},
     store::{self, Batch, Rows, release, settle, steps::StepRow},
 };
 
@@ -62,7 +62,7 @@ impl HeldPart {
         (&BatchPlan { load, lease_ms, .. }, tally): (&BatchPlan, Tally),
         operation: &OperationId,
         setup: &Setup,
-        now: u64,
+        now: Instant,
     ) -> Box<Self> {
         progress.add_to(batch, jobs);
         let effects = settling(batch, &jobs.outbox, load, operation, now);
@@ -81,7 +81,7 @@ impl HeldPart {
         actions: &mut VecDeque<Action>,
         reply: &Reply,
         lease: Option<Lease>,
-        now: u64,
+        now: Instant,
     ) -> Result<Vec<CommitAnswer>, Error> {
         let found = self.steps.as_ref().map(|rows| store::steps::found(rows, reply)).transpose()?;
         let answers = steps::answers(&jobs.outbox, self.load, found.unwrap_or_default());
@@ -118,7 +118,13 @@ impl HeldPart {
 }
 
 /// Adds what writes `load`: the guard, the steps, the verdicts, the end of the claims, and then the effects.
-fn settling(batch: &mut Batch, outbox: &Outbox, load: Load, operation: &OperationId, now: u64) -> Vec<Range<usize>> {
+fn settling(
+    batch: &mut Batch,
+    outbox: &Outbox,
+    load: Load,
+    operation: &OperationId,
+    now: Instant,
+) -> Vec<Range<usize>> {
     let tickets: Vec<_> = outbox.items(load).map(|item| item.held.ticket()).collect();
     // Accepting a job's edits would let its steps through the fence too. Refused, it is left for the next run to end.
     let commits_steps = |id| outbox.items(load).any(|item| item.held.id == id && item.verdict.keeps_claim());

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Held, Jobs, Settlement, StopReason, conclusions, settlement::verdict_on};
 use crate::{
-    model::{Failure, StopCause, Verdict},
+    model::{Failure, Instant, StopCause, Verdict},
     sorted,
 };
 
@@ -21,7 +21,7 @@ pub fn blame(jobs: &mut Jobs, place: usize, failure: Failure) {
 
 /// Gives back the jobs with effects that `is_chosen` picks, for when no calls are left to find out which are bad.
 #[inline(never)]
-pub fn give_back_untried(jobs: &mut Jobs, is_chosen: impl Fn(&Held) -> bool, now: u64) {
+pub fn give_back_untried(jobs: &mut Jobs, is_chosen: impl Fn(&Held) -> bool, now: Instant) {
     let untried = jobs.outbox.untried_effects().filter(|held| is_chosen(held));
     let ids: BTreeSet<_> = sorted::collect(untried.map(|held| held.id));
     for Settlement { held, verdict, .. } in jobs.outbox.remove(|held| ids.contains(&held.id)) {

@@ -7,7 +7,7 @@ use super::{
     settlement::{Backoff, Settlement},
 };
 use crate::model::{
-    Done, Failure, Outcomes, Return, StopCause, Verdict,
+    Done, Failure, Instant, Outcomes, Return, StopCause, Verdict,
     step::{Afterwards, StepCommit},
 };
 
@@ -15,7 +15,7 @@ use crate::model::{
 pub fn finished(jobs: Vec<Held>, outcomes: Outcomes, outbox: &mut Outbox, backoff: &mut Backoff) {
     let push = |outbox: &mut Outbox, settlement: Settlement| {
         // Another job may be waiting for this one's place. Otherwise the scheduler says when it is due.
-        let due_at = if settlement.held.is_exclusive() { 0 } else { u64::MAX };
+        let due_at = if settlement.held.is_exclusive() { Instant::LONG_AGO } else { Instant::NEVER };
         outbox.push(settlement, due_at);
     };
     let Outcomes { each, shared } = outcomes.for_count(jobs.len());
@@ -46,17 +46,19 @@ pub fn parked(mut jobs: Vec<Held>, commit: StepCommit, afterwards: Afterwards, o
     let batch = commit.batch.clone();
     let settlement = Settlement::of_steps(held.clone(), commit, afterwards);
     let refused = |failure| Settlement::plain(Verdict::Steps { batch: batch.refused(&failure), afterwards }, held);
-    outbox.push(settlement.unwrap_or_else(refused), 0);
+    outbox.push(settlement.unwrap_or_else(refused), Instant::LONG_AGO);
 }
 
 /// Their handler was told to stop, and has done so or been given up on.
 pub fn stopped(execution: Execution, reason: StopReason, outbox: &mut Outbox, backoff: &mut Backoff) {
     for held in execution.jobs {
         match reason {
-            StopReason::TimedOut => outbox.push(Settlement::of_timeout(held, execution.timeout_ms, backoff), 0),
+            StopReason::TimedOut => {
+                outbox.push(Settlement::of_timeout(held, execution.timeout_ms, backoff), Instant::LONG_AGO)
+            }
             _ if held.is_lost => give_back_started(held, StopCause::Lost, outbox),
             StopReason::Greedy(shortage) => {
-                outbox.push(Settlement::of(held, Err(Failure::Fatal(shortage.text())), backoff), 0)
+                outbox.push(Settlement::of(held, Err(Failure::Fatal(shortage.text())), backoff), Instant::LONG_AGO)
             }
             StopReason::Interrupted(cause) => give_back_started(held, cause, outbox),
         }
@@ -66,9 +68,9 @@ pub fn stopped(execution: Execution, reason: StopReason, outbox: &mut Outbox, ba
 pub fn give_back_started(held: Held, cause: StopCause, outbox: &mut Outbox) {
     match held.ending().cloned() {
         Some(ending) if cause == StopCause::InvocationEnded => {
-            outbox.push(Settlement::of_stopped_on_failure(held, ending), 0)
+            outbox.push(Settlement::of_stopped_on_failure(held, ending), Instant::LONG_AGO)
         }
-        None if held.is_unrepeatable => outbox.push(Settlement::of_only_start(held, Some(cause)), 0),
+        None if held.is_unrepeatable => outbox.push(Settlement::of_only_start(held, Some(cause)), Instant::LONG_AGO),
         _ => outbox.give_back(held.ticket().clone(), held.lease, Return::Stopped(cause)),
     }
 }

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     meter::Account,
-    model::{Shortage, StopCause, Usage},
+    model::{Instant, Shortage, StopCause, Usage},
 };
 
 /// How long a handler that ignores its stop keeps its slot, its line and its place under its queue's limit.
@@ -29,12 +29,12 @@ pub enum Phase {
     /// It may start.
     Cleared,
     Running {
-        deadline: u64,
+        deadline: Instant,
     },
     /// Its handler has been told to stop, and has not yet returned.
     Stopping {
         reason: StopReason,
-        until: u64,
+        until: Instant,
     },
 }
 
@@ -59,15 +59,15 @@ pub struct Execution {
     pub timeout_ms: u64,
     pub stepping: Stepping,
     /// When it last took a slot, whether it keeps a connection there, and whether it has had a slot before.
-    pub seated_at: u64,
+    pub seated_at: Instant,
     pub needs_connection: bool,
     pub has_paused: bool,
-    works_until: u64,
+    works_until: Instant,
     phase: Phase,
 }
 
 impl Execution {
-    pub fn new(first: Held, others: Vec<Held>, account: Account, works_until: u64) -> Self {
+    pub fn new(first: Held, others: Vec<Held>, account: Account, works_until: Instant) -> Self {
         let (id, kind, queue, priority, timeout_ms) =
             (first.id, first.kind, first.queue, first.priority(), first.timeout_ms);
         let jobs = Vec::from_iter([first].into_iter().chain(others));
@@ -81,7 +81,7 @@ impl Execution {
             account,
             timeout_ms,
             stepping: Stepping::default(),
-            seated_at: 0,
+            seated_at: Instant::LONG_AGO,
             needs_connection: false,
             has_paused: false,
             works_until,
@@ -118,24 +118,26 @@ impl Execution {
     }
 
     /// When time alone moves it on.
-    pub fn expires_at(&self) -> u64 {
+    pub fn expires_at(&self) -> Instant {
         match self.phase {
             Phase::Marking => self.works_until,
-            Phase::Cleared => self.jobs.iter().map(|held| held.too_late_at(self.works_until)).fold(u64::MAX, u64::min),
+            Phase::Cleared => {
+                self.jobs.iter().map(|held| held.too_late_at(self.works_until)).fold(Instant::NEVER, Instant::min)
+            }
             Phase::Running { deadline } => {
                 let deadline = if self.stepping.is_busy() { self.works_until } else { deadline };
                 let exclusive = self.jobs.iter().filter(|held| held.is_exclusive() && !held.is_lost);
-                exclusive.map(|held| held.lease.ends_at()).fold(deadline, u64::min)
+                exclusive.map(|held| held.lease.ends_at()).fold(deadline, Instant::min)
             }
             Phase::Stopping { until, .. } => until,
         }
     }
 
     /// The latest moment at which it can still be in its slot.
-    pub fn over_at(&self, now: u64) -> u64 {
+    pub fn over_at(&self, now: Instant) -> Instant {
         match self.phase {
-            Phase::Marking | Phase::Cleared => self.stopping_until(now.saturating_add(self.timeout_ms)),
-            Phase::Running { deadline } => self.stopping_until(self.stepping.deadlines().fold(deadline, u64::max)),
+            Phase::Marking | Phase::Cleared => self.stopping_until(now + self.timeout_ms),
+            Phase::Running { deadline } => self.stopping_until(self.stepping.deadlines().fold(deadline, Instant::max)),
             Phase::Stopping { until, .. } => until,
         }
     }
@@ -149,29 +151,29 @@ impl Execution {
     }
 
     /// Gives the attempt's deadline.
-    pub fn start(&mut self, now: u64) -> u64 {
-        let deadline = now.saturating_add(self.timeout_ms).min(self.works_until);
+    pub fn start(&mut self, now: Instant) -> Instant {
+        let deadline = (now + self.timeout_ms).min(self.works_until);
         self.phase = Phase::Running { deadline };
         self.jobs.iter_mut().for_each(|held| held.started_at = Some(now));
         deadline
     }
 
     /// Its handler has returned, or been given up on, and was seen to use so much.
-    pub fn finish(&mut self, used: Usage, now: u64) {
+    pub fn finish(&mut self, used: Usage, now: Instant) {
         for held in &mut self.jobs {
-            (held.took_ms, held.used) = (held.started_at.map(|moment| now.saturating_sub(moment)), used);
+            (held.took_ms, held.used) = (held.started_at.map(|moment| now - moment), used);
         }
     }
 
     /// A kind's timeout is for each step, and for what its handler does between two.
-    pub fn restart_clock(&mut self, now: u64) {
+    pub fn restart_clock(&mut self, now: Instant) {
         if let Phase::Running { deadline } = &mut self.phase {
-            *deadline = now.saturating_add(self.timeout_ms).min(self.works_until);
+            *deadline = (now + self.timeout_ms).min(self.works_until);
         }
     }
 
     /// Why it must stop, once it has expired.
-    pub fn stop_reason(&self, now: u64) -> StopReason {
+    pub fn stop_reason(&self, now: Instant) -> StopReason {
         let deadline = match self.phase {
             Phase::Running { deadline } if !self.stepping.is_busy() => deadline,
             _ => self.works_until,
@@ -185,7 +187,7 @@ impl Execution {
 
     /// Gives whether its handler was running, and so must now be told.
     #[must_use]
-    pub fn stop(&mut self, reason: StopReason, now: u64) -> bool {
+    pub fn stop(&mut self, reason: StopReason, now: Instant) -> bool {
         let was_running = self.is_running();
         if was_running {
             self.phase = Phase::Stopping { reason, until: self.stopping_until(now) };
@@ -203,7 +205,7 @@ impl Execution {
         matches!(self.phase, Phase::Stopping { reason: StopReason::Interrupted(cause), .. } if cause.is_the_runs())
     }
 
-    fn stopping_until(&self, stopped_at: u64) -> u64 {
-        stopped_at.saturating_add(STOPPING_MS).min(self.works_until.saturating_add(LAST_STOPPING_MS))
+    fn stopping_until(&self, stopped_at: Instant) -> Instant {
+        (stopped_at + STOPPING_MS).min(self.works_until + LAST_STOPPING_MS)
     }
 }

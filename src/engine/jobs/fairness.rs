@@ -7,6 +7,7 @@
 use std::collections::BTreeMap;
 
 use super::{execution::Execution, held::Held};
+use crate::model::Instant;
 
 /// A queue's place among those that a run has met.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,9 +28,9 @@ struct QueueUse {
     name: String,
     slots: usize,
     /// It counts as a queue of quick jobs until then.
-    quick_until: u64,
+    quick_until: Instant,
     /// A job of it has recently left its slot after a long time, and that counts until then.
-    slow_until: u64,
+    slow_until: Instant,
 }
 
 impl Fairness {
@@ -39,7 +40,12 @@ impl Fairness {
             return QueueId(0);
         }
         *self.ids.entry(name.to_ascii_lowercase()).or_insert_with(|| {
-            self.queues.push(QueueUse { name: name.into(), slots: 0, quick_until: 0, slow_until: 0 });
+            self.queues.push(QueueUse {
+                name: name.into(),
+                slots: 0,
+                quick_until: Instant::LONG_AGO,
+                slow_until: Instant::LONG_AGO,
+            });
             QueueId(self.queues.len().saturating_sub(1))
         })
     }
@@ -72,11 +78,11 @@ impl Fairness {
     }
 
     /// A job is quick if it left its slot within `horizon_ms`.
-    pub fn left_slot(&mut self, execution: &Execution, horizon_ms: u64, now: u64) {
+    pub fn left_slot(&mut self, execution: &Execution, horizon_ms: u64, now: Instant) {
         let Some(queue) = self.queues.get_mut(execution.queue.0) else { return };
-        let until = now.saturating_add(horizon_ms);
+        let until = now + horizon_ms;
         queue.slots = queue.slots.saturating_sub(1);
-        if now.saturating_sub(execution.seated_at) <= horizon_ms {
+        if now - execution.seated_at <= horizon_ms {
             (queue.quick_until, self.last_quick) = (until, Some((execution.queue, execution.priority)));
         } else {
             queue.slow_until = until;
@@ -84,12 +90,12 @@ impl Fairness {
     }
 
     /// Until when some queue counts as quick.
-    pub fn any_quick_until(&self) -> Option<u64> {
+    pub fn any_quick_until(&self) -> Option<Instant> {
         self.last_quick.map(|(queue, _)| self.quick_until(queue))
     }
 
     /// Whether `held` should leave a free slot to a quick queue that holds fewer, and whose jobs are yet to be claimed.
-    pub fn must_yield(&self, held: &Held, now: u64) -> bool {
+    pub fn must_yield(&self, held: &Held, now: Instant) -> bool {
         self.last_quick.is_some_and(|(quick, priority)| {
             let is_contest = now < self.quick_until(quick) && now >= self.quick_until(held.queue);
             is_contest && priority >= held.priority() && self.slots(quick) < self.slots(held.queue)
@@ -97,14 +103,14 @@ impl Fairness {
     }
 
     /// The queues that are slow beside a quick one, among those that hold slots or recently did.
-    pub fn slow_queues(&self, now: u64) -> impl Iterator<Item = QueueId> {
+    pub fn slow_queues(&self, now: Instant) -> impl Iterator<Item = QueueId> {
         let is_contest = self.any_quick_until().is_some_and(|until| now < until);
         let is_slow = move |queue: &QueueUse| now >= queue.quick_until && (queue.slots > 0 || now < queue.slow_until);
         let queues = self.queues.iter().enumerate().take_while(move |_| is_contest);
         queues.filter(move |(_, queue)| is_slow(queue)).map(|(place, _)| QueueId(place))
     }
 
-    fn quick_until(&self, queue: QueueId) -> u64 {
-        self.queues.get(queue.0).map_or(0, |queue| queue.quick_until)
+    fn quick_until(&self, queue: QueueId) -> Instant {
+        self.queues.get(queue.0).map_or(Instant::LONG_AGO, |queue| queue.quick_until)
     }
 }

@@ -5,7 +5,7 @@ use std::ops::{Deref, DerefMut};
 use super::fairness::QueueId;
 use crate::{
     engine::timetable::LONGEST_ATTEMPT_MS,
-    model::{Claimed, Death, Expiry, Kind, PendingEnd, Return, Ticket, Usage, step::Journal},
+    model::{Claimed, Death, Expiry, Instant, Kind, PendingEnd, Return, Ticket, Usage, step::Journal},
     store::tickets::Timing,
 };
 
@@ -52,7 +52,7 @@ pub struct Hold {
     /// How many jobs like it one handler takes.
     pub batch_size: usize,
     pub has_on_failure: bool,
-    pub started_at: Option<u64>,
+    pub started_at: Option<Instant>,
     /// How long its handler ran and what it was seen to use, once that has returned.
     pub took_ms: Option<u64>,
     pub used: Usage,
@@ -61,7 +61,7 @@ pub struct Hold {
     is_forgiven: bool,
     /// It was lost while its batch handler goes on with the others.
     pub is_lost: bool,
-    expires_at: u64,
+    expires_at: Instant,
 }
 
 impl Held {
@@ -75,8 +75,8 @@ impl Held {
         let bytes = job.bytes().saturating_add(step_bytes);
         let timeout_ms = job.extras.timeout_ms.unwrap_or(kind.timeout_ms).min(LONGEST_ATTEMPT_MS);
         let expires_at = match job.extras.expires_in_ms {
-            Some(Expiry::InMs(ms)) if !is_ending => lease.from.saturating_add_signed(ms),
-            _ => u64::MAX,
+            Some(Expiry::InMs(ms)) if !is_ending => lease.from.shifted(ms),
+            _ => Instant::NEVER,
         };
         let batch_size = if job.extras.joins_no_batch() { 1 } else { kind.batch_size };
         let Kind { backoff_ms, has_on_failure, .. } = *kind;
@@ -103,7 +103,7 @@ impl Held {
         }))
     }
 
-    pub fn start_before(&mut self, deadline: u64) {
+    pub fn start_before(&mut self, deadline: Instant) {
         self.expires_at = self.expires_at.min(deadline);
     }
 
@@ -113,9 +113,9 @@ impl Held {
     }
 
     /// That of its attempt, if it has made one under this claim.
-    pub fn timing(&self, now: u64) -> Option<Timing> {
+    pub fn timing(&self, now: Instant) -> Option<Timing> {
         let (started_at, took_ms) = self.started_at.zip(self.took_ms).filter(|_| self.ending().is_none())?;
-        Some((now.saturating_sub(started_at), took_ms))
+        Some((now - started_at, took_ms))
     }
 
     /// Those that count against `max_attempts`.
@@ -171,10 +171,10 @@ impl Held {
     }
 
     /// From this moment on it may not start: its claim is old, it has expired, or it has one attempt and might be cut short.
-    pub fn too_late_at(&self, works_until: u64) -> u64 {
+    pub fn too_late_at(&self, works_until: Instant) -> Instant {
         let needs_ms = if self.is_unrepeatable { self.timeout_ms } else { 0 };
-        let stale_at = self.lease.confirmed_at.saturating_add(FRESH_MS).min(self.lease.ends_at());
-        stale_at.min(self.expires_at).min(works_until.saturating_sub(needs_ms))
+        let stale_at = (self.lease.confirmed_at + FRESH_MS).min(self.lease.ends_at());
+        stale_at.min(self.expires_at).min(works_until - needs_ms)
     }
 
     /// How its claim goes back if it never started.
@@ -191,19 +191,19 @@ impl Held {
 #[derive(Clone, Copy)]
 pub struct Lease {
     /// When its batch was sent, which is no later than when the database began it.
-    pub from: u64,
+    pub from: Instant,
     pub ms: u64,
     /// When a reply last said that the job may start.
-    pub confirmed_at: u64,
+    pub confirmed_at: Instant,
 }
 
 impl Lease {
     /// The moment at which one of `parts` of it is spent.
-    pub fn part_spent_at(self, parts: u64) -> u64 {
-        self.from.saturating_add(self.ms.checked_div(parts).unwrap_or(0))
+    pub fn part_spent_at(self, parts: u64) -> Instant {
+        self.from + self.ms.checked_div(parts).unwrap_or(0)
     }
 
-    pub fn ends_at(self) -> u64 {
+    pub fn ends_at(self) -> Instant {
         self.part_spent_at(1)
     }
 }

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::{HoldId, Jobs, Outbox, Settlement, StopReason, conclusions::give_back_started};
-use crate::model::{Death, Return, StopCause};
+use crate::model::{Death, Instant, Return, StopCause};
 
 /// Stops and gives back jobs that are no longer ours, wherever they have got to. A batch handler is stopped only
 /// once all its jobs are lost.
 #[inline(never)]
-pub fn lose(jobs: &mut Jobs, ids: &BTreeSet<HoldId>, now: u64) {
+pub fn lose(jobs: &mut Jobs, ids: &BTreeSet<HoldId>, now: Instant) {
     if ids.is_empty() {
         return;
     }

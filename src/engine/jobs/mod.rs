@@ -23,7 +23,7 @@ mod stepping;
 
 use super::Timetable;
 use crate::model::{
-    Claimed, Kind, KindDefaults, Outcomes, Settings, StopCause,
+    Claimed, Instant, Kind, KindDefaults, Outcomes, Settings, StopCause,
     step::{Afterwards, StepCommit},
 };
 pub use execution::{Execution, Phase, StopReason};
@@ -140,7 +140,7 @@ impl Jobs {
 
     /// Takes each job with its kind, and the moment by which it must start.
     #[inline(never)]
-    pub fn receive<'a>(&mut self, jobs: impl Iterator<Item = ((Claimed, (usize, &'a Kind)), u64)>, lease: Lease) {
+    pub fn receive<'a>(&mut self, jobs: impl Iterator<Item = ((Claimed, (usize, &'a Kind)), Instant)>, lease: Lease) {
         let mut startable = Vec::new();
         for ((job, kind), deadline) in jobs {
             self.last_id = self.last_id.saturating_add(1);
@@ -148,7 +148,7 @@ impl Jobs {
             let mut held = Held::new(HoldId(self.last_id), job, kind, queue, lease);
             held.start_before(deadline);
             match Settlement::without_start(held, &mut self.backoff) {
-                Ok(settlement) => self.outbox.push(settlement, 0),
+                Ok(settlement) => self.outbox.push(settlement, Instant::LONG_AGO),
                 Err(held) if held.job.extras.blocked => self.outbox.give_back_unstarted(&held),
                 Err(held) => startable.push(held),
             }
@@ -156,7 +156,7 @@ impl Jobs {
         self.prefetched.extend(startable);
     }
 
-    pub fn seat(&mut self, mut execution: Execution, needs_connection: bool, now: u64) {
+    pub fn seat(&mut self, mut execution: Execution, needs_connection: bool, now: Instant) {
         (execution.seated_at, execution.needs_connection) = (now, needs_connection);
         execution.restart_clock(now);
         self.fairness.took_slot(execution.queue);
@@ -178,7 +178,7 @@ impl Jobs {
     }
 
     /// Has its handler told to stop, if it is running. Until that has returned it is at work, and so takes a slot.
-    pub fn stop(&mut self, id: HoldId, reason: StopReason, now: u64) {
+    pub fn stop(&mut self, id: HoldId, reason: StopReason, now: Instant) {
         self.paused.remove(id).into_iter().for_each(|execution| self.seat(execution, false, now));
         if self.slots.get_mut(id).is_some_and(|execution| execution.stop(reason, now)) {
             self.to_stop.push(id);
@@ -187,7 +187,7 @@ impl Jobs {
 
     /// Stops or gives back what has run out of time. Gives whether that leaves room for other jobs.
     #[inline(never)]
-    pub fn expire(&mut self, now: u64) -> bool {
+    pub fn expire(&mut self, now: Instant) -> bool {
         let stale = self.prefetched.expire(now);
         stale.iter().for_each(|held| self.outbox.give_back_unstarted(held));
         let mut expired = self.paused.expired(now);
@@ -207,7 +207,7 @@ impl Jobs {
     }
 
     /// The next moment at which a job or a step runs out of time.
-    pub fn next_expiry(&self) -> Option<u64> {
+    pub fn next_expiry(&self) -> Option<Instant> {
         let in_slots =
             self.slots.iter().flat_map(|execution| execution.stepping.deadlines().chain([execution.expires_at()]));
         in_slots.chain(self.prefetched.next_expiry()).chain(self.paused.next_expiry()).min()

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     db::Statement,
-    model::{AlertedJob, Return, Ticket, Verdict},
+    model::{AlertedJob, Instant, Return, Ticket, Verdict},
     sorted,
 };
 
@@ -80,7 +80,7 @@ pub struct Outbox {
     bytes: usize,
     pub bisection: Bisection,
     /// When it must go, even with no other reason for a batch.
-    due_at: Option<u64>,
+    due_at: Option<Instant>,
 }
 
 impl Outbox {
@@ -89,7 +89,7 @@ impl Outbox {
         Self { plain, effectful, returned, returned_leases, bytes: 0, bisection: Bisection::new(), due_at: None }
     }
 
-    pub fn push(&mut self, settlement: Settlement, due_at: u64) {
+    pub fn push(&mut self, settlement: Settlement, due_at: Instant) {
         self.send_by(due_at);
         self.bytes = self.bytes.saturating_add(settlement.bytes());
         if settlement.effects.is_empty() && !settlement.is_tied {
@@ -102,24 +102,24 @@ impl Outbox {
     pub fn give_back(&mut self, ticket: Ticket, lease: Lease, why: Return) {
         self.returned_leases.push(lease);
         self.returned.push((ticket, why));
-        self.send_by(0);
+        self.send_by(Instant::LONG_AGO);
     }
 
     pub fn give_back_unstarted(&mut self, held: &Held) {
         self.give_back(held.ticket().clone(), held.lease, held.unstarted());
     }
 
-    pub fn send_by(&mut self, moment: u64) {
+    pub fn send_by(&mut self, moment: Instant) {
         self.due_at = Some(self.due_at.map_or(moment, |sooner| sooner.min(moment)));
     }
 
-    pub fn due_at(&self) -> Option<u64> {
+    pub fn due_at(&self) -> Option<Instant> {
         self.due_at
     }
 
     /// What does not go with `load` follows it at once.
     pub fn sent(&mut self, load: Load) {
-        self.due_at = (load != self.whole()).then_some(0);
+        self.due_at = (load != self.whole()).then_some(Instant::LONG_AGO);
     }
 
     pub fn whole(&self) -> Load {

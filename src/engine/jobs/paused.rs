@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use super::{execution::Execution, held::HoldId};
-use crate::model::step::StepReply;
+use crate::{model::Instant, model::step::StepReply};
 
 /// Each keeps its handler's memory.
 pub const MOST_PAUSED: usize = 1000;
@@ -13,7 +13,7 @@ pub struct Resumable {
     pub id: HoldId,
     pub kind: usize,
     pub reply: StepReply,
-    pub answered_at: u64,
+    pub answered_at: Instant,
 }
 
 pub struct Paused {
@@ -21,9 +21,9 @@ pub struct Paused {
     /// Oldest first.
     resumable: VecDeque<Resumable>,
     /// None expires before this, so that they need not all be looked at before each start.
-    next_expiry: u64,
+    next_expiry: Instant,
     step_bytes: usize,
-    last_answered_at: u64,
+    last_answered_at: Instant,
 }
 
 impl Paused {
@@ -31,9 +31,9 @@ impl Paused {
         Self {
             all: BTreeMap::new(),
             resumable: VecDeque::new(),
-            next_expiry: u64::MAX,
+            next_expiry: Instant::NEVER,
             step_bytes: 0,
-            last_answered_at: 0,
+            last_answered_at: Instant::LONG_AGO,
         }
     }
 
@@ -57,7 +57,7 @@ impl Paused {
         self.resumable.push_back(resumable);
     }
 
-    pub fn last_answered_at(&self) -> u64 {
+    pub fn last_answered_at(&self) -> Instant {
         self.last_answered_at
     }
 
@@ -71,16 +71,16 @@ impl Paused {
     }
 
     /// Those whose time has run out.
-    pub fn expired(&mut self, now: u64) -> Vec<HoldId> {
+    pub fn expired(&mut self, now: Instant) -> Vec<HoldId> {
         if now < self.next_expiry {
             return Vec::new();
         }
         let (expired, rest): (Vec<_>, Vec<_>) = self.all.values().partition(|execution| now >= execution.expires_at());
-        self.next_expiry = rest.iter().map(|execution| execution.expires_at()).fold(u64::MAX, u64::min);
+        self.next_expiry = rest.iter().map(|execution| execution.expires_at()).fold(Instant::NEVER, Instant::min);
         expired.iter().map(|execution| execution.id).collect()
     }
 
-    pub fn next_expiry(&self) -> Option<u64> {
+    pub fn next_expiry(&self) -> Option<Instant> {
         (!self.all.is_empty()).then_some(self.next_expiry)
     }
 

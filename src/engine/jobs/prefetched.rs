@@ -3,7 +3,10 @@
 use std::{cmp::Reverse, collections::VecDeque};
 
 use super::held::Held;
-use crate::{engine::Timetable, model::Usage};
+use crate::{
+    engine::Timetable,
+    model::{Instant, Usage},
+};
 
 /// A claim gives the queues turns, so a queue that holds fewer slots has a job this near the front, if it has any.
 const CANDIDATES: usize = 64;
@@ -12,18 +15,18 @@ pub struct Prefetched {
     jobs: VecDeque<Held>,
     time: Timetable,
     /// No job expires before this, so that they need not all be looked at before each start.
-    next_expiry: u64,
+    next_expiry: Instant,
     /// Whether any has been for a batch handler, which spares most runs another look before each start.
     has_had_batches: bool,
 }
 
 impl Prefetched {
     pub fn new(time: Timetable) -> Self {
-        Self { jobs: VecDeque::new(), time, next_expiry: u64::MAX, has_had_batches: false }
+        Self { jobs: VecDeque::new(), time, next_expiry: Instant::NEVER, has_had_batches: false }
     }
 
     pub fn extend(&mut self, jobs: Vec<Held>) {
-        self.next_expiry = jobs.iter().map(|held| expires_at(held, self.time)).fold(self.next_expiry, u64::min);
+        self.next_expiry = jobs.iter().map(|held| expires_at(held, self.time)).fold(self.next_expiry, Instant::min);
         self.has_had_batches |= jobs.iter().any(|held| held.batch_size > 1);
         self.jobs.extend(jobs);
         // A job that has run short before goes ahead of its equals, while the run still has what it needs.
@@ -78,17 +81,17 @@ impl Prefetched {
     }
 
     /// Takes out the jobs that have waited too long to start.
-    pub fn expire(&mut self, now: u64) -> Vec<Held> {
+    pub fn expire(&mut self, now: Instant) -> Vec<Held> {
         let time = self.time;
         if now < self.next_expiry {
             return Vec::new();
         }
         let expired = self.remove(|held| now >= expires_at(held, time));
-        self.next_expiry = self.jobs.iter().map(|held| expires_at(held, time)).fold(u64::MAX, u64::min);
+        self.next_expiry = self.jobs.iter().map(|held| expires_at(held, time)).fold(Instant::NEVER, Instant::min);
         expired
     }
 
-    pub fn next_expiry(&self) -> Option<u64> {
+    pub fn next_expiry(&self) -> Option<Instant> {
         (!self.jobs.is_empty()).then_some(self.next_expiry)
     }
 
@@ -107,7 +110,7 @@ impl Prefetched {
     }
 }
 
-fn expires_at(held: &Held, time: Timetable) -> u64 {
+fn expires_at(held: &Held, time: Timetable) -> Instant {
     let too_late_at = held.too_late_at(time.works_until);
     // A suspect waits for an empty run, and its mark confirms it.
     if held.is_suspect() { too_late_at.max(time.claims_until) } else { too_late_at }

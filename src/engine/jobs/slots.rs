@@ -4,6 +4,7 @@ use super::{
     execution::{Execution, Phase},
     held::{Held, HoldId},
 };
+use crate::model::Instant;
 
 pub struct Slots {
     size: usize,
@@ -68,8 +69,8 @@ impl Slots {
     }
 
     /// The latest moment at which one can still be taken.
-    pub fn over_at(&self, now: u64) -> u64 {
-        self.taken.iter().map(|execution| execution.over_at(now)).fold(now, u64::max)
+    pub fn over_at(&self, now: Instant) -> Instant {
+        self.taken.iter().map(|execution| execution.over_at(now)).fold(now, Instant::max)
     }
 
     pub fn kept_connections(&self) -> usize {
@@ -81,19 +82,19 @@ impl Slots {
     }
 
     /// Whether every connection has been taken since before `moment`.
-    pub fn connections_stuck_since(&self, moment: u64) -> bool {
+    pub fn connections_stuck_since(&self, moment: Instant) -> bool {
         self.connected().filter(|execution| execution.seated_at < moment).count() >= self.connections
     }
 
     /// When the last connection was taken, if that has left slots that only jobs which need none can use.
-    pub fn connections_ran_out_at(&self) -> Option<u64> {
+    pub fn connections_ran_out_at(&self) -> Option<Instant> {
         let last_taken_at = self.connected().map(|execution| execution.seated_at).max();
         last_taken_at.filter(|_| self.free() > 0 && self.free_connections() == 0)
     }
 
     /// How many slots are worth claiming for: those that are free, and those together with the ones that were taken
     /// since `moment` and so may soon be. Jobs that `need_connections` have only those, and the rest would go back unrun.
-    pub fn free_and_moving_since(&self, moment: u64, need_connections: bool) -> (usize, usize) {
+    pub fn free_and_moving_since(&self, moment: Instant, need_connections: bool) -> (usize, usize) {
         let need_connections = need_connections && !self.connections_stuck_since(moment);
         let left_by = |keeps: &dyn Fn(&&Execution) -> bool| {
             let slots = self.size.saturating_sub(self.taken.iter().filter(keeps).count());

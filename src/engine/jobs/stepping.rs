@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::model::step::StepId;
+use crate::{model::Instant, model::step::StepId};
 
 pub struct PermitRequest {
     pub step: StepId,
@@ -14,7 +14,7 @@ struct AtWork {
     step: StepId,
     timeout_ms: u64,
     /// `None` while it waits for its mark.
-    deadline: Option<u64>,
+    deadline: Option<Instant>,
 }
 
 #[derive(Default)]
@@ -32,14 +32,14 @@ pub struct Stepping {
 }
 
 impl Stepping {
-    pub fn permit(&mut self, PermitRequest { step, timeout_ms, only_once }: PermitRequest, now: u64) {
+    pub fn permit(&mut self, PermitRequest { step, timeout_ms, only_once }: PermitRequest, now: Instant) {
         self.has_had_permit = true;
-        self.at_work.push(AtWork { step, timeout_ms, deadline: (!only_once).then(|| now.saturating_add(timeout_ms)) });
+        self.at_work.push(AtWork { step, timeout_ms, deadline: (!only_once).then(|| now + timeout_ms) });
     }
 
-    pub fn began(&mut self, step: StepId, now: u64) {
+    pub fn began(&mut self, step: StepId, now: Instant) {
         for work in self.at_work.iter_mut().filter(|work| work.step == step) {
-            work.deadline = Some(now.saturating_add(work.timeout_ms));
+            work.deadline = Some(now + work.timeout_ms);
         }
     }
 
@@ -50,7 +50,7 @@ impl Stepping {
     }
 
     /// Ends a step whose time has run out, and gives it with its timeout.
-    pub fn take_overdue(&mut self, now: u64) -> Option<(StepId, u64)> {
+    pub fn take_overdue(&mut self, now: Instant) -> Option<(StepId, u64)> {
         let overdue = self.at_work.extract_if(.., |work| work.deadline.is_some_and(|moment| now >= moment)).next();
         overdue.map(|work| (work.step, work.timeout_ms))
     }
@@ -60,7 +60,7 @@ impl Stepping {
         *self = Self { written_bytes: self.written_bytes, has_had_permit: self.has_had_permit, ..Self::default() };
     }
 
-    pub fn deadlines(&self) -> impl Iterator<Item = u64> {
+    pub fn deadlines(&self) -> impl Iterator<Item = Instant> {
         self.at_work.iter().filter_map(|work| work.deadline)
     }
 

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, ops::RangeInclusive};
 
 use super::step::{Change, Step, StepPhase, StepRecord};
 use crate::model::{
-    Failure, limits,
+    Failure, Instant, limits,
     step::{ALL_STEPS, Journal, StepBatch, StepCommit, StepId, StepState, StepWrite},
 };
 
@@ -50,7 +50,7 @@ impl Commits {
         steps: &mut BTreeMap<StepId, Step>,
         ids: impl Iterator<Item = StepId>,
         round: &str,
-        now: u64,
+        now: Instant,
     ) -> Result<Option<StepCommit>, Failure> {
         let (mut commit, mut flight) =
             (StepCommit::default(), InFlight { steps: Vec::new(), bytes: self.bytes, with_work: Vec::new() });
@@ -69,12 +69,7 @@ impl Commits {
                 }
                 (StepPhase::Unwritten(change), _) if self.has_room_for(&change, flight.with_work.len()) => {
                     flight.bytes = flight.bytes.saturating_add(change.bytes());
-                    commit.batch.writes.push(self.write(
-                        &step.row,
-                        &change,
-                        flight.bytes,
-                        now.saturating_sub(step.began_at),
-                    ));
+                    commit.batch.writes.push(self.write(&step.row, &change, flight.bytes, now - step.began_at));
                     commit.batch.read_bytes = commit.batch.read_bytes.saturating_add(change.answer_bytes());
                     commit.work.extend(change.work.clone().map(|work| (step.row.key(round), work)));
                     flight.with_work.extend(change.work.is_some().then_some(id));
@@ -102,7 +97,7 @@ impl Commits {
         steps: &mut BTreeMap<StepId, Step>,
         ids: impl Iterator<Item = StepId>,
         round: &str,
-        now: u64,
+        now: Instant,
     ) -> Option<StepCommit> {
         match &self.in_flight {
             // Both would drop the earlier round, and the second would take the first's steps with it.

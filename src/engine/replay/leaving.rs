@@ -7,7 +7,7 @@ use super::{
 use crate::{
     engine::jobs::Exit,
     model::{
-        Outcome,
+        Instant, Outcome,
         step::{Afterwards, Sort, StepCommit, StepState},
     },
 };
@@ -24,12 +24,12 @@ impl Replay {
         })
     }
 
-    pub(super) fn until_a_wait_ends(&self, now: u64) -> Advance {
+    pub(super) fn until_a_wait_ends(&self, now: Instant) -> Advance {
         Advance::Until(self.waits().filter_map(|(_, wait)| wait.wakes_at).filter(|at| *at > now).min())
     }
 
     /// The handler is being stopped. Gives the work that it has done and not yet asked to commit.
-    pub fn cut_off(&mut self, now: u64) -> Option<StepCommit> {
+    pub fn cut_off(&mut self, now: Instant) -> Option<StepCommit> {
         let is_done = |step: &Step| {
             step.row.sort == Sort::Do && matches!(step.phase, StepPhase::Unwritten(_)) && !step.has_permit()
         };
@@ -38,7 +38,7 @@ impl Replay {
     }
 
     /// No step is at work, and no commit is in flight.
-    pub(super) fn leave(&mut self, now: u64) -> Advance {
+    pub(super) fn leave(&mut self, now: Instant) -> Advance {
         if let Some(failure) = self.fatal_error.take() {
             return Advance::Exit(Exit::Finished(Outcome::Err(failure).into()));
         }
@@ -55,10 +55,10 @@ impl Replay {
             return self.until_a_wait_ends(now);
         }
         let may_be_busy = self.turn > self.last_begun_turn && self.waits().any(|(step, _)| step.row.sort != Sort::Call);
-        let silent_until = self.turned_at.saturating_add(SILENCE_MS.min(self.rules.defaults.timeout_ms / 2));
+        let silent_until = self.turned_at + SILENCE_MS.min(self.rules.defaults.timeout_ms / 2);
         if may_be_busy && now < silent_until {
             return Advance::Until(Some(
-                self.waits().filter_map(|(_, wait)| wait.wakes_at).fold(silent_until, u64::min),
+                self.waits().filter_map(|(_, wait)| wait.wakes_at).fold(silent_until, Instant::min),
             ));
         }
         let mut commit = StepCommit::default();

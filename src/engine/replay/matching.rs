@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     model::{
-        Failure, limits,
+        Failure, Instant, limits,
         step::{Journal, Sort, StepId, StoredStep},
     },
     sorted,
@@ -19,7 +19,7 @@ pub struct Matching {
     unloaded: Option<Journal>,
     /// Those that the handler has not begun, by name and count.
     stored: BTreeMap<(String, u32), StoredStep>,
-    read_at: u64,
+    read_at: Instant,
     /// How often each name has been begun.
     counts: BTreeMap<String, u32>,
     begun: StepId,
@@ -29,14 +29,21 @@ pub struct Matching {
 impl Matching {
     pub fn new(journal: Option<Journal>) -> Self {
         let unloaded = journal.filter(|journal| !journal.is_stale);
-        Self { unloaded, stored: BTreeMap::new(), read_at: 0, counts: BTreeMap::new(), begun: 0, matched: 0 }
+        Self {
+            unloaded,
+            stored: BTreeMap::new(),
+            read_at: Instant::LONG_AGO,
+            counts: BTreeMap::new(),
+            begun: 0,
+            matched: 0,
+        }
     }
 
     pub fn unloaded(&self) -> Option<Journal> {
         self.unloaded
     }
 
-    pub fn loaded(&mut self, rows: Vec<StoredStep>, now: u64) {
+    pub fn loaded(&mut self, rows: Vec<StoredStep>, now: Instant) {
         self.stored = sorted::collect(rows.into_iter().map(|row| ((row.name.clone(), row.nth), row)));
         (self.unloaded, self.read_at) = (None, now);
     }

@@ -13,7 +13,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::jobs::Exit;
 use crate::{
     model::{
-        Claimed, Failure, Outcome, Outcomes,
+        Claimed, Failure, Instant, Outcome, Outcomes,
         step::{Sort, StepCommit, StepId, StepReply, StepRequest, StepState, StoredStep},
     },
     sorted,
@@ -45,7 +45,7 @@ pub enum Turn {
 
 pub enum Advance {
     /// Steps have turns to take, or there is nothing to do until this moment or a reply.
-    Until(Option<u64>),
+    Until(Option<Instant>),
     Exit(Exit),
 }
 
@@ -59,7 +59,7 @@ pub struct Replay {
     ended: BTreeSet<(u32, StepId)>,
     /// How many results have been handed over, when the last was, and how many had been when a step last began.
     turn: u32,
-    turned_at: u64,
+    turned_at: Instant,
     last_begun_turn: u32,
     /// What the handler returned.
     outcomes: Option<Outcomes>,
@@ -78,7 +78,7 @@ impl Replay {
         let (matching, commits) =
             (Matching::new(job.extras.journal), Commits::new(job.extras.journal, defaults.most_children));
         let (steps, ended, outcomes, fatal_error, requests, woken) = Default::default();
-        let (rules, turn, turned_at, last_begun_turn) = (Rules::new(job, defaults, seed), 0, 0, 0);
+        let (rules, turn, turned_at, last_begun_turn) = (Rules::new(job, defaults, seed), 0, Instant::LONG_AGO, 0);
         Self {
             rules,
             matching,
@@ -96,7 +96,7 @@ impl Replay {
         }
     }
 
-    pub fn begin(&mut self, name: &str, order: Order, now: u64) -> StepId {
+    pub fn begin(&mut self, name: &str, order: Order, now: Instant) -> StepId {
         let (id, row) = self.matching.begin(name.trim(), order.sort());
         if let Some(defect) = rules::defect(&row.name, &order).or_else(|| self.matching.excess(&row.name)) {
             self.fail(Failure::Fatal(defect));
@@ -170,7 +170,7 @@ impl Replay {
         self.outcomes = Some(outcomes);
     }
 
-    pub fn reply(&mut self, reply: StepReply, now: u64) {
+    pub fn reply(&mut self, reply: StepReply, now: Instant) {
         match reply {
             StepReply::Committed(rows) => self.committed(rows, now),
             StepReply::Refused(failure) => match self.commits.take_back(&mut self.steps).as_slice() {
@@ -201,7 +201,7 @@ impl Replay {
     }
 
     /// Does the next thing. The handler must have had its say on all that it has been told.
-    pub fn advance(&mut self, now: u64) -> Advance {
+    pub fn advance(&mut self, now: Instant) -> Advance {
         let is_over = self.outcomes.is_some() || self.fatal_error.is_some();
         if !is_over && !self.is_closing {
             if let Some(journal) = self.matching.unloaded() {
@@ -236,7 +236,7 @@ impl Replay {
     }
 
     /// One result at a time, so that the handler begins its next steps in the same order in every replay.
-    fn hand_over(&mut self, now: u64) -> bool {
+    fn hand_over(&mut self, now: Instant) -> bool {
         while let Some((_, id)) = self.ended.pop_first() {
             let Some(step) = self.steps.get_mut(&id) else { continue };
             if let StepPhase::Ended(result) = std::mem::replace(&mut step.phase, StepPhase::Void) {
@@ -287,7 +287,7 @@ impl Replay {
         }
     }
 
-    fn next_commit(&mut self, now: u64) -> Option<StepCommit> {
+    fn next_commit(&mut self, now: Instant) -> Option<StepCommit> {
         let is_over = self.outcomes.is_some() || self.fatal_error.is_some();
         // Once the job is over or leaving, only work that has been done is worth writing.
         let is_written = |step: &Step| step.row.sort == Sort::Do || step.is_wanted() && !is_over && !self.is_closing;
@@ -303,7 +303,7 @@ impl Replay {
         })
     }
 
-    fn committed(&mut self, rows: Vec<StoredStep>, now: u64) {
+    fn committed(&mut self, rows: Vec<StoredStep>, now: Instant) {
         let steps = self.commits.committed();
         if self.matching.unloaded().is_some() {
             return self.matching.loaded(rows, now);

@@ -2,7 +2,7 @@
 
 use crate::{
     model::{
-        Done, NewJob,
+        Done, Instant, NewJob,
         step::{Answer, Sort, StepState, StoredStep},
     },
     text,
@@ -137,8 +137,8 @@ impl Change {
 #[derive(Clone, Default)]
 pub struct Wait {
     /// When it was read. It knows of no later event.
-    pub read_at: u64,
-    pub wakes_at: Option<u64>,
+    pub read_at: Instant,
+    pub wakes_at: Option<Instant>,
     pub answer: Option<Answer>,
 }
 
@@ -186,7 +186,7 @@ pub struct Step {
     pub phase: StepPhase,
     /// How many results the handler had been given when it began this step.
     pub turn: u32,
-    pub began_at: u64,
+    pub began_at: Instant,
     pub interest: Interest,
     /// Its work has run out of time, and has yet to be told.
     pub must_stop: bool,
@@ -200,9 +200,9 @@ impl Step {
     }
 
     /// Takes up what the database has of it.
-    pub fn adopt(&mut self, stored: StoredStep, read_at: u64) {
+    pub fn adopt(&mut self, stored: StoredStep, read_at: Instant) {
         self.row = StepRecord::of(&stored);
-        let wakes_at = stored.wakes_in_ms.map(|ms| read_at.saturating_add_signed(ms));
+        let wakes_at = stored.wakes_in_ms.map(|ms| read_at.shifted(ms));
         self.phase = match stored.state {
             StepState::Succeeded => StepPhase::Ended(Ok(stored.value)),
             StepState::Failed => StepPhase::Ended(Err(stored.error.unwrap_or_default())),
@@ -215,17 +215,13 @@ impl Step {
     }
 
     /// `change` has been committed, and needs no read.
-    pub fn written(&mut self, seq: u32, Change { state, value, error, wakes_in_ms, .. }: Change, now: u64) {
+    pub fn written(&mut self, seq: u32, Change { state, value, error, wakes_in_ms, .. }: Change, now: Instant) {
         self.row.stored = Some((seq, state));
         self.phase = match state {
             StepState::Succeeded => StepPhase::Ended(Ok(value)),
             StepState::Failed => StepPhase::Ended(Err(error.unwrap_or_default())),
             StepState::Started => StepPhase::Cleared,
-            _ => StepPhase::Waiting(Wait {
-                read_at: now,
-                wakes_at: wakes_in_ms.map(|ms| now.saturating_add(ms)),
-                answer: None,
-            }),
+            _ => StepPhase::Waiting(Wait { read_at: now, wakes_at: wakes_in_ms.map(|ms| now + ms), answer: None }),
         };
     }
 

@@ -4,16 +4,19 @@
 use std::{cmp::Reverse, collections::BTreeMap};
 
 use super::step::{Change, Step, StepPhase, Wait};
-use crate::model::step::{Answer, Sort, StepId, StepState};
+use crate::{
+    model::Instant,
+    model::step::{Answer, Sort, StepId, StepState},
+};
 
 /// Moves on the waits whose time has come and that need more than a write: a retry runs, and an event is looked for
 /// once more before its timeout is stored.
-pub fn ripen(steps: &mut BTreeMap<StepId, Step>, now: u64) {
+pub fn ripen(steps: &mut BTreeMap<StepId, Step>, now: Instant) {
     for step in steps.values_mut().filter(|step| step.is_wanted()) {
         let StepPhase::Waiting(Wait { read_at, wakes_at: Some(wakes_at), answer: None }) = step.phase else { continue };
         match step.row.sort {
             Sort::Do if wakes_at <= now => step.phase = StepPhase::Ready,
-            Sort::Event if (read_at.saturating_add(1)..=now).contains(&wakes_at) => step.phase = StepPhase::Unread,
+            Sort::Event if ((read_at + 1)..=now).contains(&wakes_at) => step.phase = StepPhase::Unread,
             _ => {}
         }
     }
@@ -25,7 +28,7 @@ pub fn ripen(steps: &mut BTreeMap<StepId, Step>, now: u64) {
 /// An event is taken alone, since the handler may drop a wait when it hears of another step. It goes to the wait that
 /// was begun last. A wait that the handler has gone past since `last_begun_turn` may have lost a race, so it takes an
 /// event only if the job has nothing else to do.
-pub fn end(steps: &mut BTreeMap<StepId, Step>, last_begun_turn: u32, now: u64) -> Vec<StepId> {
+pub fn end(steps: &mut BTreeMap<StepId, Step>, last_begun_turn: u32, now: Instant) -> Vec<StepId> {
     let wanted = || steps.iter().filter(|(_, step)| step.is_wanted());
     let is_idle = wanted().all(|(_, step)| matches!(step.phase, StepPhase::Waiting(_)));
     let is_settled = !wanted().any(|(_, step)| matches!(step.phase, StepPhase::Unwritten(_) | StepPhase::Unread));
@@ -35,7 +38,7 @@ pub fn end(steps: &mut BTreeMap<StepId, Step>, last_begun_turn: u32, now: u64) -
         let event_id = wait.answer.as_ref().and_then(|answer| answer.event_id);
         let moment = match &wait.answer {
             Some(_) if event_id.is_some() && step.turn < last_begun_turn && !is_idle => continue,
-            Some(answer) => wait.read_at.saturating_add_signed(answer.came_in_ms),
+            Some(answer) => wait.read_at.shifted(answer.came_in_ms),
             None => match wait.wakes_at {
                 Some(moment) if moment <= now => moment,
                 _ => continue,

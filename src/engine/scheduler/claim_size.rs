@@ -3,7 +3,7 @@
 use super::{memory::Memory, sizer::BatchSizer};
 use crate::{
     engine::jobs::{Held, Jobs, Load, MOST_PAUSED, RECORD_BYTES},
-    model::{Claimed, Kind},
+    model::{Claimed, Instant, Kind},
 };
 
 /// What a runner asks for before it knows the size of its jobs.
@@ -40,12 +40,12 @@ impl ClaimSize {
     }
 
     /// For each job that it got, in their order, the moment from which its queue's limit no longer lets it start.
-    pub fn start_deadlines(self, jobs: &[Claimed], sent_at: u64) -> Vec<u64> {
+    pub fn start_deadlines(self, jobs: &[Claimed], sent_at: Instant) -> Vec<Instant> {
         let mut limited = 0_usize;
         let deadline = |job: &Claimed| {
             limited = limited.saturating_add(job.extras.limited.into());
             let is_ahead = job.extras.limited && limited > self.limited_for_slots;
-            if is_ahead { sent_at.saturating_add(self.ahead_ms) } else { u64::MAX }
+            if is_ahead { sent_at + self.ahead_ms } else { Instant::NEVER }
         };
         jobs.iter().map(deadline).collect()
     }
@@ -106,14 +106,14 @@ impl Forecast {
     }
 
     /// For a claim in the batch that carries `load`.
-    pub fn size(&self, jobs: &Jobs, load: Load, sizer: &BatchSizer, bounds: Bounds, now: u64) -> ClaimSize {
+    pub fn size(&self, jobs: &Jobs, load: Load, sizer: &BatchSizer, bounds: Bounds, now: Instant) -> ClaimSize {
         let unsent = jobs.outbox.whole().without(load);
         let unstarted_bytes = jobs.prefetched.iter().map(|held| held.bytes).fold(0, usize::saturating_add);
         let bytes = bounds.memory.room_for_payloads(jobs).min(bounds.bytes.saturating_sub(unstarted_bytes));
         if unsent.effectful > 0 || bytes == 0 || jobs.unfinished().any(Held::is_suspect) {
             return ClaimSize::default();
         }
-        let recently = now.saturating_sub(sizer.horizon_ms());
+        let recently = now - sizer.horizon_ms();
         let (free, moving) = jobs.slots.free_and_moving_since(recently, bounds.needs_connections);
         let limited_ahead = sizer.limited_lookahead(moving);
         let ahead = if self.only_limited { limited_ahead } else { sizer.lookahead(moving) };
@@ -171,7 +171,7 @@ mod tests {
     use super::*;
     use crate::{
         engine::Timetable,
-        model::{Settings, Source},
+        model::{Settings, Source, at},
     };
 
     const NO_BOUNDS: Bounds = Bounds {
@@ -186,10 +186,10 @@ mod tests {
 
     /// For five free slots, after `finished` jobs that each took `job_ms`.
     fn size(finished: usize, job_ms: u64, bounds: Bounds) -> ClaimSize {
-        let jobs = Jobs::new(&Settings::read(|_| None).unwrap(), Timetable::new(Source::Cron, 0, 55_000, 0), 0);
+        let jobs = Jobs::new(&Settings::read(|_| None).unwrap(), Timetable::new(Source::Cron, at(0), 55_000, at(0)), 0);
         let mut sizer = BatchSizer::new();
         (0..finished).for_each(|_| sizer.slot_was_held(job_ms, true, false));
-        Forecast::new().size(&jobs, Load::default(), &sizer, bounds, 1000)
+        Forecast::new().size(&jobs, Load::default(), &sizer, bounds, at(1000))
     }
 
     #[test]

@@ -4,7 +4,7 @@
 //! is timed by D1's next reply: whatever the round trip does not explain, that work took.
 
 use super::Limits;
-use crate::model::Usage;
+use crate::model::{Instant, Usage};
 
 /// The most that may be computed between two replies. Heartbeats, timeouts and pauses are late by as much.
 const SLICE_MS: f64 = 1000.0;
@@ -27,7 +27,7 @@ pub struct Cpu {
     /// By the kind's place in the run's list.
     kinds: Vec<KindTime>,
     /// When the first work that has yet to be timed ended, and how long all of it is thought to have taken.
-    untimed_since: Option<u64>,
+    untimed_since: Option<Instant>,
     untimed_ms: f64,
     /// The least that a batch has spent on its way there and back.
     travel_ms: f64,
@@ -103,7 +103,7 @@ impl Cpu {
     }
 
     /// So many attempts or steps of `kind` have ended without waiting for anything.
-    pub fn computed(&mut self, kind: usize, pieces: u32, now: u64) {
+    pub fn computed(&mut self, kind: usize, pieces: u32, now: Instant) {
         let Some(kind) = self.kinds.get_mut(kind) else { return };
         kind.untimed = kind.untimed.saturating_add(pieces as usize);
         self.untimed_ms += kind.each_ms * f64::from(pieces);
@@ -112,11 +112,11 @@ impl Cpu {
 
     /// A batch has been answered. The run had let its results wait at most `linger_ms`, and the database took
     /// `duration_ms` over it. Without that figure, nothing can be learnt.
-    pub fn replied(&mut self, sent_at: u64, linger_ms: u64, duration_ms: Option<f64>, now: u64) {
-        let elapsed_ms = |since: u64| duration_ms.map(|duration_ms| now.saturating_sub(since) as f64 - duration_ms);
+    pub fn replied(&mut self, sent_at: Instant, linger_ms: u64, duration_ms: Option<f64>, now: Instant) {
+        let elapsed_ms = |since: Instant| duration_ms.map(|duration_ms| (now - since) as f64 - duration_ms);
         self.travel_ms = elapsed_ms(sent_at).map_or(self.travel_ms, |ms| ms.clamp(0.0, self.travel_ms));
         let Some(since) = self.untimed_since.take() else { return };
-        let idle_ms = sent_at.saturating_sub(since).min(linger_ms) as f64;
+        let idle_ms = (sent_at - since).min(linger_ms) as f64;
         let spent_ms = elapsed_ms(since).map(|ms| (ms - idle_ms - self.travel_ms).max(0.0));
         let pieces = self.kinds.iter().map(|kind| kind.untimed).fold(0, usize::saturating_add);
         for kind in self.kinds.iter_mut().filter(|kind| kind.untimed > 0) {
@@ -138,10 +138,10 @@ impl Cpu {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::Plan;
+    use crate::model::{Plan, at};
 
     /// Computes jobs of `job_ms` under a clock that stands still, for as long as it may. Gives how many.
-    fn slice(cpu: &mut Cpu, job_ms: u64, now: &mut u64) -> u64 {
+    fn slice(cpu: &mut Cpu, job_ms: u64, now: &mut Instant) -> u64 {
         let mut jobs = 0;
         while !cpu.must_wait(0) {
             cpu.computed(0, 1, *now);
@@ -152,10 +152,10 @@ mod tests {
         jobs
     }
 
-    fn after_a_claim() -> (Cpu, u64) {
+    fn after_a_claim() -> (Cpu, Instant) {
         let mut cpu = Cpu::new(&Limits::of(Plan::Paid), 1, 5);
-        cpu.replied(0, 0, Some(5.0), 25);
-        (cpu, 25)
+        cpu.replied(at(0), 0, Some(5.0), at(25));
+        (cpu, at(25))
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! What the scheduler tells its run, and what it is told.
 
 use super::{ClaimSize, Prepayment};
-use crate::{engine::jobs::Load, store::ledger::DatabaseTime};
+use crate::{engine::jobs::Load, model::Instant, store::ledger::DatabaseTime};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
@@ -17,17 +17,17 @@ pub enum Mode {
 pub struct Grant {
     pub mode: Mode,
     /// Claims and upkeep wait until then for the database's share.
-    pub new_work_at: u64,
+    pub new_work_at: Instant,
     /// The places of the kinds that a claim may ask for.
     pub kinds: Vec<usize>,
     pub claim: ClaimSize,
     /// When the claim is reason enough for a batch, and whether one is owed before the run stops claiming.
-    pub claim_at: Option<u64>,
+    pub claim_at: Option<Instant>,
     pub will_poll: bool,
     /// Whether even a batch of nothing but steps should carry it.
     pub polls_between_steps: bool,
     /// From when the slots are full of slow jobs, so that other runners could help.
-    pub wants_help_at: Option<u64>,
+    pub wants_help_at: Option<Instant>,
     /// How many jobs and steps have been paid for.
     pub starts: u64,
     pub allows_upkeep: bool,
@@ -38,18 +38,18 @@ pub struct Grant {
     pub allows_progress: bool,
     /// What it writes of the outbox, and from when that may have a batch to itself.
     pub load: Load,
-    pub results_at: u64,
+    pub results_at: Instant,
     pub lease_ms: u64,
     /// A run that is silent for a whole lease is taken for dead, even if it only waits for its share or for a period.
-    pub sign_of_life_at: u64,
+    pub sign_of_life_at: Instant,
     /// When time alone may change this grant.
-    pub ask_again_at: u64,
+    pub ask_again_at: Instant,
 }
 
 /// What a batch that committed has cost, and what it did.
 #[derive(Default)]
 pub struct Bill {
-    pub sent_at: u64,
+    pub sent_at: Instant,
     pub prepayment: Option<Prepayment>,
     /// `None` if its reply was lost.
     pub duration_ms: Option<f64>,
@@ -86,5 +86,5 @@ pub struct Outlook {
     pub leaves_jobs: bool,
     pub has_writes_left: bool,
     pub starts: u64,
-    pub new_work_at: u64,
+    pub new_work_at: Instant,
 }

@@ -31,7 +31,7 @@ use super::{
 };
 use crate::{
     meter::Meter,
-    model::{Claimed, Kind, Usage},
+    model::{Claimed, Instant, Kind, Usage},
     store::upkeep::RemainingWork,
 };
 use admission::Admission;
@@ -65,7 +65,7 @@ pub struct Scheduler {
     meter_version: u64,
     /// The kind of the last job that took a slot.
     last_seated: Option<usize>,
-    last_sent_at: u64,
+    last_sent_at: Instant,
     /// Whether a batch has committed. However short the run, its first batch claims.
     has_learnt: bool,
 }
@@ -85,14 +85,14 @@ impl Scheduler {
             forecast: Forecast::new(),
             isolate_allows: None,
             last_seated: None,
-            last_sent_at: 0,
+            last_sent_at: Instant::LONG_AGO,
             has_learnt: false,
         }
     }
 
     /// The batch may carry at most `most_results` with effects and as many without, and none with effects unless it
     /// `may_risk_effects`.
-    pub fn grant(&self, jobs: &Jobs, most_results: usize, may_risk_effects: bool, now: u64) -> Grant {
+    pub fn grant(&self, jobs: &Jobs, most_results: usize, may_risk_effects: bool, now: Instant) -> Grant {
         let Self { admission: Admission { budget, cpu, writes, .. }, sizer, polling, .. } = self;
         // Effects that are sent a few at a time would take more calls than the reserve has.
         let effects = if budget.allows_claims() { sizer.most_effects() } else { sizer.most_results() };
@@ -104,14 +104,13 @@ impl Scheduler {
         let may_claim = mode == Mode::Open && !kinds.is_empty();
         let claim = if may_claim { self.claim_size(jobs, load, &kinds, now) } else { ClaimSize::default() };
         let poll_at = polling.due_at(kinds.len());
-        let gap_ms = budget.gap_ms(jobs.slots.over_at(now).saturating_sub(self.last_sent_at)).max(cpu.gap_ms());
+        let gap_ms = budget.gap_ms(jobs.slots.over_at(now) - self.last_sent_at).max(cpu.gap_ms());
         // A lease is renewed when a quarter of it is spent.
         let lease_ms = gap_ms.saturating_mul(4).min(LONGEST_LEASE_MS).max(self.lease_ms);
         let last_seated_at = jobs.slots.iter().map(|execution| execution.seated_at).max();
         // From then on the connections count as stuck, and a claim asks for jobs that need none.
-        let stuck_at =
-            jobs.slots.connections_ran_out_at().map(|at| at.saturating_add(sizer.horizon_ms()).saturating_add(1));
-        let memory_at = claim.lacks_memory.then(|| now.saturating_add(MEMORY_POLL_MS));
+        let stuck_at = jobs.slots.connections_ran_out_at().map(|at| at + sizer.horizon_ms() + 1);
+        let memory_at = claim.lacks_memory.then(|| now + MEMORY_POLL_MS);
         let changes = [stuck_at, memory_at, Some(self.time.claims_until)].into_iter().flatten();
         Grant {
             mode,
@@ -128,10 +127,10 @@ impl Scheduler {
             carries_progress: writes.any_left(),
             allows_progress: writes.any_left() && budget.allows_progress() && cpu.allows_progress(),
             load,
-            results_at: self.last_sent_at.saturating_add(gap_ms),
+            results_at: self.last_sent_at + gap_ms,
             lease_ms,
-            sign_of_life_at: self.last_sent_at.saturating_add(lease_ms / 2),
-            ask_again_at: changes.filter(|at| *at > now).fold(u64::MAX, u64::min),
+            sign_of_life_at: self.last_sent_at + lease_ms / 2,
+            ask_again_at: changes.filter(|at| *at > now).fold(Instant::NEVER, Instant::min),
         }
     }
 
@@ -144,7 +143,7 @@ impl Scheduler {
     }
 
     /// Takes in a batch that has committed, once the jobs that it settled have left `jobs`.
-    pub fn learn(&mut self, bill: &Bill, remaining: &RemainingWork, jobs: &Jobs, now: u64) {
+    pub fn learn(&mut self, bill: &Bill, remaining: &RemainingWork, jobs: &Jobs, now: Instant) {
         let Admission { budget, cpu, writes, starts, .. } = &mut self.admission;
         if let (false, Some(stored)) = (self.has_learnt, &remaining.kind_usage) {
             budget.recall(stored);
@@ -180,7 +179,7 @@ impl Scheduler {
         got: (&[Claimed], &[(usize, &Kind)]),
         bill: &Bill,
         remaining: &RemainingWork,
-        now: u64,
+        now: Instant,
     ) {
         let has_more = self.forecast.learn(asked, got.0, got.1);
         if asked.fills.is_none() {
@@ -189,7 +188,7 @@ impl Scheduler {
     }
 
     /// A batch did not commit, so the time until now says nothing of the jobs that ran before it.
-    pub fn batch_failed(&mut self, now: u64) {
+    pub fn batch_failed(&mut self, now: Instant) {
         self.admission.cpu.replied(now, 0, None, now);
     }
 
@@ -208,7 +207,7 @@ impl Scheduler {
     }
 
     /// Its runner takes on nothing new from now on.
-    pub fn close(&mut self, now: u64) {
+    pub fn close(&mut self, now: Instant) {
         self.time.claims_until = self.time.claims_until.min(now);
         self.time.upkeep_until = self.time.upkeep_until.min(now);
     }
@@ -219,7 +218,7 @@ impl Scheduler {
     }
 
     #[must_use]
-    pub fn pay_for_call(&mut self, now: u64) -> bool {
+    pub fn pay_for_call(&mut self, now: Instant) -> bool {
         self.last_sent_at = now;
         self.admission.cpu.pay_for_batch();
         self.meter().take_call()
@@ -232,7 +231,7 @@ impl Scheduler {
         (budget.allows_claims() || hands_over && !budget.is_spent()) && self.meter().take_call()
     }
 
-    pub fn mode(&self, now: u64) -> Mode {
+    pub fn mode(&self, now: Instant) -> Mode {
         match self.is_open_until(self.time.claims_until, now) {
             _ if self.admission.budget.is_spent() => Mode::Closing,
             true => Mode::Open,
@@ -240,7 +239,7 @@ impl Scheduler {
         }
     }
 
-    pub fn outlook(&self, now: u64) -> Outlook {
+    pub fn outlook(&self, now: Instant) -> Outlook {
         let (admission, polling) = (&self.admission, &self.polling);
         let is_picky = admission.has_set_a_kind_aside();
         Outlook {
@@ -277,17 +276,17 @@ impl Scheduler {
     }
 
     /// Whether the run could still take on new work before `deadline`, once its share of the database allows.
-    fn is_open_until(&self, deadline: u64, now: u64) -> bool {
+    fn is_open_until(&self, deadline: Instant, now: Instant) -> bool {
         !self.has_learnt || self.admission.is_open() && now.max(self.share.free_at()) < deadline
     }
 
-    fn claimable(&self, jobs: &Jobs, now: u64) -> Vec<usize> {
-        let is_stuck = jobs.slots.connections_stuck_since(now.saturating_sub(self.sizer.horizon_ms()));
+    fn claimable(&self, jobs: &Jobs, now: Instant) -> Vec<usize> {
+        let is_stuck = jobs.slots.connections_stuck_since(now - self.sizer.horizon_ms());
         let must_wait = |kind: usize| is_stuck && self.needs_connection(kind) || self.admission.writes.must_wait(kind);
         self.admission.affordable_kinds().filter(|kind| !must_wait(*kind)).collect()
     }
 
-    fn claim_size(&self, jobs: &Jobs, load: Load, kinds: &[usize], now: u64) -> ClaimSize {
+    fn claim_size(&self, jobs: &Jobs, load: Load, kinds: &[usize], now: Instant) -> ClaimSize {
         let Admission { cpu, writes, .. } = &self.admission;
         let (handlers, computable) = self.admission.handlers(kinds, self.sizer.horizon_ms());
         let next_kind = self.forecast.batch_to_fill(jobs).map(|held| held.kind).or(self.last_seated);
@@ -304,9 +303,9 @@ impl Scheduler {
     }
 
     /// For a run that has found no more jobs.
-    fn next_poll_at(&self, remaining: &RemainingWork, now: u64) -> Option<u64> {
+    fn next_poll_at(&self, remaining: &RemainingWork, now: Instant) -> Option<Instant> {
         let wait_ms = Some(self.poll_ms).filter(|ms| *ms > 0).into_iter().chain(remaining.next_period_in_ms).min();
-        wait_ms.map(|ms| now.saturating_add(ms)).filter(|moment| *moment < self.time.claims_until)
+        wait_ms.map(|ms| now + ms).filter(|moment| *moment < self.time.claims_until)
     }
 
     fn memory(&self) -> Memory {

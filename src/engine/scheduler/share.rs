@@ -4,7 +4,7 @@
 //! transaction, and the next one pays the difference. While the bucket is empty, a claim gets nothing.
 
 use super::Bill;
-use crate::store::ledger::DatabaseTime;
+use crate::{model::Instant, store::ledger::DatabaseTime};
 
 /// Of the share of any ten seconds, this part is earned steadily. The rest is for a burst after a pause, and for
 /// batches that were on their way when the bucket ran dry.
@@ -36,7 +36,7 @@ pub struct DatabaseShare {
     job_ms: f64,
     /// What the last batch cost beyond its prepayment.
     owed_ms: f64,
-    free_at: u64,
+    free_at: Instant,
     /// How many of its claims in a row have met an empty bucket.
     refusals: u32,
 }
@@ -44,7 +44,7 @@ pub struct DatabaseShare {
 impl DatabaseShare {
     pub fn new(thousandths: u32) -> Self {
         let price = if thousandths >= 1000 { 0.0 } else { 1000.0 / (f64::from(thousandths) * STEADY_PART) };
-        Self { price, base_ms: None, job_ms: 0.0, owed_ms: 0.0, free_at: 0, refusals: 0 }
+        Self { price, base_ms: None, job_ms: 0.0, owed_ms: 0.0, free_at: Instant::LONG_AGO, refusals: 0 }
     }
 
     pub fn is_lifted(&self) -> bool {
@@ -52,7 +52,7 @@ impl DatabaseShare {
     }
 
     /// When the run may next take on new work. Heartbeats and results never wait for this.
-    pub fn free_at(&self) -> u64 {
+    pub fn free_at(&self) -> Instant {
         self.free_at
     }
 
@@ -80,7 +80,7 @@ impl DatabaseShare {
     }
 
     /// A batch has committed, and left the bucket empty for `busy_for_ms`.
-    pub fn learn(&mut self, bill: &Bill, busy_for_ms: i64, now: u64) {
+    pub fn learn(&mut self, bill: &Bill, busy_for_ms: i64, now: Instant) {
         let Some(Prepayment { for_results_ms, per_job_ms }) = bill.prepayment else { return };
         let claimed = bill.claimed.unwrap_or(0);
         let weight = bill.settled.saturating_add(bill.returned).saturating_mul(RESULT_WEIGHT).saturating_add(claimed);
@@ -100,13 +100,14 @@ impl DatabaseShare {
         // A refused claim takes the database's time too. Its run pays for that by waiting longer, and no other run does.
         let penalty_ms = f64::from(self.refusals) * self.base_ms.unwrap_or(0.0) * self.price;
         let wait_ms = (busy_for_ms as f64).max(-(BURST_MS as f64)) + self.owed_ms + penalty_ms;
-        self.free_at = now.saturating_add((wait_ms.ceil() as u64).min(LONGEST_WAIT_MS));
+        self.free_at = now + (wait_ms.ceil() as u64).min(LONGEST_WAIT_MS);
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::at;
 
     /// A quarter of the database's time, less what is kept for bursts: each millisecond costs five.
     fn share() -> DatabaseShare {
@@ -116,20 +117,20 @@ mod tests {
     fn claim(share: &mut DatabaseShare, asked: usize, claimed: usize, ms: f64, busy_for_ms: i64) {
         let prepayment = share.prepayment(0, asked);
         let bill = Bill { prepayment, claimed: Some(claimed), duration_ms: Some(ms), ..Bill::default() };
-        share.learn(&bill, busy_for_ms, 0);
+        share.learn(&bill, busy_for_ms, at(0));
     }
 
     #[test]
     fn a_batch_pays_for_the_one_before_it_and_waits_for_that() {
         let mut share = share();
         claim(&mut share, 5, 5, 400.0, -1000);
-        assert_eq!((share.payment(None).busy_ms, share.free_at()), (2000.0, 1000));
+        assert_eq!((share.payment(None).busy_ms, share.free_at().unix_ms()), (2000.0, 1000));
     }
 
     #[test]
     fn a_refused_claim_pays_nothing_and_its_run_waits_longer_each_time() {
         let mut share = share();
-        let waits = [(); 3].map(|()| (claim(&mut share, 5, 0, 4.0, 300), share.free_at()).1);
+        let waits = [(); 3].map(|()| (claim(&mut share, 5, 0, 4.0, 300), share.free_at().unix_ms()).1);
         assert_eq!((waits, share.payment(None).busy_ms), ([320, 340, 360], 0.0));
     }
 
@@ -147,6 +148,6 @@ mod tests {
     fn a_lifted_share_never_waits() {
         let mut share = DatabaseShare::new(1000);
         claim(&mut share, 5, 0, 9000.0, 9000);
-        assert_eq!((share.free_at(), share.was_refused()), (0, false));
+        assert_eq!((share.free_at().unix_ms(), share.was_refused()), (0, false));
     }
 }

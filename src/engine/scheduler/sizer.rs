@@ -1,6 +1,7 @@
 //! How fast jobs and the database are going, and so how much to claim ahead and to send at once.
 
 use super::{Bill, cpu::TRUST};
+use crate::model::Instant;
 
 /// The most jobs that a run claims ahead, or settles in one batch.
 const MOST_JOBS: usize = 5000;
@@ -56,9 +57,9 @@ impl BatchSizer {
     }
 
     /// A batch whose reply was lost teaches nothing.
-    pub fn learn(&mut self, bill: &Bill, did_upkeep: bool, now: u64) {
+    pub fn learn(&mut self, bill: &Bill, did_upkeep: bool, now: Instant) {
         let Some(ms) = bill.duration_ms else { return };
-        self.round_trip_ms = now.saturating_sub(bill.sent_at);
+        self.round_trip_ms = now - bill.sent_at;
         self.largest_safe_batch = self.largest_safe_batch.saturating_add(self.largest_safe_batch / 8).min(MOST_JOBS);
         let jobs = bill.settled.max(bill.claimed.unwrap_or(0));
         let effects = bill.effects.iter().filter(|(_, rows)| *rows > 0).count();
@@ -104,9 +105,9 @@ impl BatchSizer {
     }
 
     /// From when a job that took its slot at `taken_at` counts as slow: it waits on something besides the database.
-    pub fn slow_from(&self, taken_at: u64) -> u64 {
+    pub fn slow_from(&self, taken_at: Instant) -> Instant {
         let slow_ms = self.round_trip_ms.saturating_mul(2).max(100);
-        if self.of_all.mean_ms >= slow_ms as f64 { taken_at } else { taken_at.saturating_add(slow_ms) }
+        if self.of_all.mean_ms >= slow_ms as f64 { taken_at } else { taken_at + slow_ms }
     }
 
     /// How many jobs to claim ahead of `slots`.

@@ -3,7 +3,7 @@
 use super::{Scheduler, estimates::Demand};
 use crate::{
     engine::jobs::{Execution, FRESH_MS, Held, HoldId, Jobs, MOST_PAUSED, PermitRequest, Resumable, StopReason},
-    model::{StopCause, Usage},
+    model::{Instant, StopCause, Usage},
 };
 
 /// How long a batch handler's jobs wait for the claim that fills their batch. They must start within a second.
@@ -30,7 +30,7 @@ pub enum Permit {
 impl Scheduler {
     /// Gives a free slot to the job whose turn it is, if any can have it. A handler that has paused goes first.
     #[inline(never)]
-    pub fn fill_slot(&mut self, jobs: &mut Jobs, now: u64) -> Option<Seating> {
+    pub fn fill_slot(&mut self, jobs: &mut Jobs, now: Instant) -> Option<Seating> {
         let has_slot = jobs.slots.free() > 0 && !jobs.slots.has_suspect() && !self.is_backed_up(jobs);
         if let Some(next) = jobs.paused.next() {
             let (kind, is_stale) = (next.kind, now >= self.stale_at(next));
@@ -63,7 +63,13 @@ impl Scheduler {
     }
 
     /// Whether the next step of `execution` may work, when the slots have so many connections free.
-    pub fn permit(&mut self, execution: &Execution, request: &PermitRequest, connections: usize, now: u64) -> Permit {
+    pub fn permit(
+        &mut self,
+        execution: &Execution,
+        request: &PermitRequest,
+        connections: usize,
+        now: Instant,
+    ) -> Permit {
         let is_prepaid = !execution.stepping.has_had_permit();
         let is_beside_others = execution.stepping.steps_at_work() > 0;
         let starts_at = if is_prepaid { now } else { now.max(self.share.free_at()) };
@@ -95,7 +101,7 @@ impl Scheduler {
     }
 
     /// Steps of `execution` have begun work, or have ended it.
-    pub fn steps_changed(&mut self, execution: &Execution, now: u64) {
+    pub fn steps_changed(&mut self, execution: &Execution, now: Instant) {
         self.meter().keep_connections(execution.account, execution.connections());
         if execution.stepping.steps_at_work() == 0 {
             self.measure(execution, now);
@@ -103,7 +109,7 @@ impl Scheduler {
     }
 
     /// Frees the slot of a handler that only waits for its steps' commit.
-    pub fn pause(&mut self, jobs: &mut Jobs, id: HoldId, now: u64) {
+    pub fn pause(&mut self, jobs: &mut Jobs, id: HoldId, now: Instant) {
         let Some(mut execution) = self.vacate(jobs, id, now) else { return };
         (execution.has_paused, execution.needs_connection) = (true, false);
         self.meter().keep_connections(execution.account, 0);
@@ -111,7 +117,7 @@ impl Scheduler {
     }
 
     /// Takes out an execution that is over, and frees all that it had.
-    pub fn release(&mut self, jobs: &mut Jobs, id: HoldId, now: u64) -> Option<Execution> {
+    pub fn release(&mut self, jobs: &mut Jobs, id: HoldId, now: Instant) -> Option<Execution> {
         let mut execution = self.vacate(jobs, id, now).or_else(|| jobs.paused.remove(id))?;
         if execution.has_started() {
             self.measure(&execution, now);
@@ -122,16 +128,12 @@ impl Scheduler {
 
     /// When a result or a commit of `kind` should be written. If it `has_effects` whose cost is not yet known, other
     /// jobs wait to hear of that.
-    pub fn results_due_at(&mut self, kind: usize, has_effects: bool, now: u64) -> u64 {
-        if has_effects && self.admission.writes.expect_effects(kind) {
-            now
-        } else {
-            now.saturating_add(self.limits.linger_ms)
-        }
+    pub fn results_due_at(&mut self, kind: usize, has_effects: bool, now: Instant) -> Instant {
+        if has_effects && self.admission.writes.expect_effects(kind) { now } else { now + self.limits.linger_ms }
     }
 
     /// Has the outbox sent at once if handlers have made results and effects faster than the database takes them.
-    pub fn relieve(&mut self, jobs: &mut Jobs, now: u64) {
+    pub fn relieve(&mut self, jobs: &mut Jobs, now: Instant) {
         if self.is_backed_up(jobs) {
             jobs.outbox.send_by(now);
         }
@@ -155,7 +157,7 @@ impl Scheduler {
 
     /// Brings the jobs up to date with the meter. It stops the handlers that were refused a request, whatever they
     /// have made of that, and tells the slots how many connections they have.
-    pub fn read_meter(&mut self, jobs: &mut Jobs, now: u64) {
+    pub fn read_meter(&mut self, jobs: &mut Jobs, now: Instant) {
         let meter = self.admission.budget.meter();
         // Among several runs, each has a part. A run can always have one, which it may have to wait for.
         let part = [5, 2].get(meter.runs().saturating_sub(1)).copied().unwrap_or(1);
@@ -177,15 +179,15 @@ impl Scheduler {
     }
 
     /// The next moment at which time alone lets a job or a step move.
-    pub fn next_move_at(&self, jobs: &Jobs, now: u64) -> Option<u64> {
+    pub fn next_move_at(&self, jobs: &Jobs, now: Instant) -> Option<Instant> {
         let yields_until = jobs.prefetched.next_expiry().and(jobs.fairness.any_quick_until());
-        let fills_until = jobs.prefetched.unfilled_batch().map(|held| held.lease.confirmed_at.saturating_add(FILL_MS));
+        let fills_until = jobs.prefetched.unfilled_batch().map(|held| held.lease.confirmed_at + FILL_MS);
         let moments = [yields_until, fills_until, jobs.paused.next().map(|next| self.stale_at(next))];
         moments.into_iter().flatten().chain([self.share.free_at()]).filter(|moment| *moment > now).min()
     }
 
     /// The place of the prefetched job that should have the free slot.
-    fn next_in_line(&self, jobs: &Jobs, now: u64) -> Option<usize> {
+    fn next_in_line(&self, jobs: &Jobs, now: Instant) -> Option<usize> {
         if jobs.paused.len() >= MOST_PAUSED {
             return None;
         }
@@ -201,7 +203,7 @@ impl Scheduler {
         let (place, held) = jobs.prefetched.choose(can_start, |held| jobs.fairness.slots_contested(held.queue))?;
         let waits_to_be_alone = held.is_suspect() && (jobs.has_executions() || !jobs.outbox.is_empty());
         let is_filling = || self.forecast.batch_to_fill(jobs).is_some_and(|first| first.kind == held.kind);
-        let waits_for_batch = now < held.lease.confirmed_at.saturating_add(FILL_MS) && is_filling();
+        let waits_for_batch = now < held.lease.confirmed_at + FILL_MS && is_filling();
         let waits_for_claim = (waits_for_batch || jobs.fairness.must_yield(held, now))
             && self.polling.has_backlog
             && self.is_open_until(self.time.claims_until, now);
@@ -212,21 +214,21 @@ impl Scheduler {
         jobs.outbox.is_full() || jobs.outbox.whole().effectful >= self.sizer.most_effects().saturating_mul(2)
     }
 
-    fn seat(&self, jobs: &mut Jobs, execution: Execution, now: u64) {
+    fn seat(&self, jobs: &mut Jobs, execution: Execution, now: Instant) {
         let needs_connection = self.needs_connection(execution.kind);
         self.meter().keep_connections(execution.account, needs_connection.into());
         jobs.seat(execution, needs_connection, now);
     }
 
-    fn vacate(&mut self, jobs: &mut Jobs, id: HoldId, now: u64) -> Option<Execution> {
+    fn vacate(&mut self, jobs: &mut Jobs, id: HoldId, now: Instant) -> Option<Execution> {
         let execution = jobs.slots.vacate(id)?;
         let is_limited = execution.jobs.iter().any(|held| held.job.extras.limited);
-        self.sizer.slot_was_held(now.saturating_sub(execution.seated_at), !execution.has_paused, is_limited);
+        self.sizer.slot_was_held(now - execution.seated_at, !execution.has_paused, is_limited);
         jobs.fairness.left_slot(&execution, self.sizer.horizon_ms(), now);
         Some(execution)
     }
 
-    fn measure(&mut self, execution: &Execution, now: u64) {
+    fn measure(&mut self, execution: &Execution, now: Instant) {
         // A replay in which no step ran says nothing of what a step costs.
         let is_typical = execution.stepping.has_had_permit() || !execution.jobs.iter().any(|held| held.has_steps);
         if let Some(work) =
@@ -237,14 +239,13 @@ impl Scheduler {
     }
 
     /// A step that could be cut short starts only where a new job would, and never if it runs only once.
-    fn has_time_for(&self, request: &PermitRequest, is_first: bool, now: u64) -> bool {
+    fn has_time_for(&self, request: &PermitRequest, is_first: bool, now: Instant) -> bool {
         let needs_ms = request.timeout_ms.saturating_add(if request.only_once { MARK_MS } else { 0 });
-        now.saturating_add(needs_ms) < self.time.works_until
-            || !request.only_once && (is_first || now < self.time.claims_until)
+        now + needs_ms < self.time.works_until || !request.only_once && (is_first || now < self.time.claims_until)
     }
 
     /// When a paused handler has waited so long for a slot that another run should have its job.
-    fn stale_at(&self, resumable: &Resumable) -> u64 {
-        resumable.answered_at.max(self.share.free_at()).saturating_add(FRESH_MS)
+    fn stale_at(&self, resumable: &Resumable) -> Instant {
+        resumable.answered_at.max(self.share.free_at()) + FRESH_MS
     }
 }

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     db::Reply,
-    model::{Error, Reason, RunRequest, RunnerAnswer, Verdict},
+    model::{Error, Instant, Reason, RunRequest, RunnerAnswer, Verdict},
     store::{
         Batch, Rows,
         runners::{self, BusyRunner, NextDue, Startable},
@@ -53,17 +53,17 @@ pub struct TeamWork {
 /// When each of those is next due.
 #[derive(Clone, Copy, Default)]
 pub struct TeamDue {
-    polls_at: Option<u64>,
-    counts_at: Option<u64>,
+    polls_at: Option<Instant>,
+    counts_at: Option<Instant>,
 }
 
 impl TeamDue {
-    pub fn earliest(self) -> Option<u64> {
+    pub fn earliest(self) -> Option<Instant> {
         self.polls_at.into_iter().chain(self.counts_at).min()
     }
 
-    pub fn work(self, now: u64) -> TeamWork {
-        let is_due = |moment: Option<u64>| moment.is_some_and(|moment| now >= moment);
+    pub fn work(self, now: Instant) -> TeamWork {
+        let is_due = |moment: Option<Instant>| moment.is_some_and(|moment| now >= moment);
         TeamWork { polls: is_due(self.polls_at), counts: is_due(self.counts_at) }
     }
 }
@@ -81,18 +81,18 @@ pub struct Team {
     /// What has been asked for and not yet polled for, and what the batch in flight is polling for.
     asked: Option<RunRequest>,
     polling: Option<RunRequest>,
-    polled_at: u64,
-    due_at: Option<u64>,
+    polled_at: Instant,
+    due_at: Option<Instant>,
     /// When the run stopped claiming.
-    closed_at: Option<u64>,
+    closed_at: Option<Instant>,
     /// What runner 0 has yet to be told, the last due time that it was told, and when it may next hear of a surplus.
     to_tell: Option<RunRequest>,
-    told_due_at: u64,
-    may_tell_at: u64,
+    told_due_at: Instant,
+    may_tell_at: Instant,
     recruiting: Recruiting,
     /// Why another runner could not be reached.
     pub error: Option<String>,
-    pub rests_until: Option<u64>,
+    pub rests_until: Option<Instant>,
 }
 
 impl Team {
@@ -103,12 +103,12 @@ impl Team {
             watches: seat.number == 0,
             asked: None,
             polling: None,
-            polled_at: 0,
+            polled_at: Instant::LONG_AGO,
             due_at: None,
             closed_at: None,
             to_tell: None,
-            told_due_at: 0,
-            may_tell_at: 0,
+            told_due_at: Instant::LONG_AGO,
+            may_tell_at: Instant::LONG_AGO,
             recruiting: Recruiting::default(),
             error: None,
             rests_until: None,
@@ -124,7 +124,7 @@ impl Team {
         self.closed_at.is_none()
     }
 
-    pub fn close(&mut self, now: u64) {
+    pub fn close(&mut self, now: Instant) {
         self.closed_at.get_or_insert(now);
     }
 
@@ -138,24 +138,24 @@ impl Team {
         RunRequest::merge(RunRequest::merge(self.asked, self.polling), due)
     }
 
-    fn poll_at(&self) -> Option<u64> {
-        self.owed().filter(|_| self.is_open()).map(|request| request.at.max(self.polled_at.saturating_add(POLL_GAP_MS)))
+    fn poll_at(&self) -> Option<Instant> {
+        self.owed().filter(|_| self.is_open()).map(|request| request.at.max(self.polled_at + POLL_GAP_MS))
     }
 
     /// Whether a poll is owed so soon that ending the run for it would be a waste.
-    pub fn is_about_to_poll(&self, now: u64) -> bool {
-        self.poll_at().is_some_and(|moment| moment <= now.saturating_add(POLL_GAP_MS))
+    pub fn is_about_to_poll(&self, now: Instant) -> bool {
+        self.poll_at().is_some_and(|moment| moment <= now + POLL_GAP_MS)
     }
 
     /// It counts the jobs that others could start only once its own slots are `full_of_slow_jobs_at` some moment.
-    pub fn due_at(&self, full_of_slow_jobs_at: Option<u64>) -> TeamDue {
+    pub fn due_at(&self, full_of_slow_jobs_at: Option<Instant>) -> TeamDue {
         let may_recruit = self.watches && self.is_open() && self.seat.runners > 1;
         let counts_at = self.recruiting.next_count_at().zip(full_of_slow_jobs_at).filter(|_| may_recruit);
         TeamDue { polls_at: self.poll_at(), counts_at: counts_at.map(|(counts_at, full_at)| counts_at.max(full_at)) }
     }
 
-    pub fn hands_over_at(&self) -> Option<u64> {
-        self.closed_at.map(|moment| moment.saturating_add(HANDOVER_MS))
+    pub fn hands_over_at(&self) -> Option<Instant> {
+        self.closed_at.map(|moment| moment + HANDOVER_MS)
     }
 
     #[inline(never)]
@@ -165,7 +165,7 @@ impl Team {
         reading: Reading,
         jobs: &Jobs,
         scheduler: &Scheduler,
-        now: u64,
+        now: Instant,
     ) -> TeamRows {
         let Reading { work, load, setup, run } = reading;
         if work.polls {
@@ -204,15 +204,15 @@ impl Team {
         reply: &Reply,
         has_backlog: bool,
         jobs: &Jobs,
-        now: u64,
+        now: Instant,
     ) -> Result<(), Error> {
         let NextDue { due_in_ms, runner_ms, day_left_ms } = rows.next_due.only(reply)?;
         if self.seat.daily_ms.is_some_and(|daily_ms| runner_ms >= daily_ms) {
-            self.rests_until = Some(now.saturating_add(day_left_ms));
+            self.rests_until = Some(now + day_left_ms);
         }
         // A time that passed while the batch was on its way is no longer in the database's future.
         let missed = self.due_at.filter(|moment| *moment <= now && !(work.polls && *moment <= self.polled_at));
-        let next = due_in_ms.map(|ms| now.saturating_add_signed(ms.max(0)));
+        let next = due_in_ms.map(|ms| now.shifted(ms.max(0)));
         self.due_at = missed.filter(|_| self.watches).or(next);
         if work.polls {
             self.polling = None;
@@ -230,11 +230,11 @@ impl Team {
         Ok(())
     }
 
-    fn tell_of_work(&mut self, has_backlog: bool, now: u64) {
+    fn tell_of_work(&mut self, has_backlog: bool, now: Instant) {
         let has_surplus = !self.is_open() || has_backlog && now >= self.may_tell_at;
-        let is_news = |due_at: &u64| self.told_due_at <= now || due_at.saturating_add(POLL_GAP_MS) < self.told_due_at;
+        let is_news = |due_at: &Instant| self.told_due_at <= now || *due_at + POLL_GAP_MS < self.told_due_at;
         if has_surplus {
-            (self.to_tell, self.may_tell_at) = (Some(RunRequest::wake(now)), now.saturating_add(TELL_GAP_MS));
+            (self.to_tell, self.may_tell_at) = (Some(RunRequest::wake(now)), now + TELL_GAP_MS);
         } else if let Some(due_at) = self.due_at.filter(is_news) {
             (self.to_tell, self.told_due_at) =
                 (RunRequest::merge(self.to_tell, Some(RunRequest::wake(due_at))), due_at);
@@ -242,7 +242,7 @@ impl Team {
     }
 
     /// Hands what it owes to runner 0, once the run has been closed for a while and still has jobs to see out.
-    pub fn hand_over(&mut self, unserved: Option<RunRequest>, now: u64) -> bool {
+    pub fn hand_over(&mut self, unserved: Option<RunRequest>, now: Instant) -> bool {
         let is_time = self.hands_over_at().is_some_and(|moment| now >= moment);
         if is_time && self.watches {
             self.to_tell = RunRequest::merge(RunRequest::merge(self.to_tell, unserved), self.owed());
@@ -253,7 +253,7 @@ impl Team {
 
     /// The next request to send, and to which runner.
     #[inline(never)]
-    pub fn next_request(&mut self, scheduler: &mut Scheduler, now: u64) -> Option<(u32, RunRequest)> {
+    pub fn next_request(&mut self, scheduler: &mut Scheduler, now: Instant) -> Option<(u32, RunRequest)> {
         let help = RunRequest { reason: Reason::Help, at: now };
         if self.to_tell.is_some() && scheduler.pay_for_request(true) {
             return self.to_tell.take().map(|request| (0, request));
@@ -265,7 +265,7 @@ impl Team {
     }
 
     #[inline(never)]
-    pub fn answered(&mut self, runner: u32, answer: RunnerAnswer, now: u64) {
+    pub fn answered(&mut self, runner: u32, answer: RunnerAnswer, now: Instant) {
         if !matches!(answer, RunnerAnswer::Taken | RunnerAnswer::Untried) {
             self.recruiting.refused(runner, now);
         }

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::{sorted, store::runners::BusyRunner};
+use crate::{model::Instant, sorted, store::runners::BusyRunner};
 
 /// How soon to count again: after a wake or a refusal, while there is more to hand out, and while all are full.
 const AFTER_NEWS_MS: u64 = 200;
@@ -19,9 +19,9 @@ const MOST_COUNTED: usize = 1000;
 pub struct Recruiting {
     /// Whether there may be jobs that no runner has been called in for.
     suspects_more: bool,
-    counted_at: u64,
+    counted_at: Instant,
     gap_ms: u64,
-    refused_until: BTreeMap<u32, u64>,
+    refused_until: BTreeMap<u32, Instant>,
     /// The runners that have yet to be asked.
     pub to_ask: Vec<u32>,
 }
@@ -31,8 +31,8 @@ impl Recruiting {
         self.suspects_more = true;
     }
 
-    pub fn next_count_at(&self) -> Option<u64> {
-        self.suspects_more.then_some(self.counted_at.saturating_add(self.gap_ms))
+    pub fn next_count_at(&self) -> Option<Instant> {
+        self.suspects_more.then_some(self.counted_at + self.gap_ms)
     }
 
     /// Jobs were enqueued or came due. If every runner is full, one of them takes those when it has room.
@@ -43,8 +43,8 @@ impl Recruiting {
         }
     }
 
-    pub fn refused(&mut self, runner: u32, now: u64) {
-        self.refused_until.insert(runner, now.saturating_add(REFUSAL_MS));
+    pub fn refused(&mut self, runner: u32, now: Instant) {
+        self.refused_until.insert(runner, now + REFUSAL_MS);
         (self.suspects_more, self.gap_ms) = (true, AFTER_NEWS_MS);
     }
 
@@ -61,7 +61,7 @@ impl Recruiting {
         busy: &[BusyRunner],
         others: impl Iterator<Item = u32>,
         slots: usize,
-        now: u64,
+        now: Instant,
     ) {
         self.refused_until.retain(|_, until| now < *until);
         let held: BTreeMap<_, _> = sorted::collect(busy.iter().map(|busy| (busy.runner, busy.jobs)));

@@ -8,7 +8,7 @@ use crate::{
         scheduler::{Outlook, Scheduler},
         upkeep::Upkeep,
     },
-    model::{Error, Reason, RunRequest},
+    model::{Error, Instant, Reason, RunRequest},
 };
 
 /// A run that left a backlog without starting any of it is not followed at once, or the two might spin.
@@ -24,7 +24,7 @@ pub struct Standing<'a> {
 impl Standing<'_> {
     /// Closes a run that could not start whatever it is asked for, and hands its duties over if it lives on.
     #[inline(never)]
-    pub fn review(self, now: u64) {
+    pub fn review(self, now: Instant) {
         let has_suspect = self.jobs.slots.has_suspect();
         let can_start_anything = self.scheduler.outlook(now).can_start_anything && !has_suspect;
         if !self.upkeep.is_first() && !can_start_anything || self.team.rests_until.is_some() {
@@ -53,7 +53,7 @@ impl Standing<'_> {
     }
 
     #[inline(never)]
-    pub fn outcome(self, error: Option<&Error>, now: u64) -> RunOutcome {
+    pub fn outcome(self, error: Option<&Error>, now: Instant) -> RunOutcome {
         let (Self { team, upkeep, .. }, outlook) = (&self, self.scheduler.outlook(now));
         if let Some(error) = error {
             // The runtime rings the alarm again, with its own backoff.
@@ -64,7 +64,7 @@ impl Standing<'_> {
         let was_cut_short =
             if team.is_open() { upkeep.has_jobs_to_admit(outlook.starts) } else { self.leaves_work(&outlook) };
         let reason = if team.watches() { Reason::Wake } else { Reason::Help };
-        let at = if outlook.starts > 0 { now } else { now.saturating_add(FRUITLESS_PAUSE_MS) };
+        let at = if outlook.starts > 0 { now } else { now + FRUITLESS_PAUSE_MS };
         // Until the database's share allows work, the next run could only poll.
         let at = at.max(outlook.new_work_at);
         // When the share has kept a run from all work, runner 0 is enough to wait for it.
@@ -87,7 +87,7 @@ impl Standing<'_> {
         outlook.leaves_jobs || self.upkeep.has_jobs_to_admit(outlook.starts)
     }
 
-    fn owed_tick(&self, now: u64) -> Option<RunRequest> {
+    fn owed_tick(&self, now: Instant) -> Option<RunRequest> {
         self.upkeep.owes_tick().then_some(RunRequest { reason: Reason::Tick, at: now })
     }
 }

@@ -115,7 +115,7 @@ impl Webhook {
             key: job.idempotency_key(),
             at_most_once: job.max_attempts() == 1,
             is_retry: job.attempt() > 1,
-            deadline: job.attempt.deadline,
+            deadline: job.attempt.deadline.unix_ms(),
             runtime: &*job.attempt.runtime,
         };
         self.deliver(&delivery, transport).await
