@@ -53,6 +53,11 @@ impl Account {
         self.with(|shared| shared.balances.note_wait(self.id));
     }
 
+    /// Whether one of its requests has been refused, so that whatever its handler makes of that must not count.
+    pub(crate) fn was_refused(self) -> bool {
+        self.with(|shared| shared.balances.shortage(self.id).is_some()).unwrap_or(false)
+    }
+
     fn with<T>(self, change: impl FnOnce(&mut Shared) -> T) -> Option<T> {
         let shared = METERS.try_with(|meters| meters.try_borrow().ok()?.get(&self.meter)?.upgrade()).ok()??;
         shared.try_borrow_mut().ok().map(|mut shared| change(&mut shared))

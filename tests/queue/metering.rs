@@ -187,6 +187,23 @@ fn steps_are_measured_one_by_one_so_a_job_may_make_any_number_of_calls() {
 }
 
 #[test]
+fn a_step_that_ignores_a_refusal_is_not_stored() {
+    let (world, wire) = world_on("paid");
+    let seen = wire.clone();
+    world.set("D1Q_CONCURRENCY", 1).handle("step", move |job: Job<Needs>| {
+        let wire = seen.clone();
+        async move {
+            let is_whole = job.step("part").run(async |_| Ok(wire.spend(&job, job.payload).await.is_ok())).await?;
+            Ok(Done::new().result(&is_whole))
+        }
+    });
+    add(&world, calls(500), 1);
+    let id = world.enqueue(NewJob::new("step", &calls(600)));
+    drain(&world, &wire, 0);
+    assert_eq!(world.job(id)["result"], "true");
+}
+
+#[test]
 fn a_wide_handler_leaves_connections_for_heartbeats_and_for_another_job() {
     let (world, wire) = world_on("paid");
     let wide = add(&world, Needs { width: 12, ..fetches(12, 60_000) }, 1);

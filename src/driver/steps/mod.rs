@@ -101,9 +101,12 @@ impl Begun {
         .await
     }
 
-    /// Answers a [`Turn::Run`], unless a [`Turn::Stop`] has come since.
+    /// Answers a [`Turn::Run`], unless a [`Turn::Stop`] has come since, or the attempt has been refused a request and
+    /// is about to be stopped.
     pub fn finish(&self, outcome: Outcome) {
-        self.steps.0.replay.borrow_mut().finish(self.id, outcome);
+        if !self.steps.0.account.was_refused() {
+            self.steps.0.replay.borrow_mut().finish(self.id, outcome);
+        }
     }
 
     /// It begins as [`Interest::Now`].

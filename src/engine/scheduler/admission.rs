@@ -33,7 +33,7 @@ impl Admission {
             |kind: &Kind| if kind.wakes || *source != Source::Wake { Prospect::Unmet } else { Prospect::GivenUp };
         Self {
             budget: Budget::new(meter, kinds, *later_runs),
-            cpu: Cpu::new(limits, kinds.len(), settings.concurrency),
+            cpu: Cpu::new(limits, kinds.len()),
             writes: DailyWrites::new(settings, kinds),
             starts: 0,
             prospects: kinds.iter().map(prospect).collect(),
@@ -85,9 +85,9 @@ impl Admission {
         self.affordable_kinds().count() < self.prospects.len()
     }
 
-    /// How many handlers a claim for `kinds` could pay for, and how many of them the CPU can get through in `ms`. It
-    /// goes by the costliest kind that the run has met, or before that by the cheapest that it might meet.
-    pub fn handlers(&self, kinds: &[usize], ms: u64) -> (usize, usize) {
+    /// How many handlers a claim for `kinds` could pay for. It goes by the costliest kind that the run has met, or
+    /// before that by the cheapest that it might meet.
+    pub fn handlers(&self, kinds: &[usize]) -> usize {
         let met = || {
             kinds.iter().filter_map(|kind| match self.prospects.get(*kind)? {
                 Prospect::Like(demand) => Some((*kind, *demand)),
@@ -97,8 +97,7 @@ impl Admission {
         let cheapest = || kinds.iter().map(|kind| self.budget.fitting(*kind, Demand::default())).max();
         let fitting = met().map(|(kind, demand)| self.budget.fitting(kind, demand)).min().or_else(cheapest);
         let costliest = met().map(|(kind, demand)| self.budget.reservation(kind, demand)).fold(Usage::NONE, Usage::max);
-        let computable = met().map(|(kind, _)| self.cpu.work_within(kind, ms)).fold(usize::MAX, usize::min);
-        ((fitting.unwrap_or(0).max(1) as usize).min(self.cpu.jobs_left(costliest)), computable)
+        (fitting.unwrap_or(0).max(1) as usize).min(self.cpu.jobs_left(costliest))
     }
 
     fn can_pay(&self, kind: usize) -> bool {

@@ -14,9 +14,12 @@ const JITTER_MS: f64 = 30.0;
 const SPENT_GAP_MS: u64 = 15_000;
 /// A few quick jobs prove little, so a kind may run only this many times as many as have been timed.
 pub const TRUST: usize = 32;
+/// How many jobs may run between two replies, of kinds that have never been timed.
+const FIRST_JOBS: usize = 5;
 
 #[derive(Clone, Copy, Default)]
 struct KindTime {
+    /// No less than one of them takes, as far as is known.
     each_ms: f64,
     timed: usize,
     untimed: usize,
@@ -31,8 +34,8 @@ pub struct Cpu {
     untimed_ms: f64,
     /// The least that a batch has spent on its way there and back.
     travel_ms: f64,
-    /// How many of a kind may run before any has been timed.
-    first_jobs: usize,
+    /// Over all the work that the last reply timed.
+    mean_ms: f64,
     jobs_left: usize,
     /// How many batches the run has sent, and how many it may.
     batches: (u32, u32),
@@ -41,14 +44,14 @@ pub struct Cpu {
 }
 
 impl Cpu {
-    pub fn new(limits: &Limits, kinds: usize, first_jobs: usize) -> Self {
+    pub fn new(limits: &Limits, kinds: usize) -> Self {
         Self {
             left_ms: limits.cpu_ms as f64,
             kinds: vec![KindTime::default(); kinds],
             untimed_since: None,
             untimed_ms: 0.0,
             travel_ms: f64::MAX,
-            first_jobs,
+            mean_ms: 0.0,
             jobs_left: limits.jobs,
             batches: (0, limits.batches),
             payload_bytes_left: limits.payload_bytes,
@@ -75,7 +78,11 @@ impl Cpu {
 
     /// Whether work of `kind` has to wait for a reply to tell the time.
     pub fn must_wait(&self, kind: usize) -> bool {
-        let is_untrusted = |kind: &KindTime| kind.untimed >= kind.timed.saturating_mul(TRUST).max(self.first_jobs);
+        let of_new_kinds = || self.kinds.iter().filter(|kind| kind.timed == 0).map(|kind| kind.untimed).sum::<usize>();
+        let is_untrusted = |kind: &KindTime| match kind.timed {
+            0 => of_new_kinds() >= FIRST_JOBS,
+            timed => kind.untimed >= timed.saturating_mul(TRUST),
+        };
         self.untimed_ms >= SLICE_MS || self.kinds.get(kind).is_some_and(is_untrusted)
     }
 
@@ -84,9 +91,9 @@ impl Cpu {
         self.jobs_left.div_ceil(self.weight(requests))
     }
 
-    /// How many attempts or steps of `kind` can be computed in `ms`.
-    pub fn work_within(&self, kind: usize, ms: u64) -> usize {
-        self.kinds.get(kind).map_or(usize::MAX, |kind| (ms as f64 / kind.each_ms).ceil() as usize)
+    /// How many attempts or steps like the last ones can be computed in `ms`.
+    pub fn work_within(&self, ms: u64) -> usize {
+        (ms as f64 / self.mean_ms).ceil() as usize
     }
 
     pub fn bytes_left(&self) -> usize {
@@ -119,9 +126,15 @@ impl Cpu {
         let idle_ms = (sent_at - since).min(linger_ms) as f64;
         let spent_ms = elapsed_ms(since).map(|ms| (ms - idle_ms - self.travel_ms).max(0.0));
         let pieces = self.kinds.iter().map(|kind| kind.untimed).fold(0, usize::saturating_add);
+        let proven_ms = spent_ms.map(|ms| (ms - JITTER_MS).max(0.0));
+        self.mean_ms = proven_ms.map_or(self.mean_ms, |ms| ms / pieces as f64);
         for kind in self.kinds.iter_mut().filter(|kind| kind.untimed > 0) {
-            kind.each_ms = spent_ms.map_or(kind.each_ms, |ms| (ms - JITTER_MS).max(0.0) / pieces as f64);
-            kind.timed = kind.timed.saturating_add(std::mem::take(&mut kind.untimed));
+            let pieces = std::mem::take(&mut kind.untimed);
+            let Some(proven_ms) = proven_ms else { continue };
+            // Among other kinds, this one may have taken all of the time, unless it is known to take less.
+            let at_most_ms = proven_ms / pieces as f64;
+            kind.each_ms = if kind.timed == 0 { at_most_ms } else { at_most_ms.min(kind.each_ms).max(self.mean_ms) };
+            kind.timed = kind.timed.saturating_add(pieces);
         }
         self.left_ms -= spent_ms.unwrap_or(self.untimed_ms);
         self.untimed_ms = 0.0;
@@ -153,7 +166,7 @@ mod tests {
     }
 
     fn after_a_claim() -> (Cpu, Instant) {
-        let mut cpu = Cpu::new(&Limits::of(Plan::Paid), 1, 5);
+        let mut cpu = Cpu::new(&Limits::of(Plan::Paid), 2);
         cpu.replied(at(0), 0, Some(5.0), at(25));
         (cpu, at(25))
     }
@@ -162,6 +175,15 @@ mod tests {
     fn jobs_that_take_no_time_are_trusted_ever_more() {
         let (mut cpu, mut now) = after_a_claim();
         assert_eq!([(); 3].map(|()| slice(&mut cpu, 0, &mut now)), [5, 160, 5280]);
+    }
+
+    #[test]
+    fn a_costly_kind_does_not_look_cheap_among_the_jobs_of_another() {
+        let (mut cpu, mut now) = after_a_claim();
+        [0, 1, 1, 1, 1].into_iter().for_each(|kind| cpu.computed(kind, 1, now));
+        cpu.replied(now, 0, Some(5.0), now + 225);
+        now = now + 225;
+        assert_eq!(slice(&mut cpu, 200, &mut now), 6);
     }
 
     #[test]

@@ -288,11 +288,10 @@ impl Scheduler {
 
     fn claim_size(&self, jobs: &Jobs, load: Load, kinds: &[usize], now: Instant) -> ClaimSize {
         let Admission { cpu, writes, .. } = &self.admission;
-        let (handlers, computable) = self.admission.handlers(kinds, self.sizer.horizon_ms());
         let next_kind = self.forecast.batch_to_fill(jobs).map(|held| held.kind).or(self.last_seated);
         let bounds = Bounds {
-            handlers,
-            computable,
+            handlers: self.admission.handlers(kinds),
+            computable: cpu.work_within(self.sizer.horizon_ms()),
             jobs: writes.jobs_affordable().min(cpu.jobs_left(Usage::NONE)),
             bytes: cpu.bytes_left(),
             memory: self.memory(),
