@@ -59,7 +59,14 @@ fn imports_point_one_way() {
 }
 
 #[test]
-fn the_engine_neither_waits_nor_shares_state() {
+fn only_the_scheduler_uses_the_meter() {
+    for (path, code) in sources(Path::new("src/engine")).into_iter().filter(|(path, _)| !path.contains("scheduler")) {
+        assert!(!code.contains(" meter.") && !code.contains("meter()"), "{path} uses the meter");
+    }
+}
+
+#[test]
+fn the_engine_neither_waits_nor_has_shared_state_of_its_own() {
     for (path, code) in sources(Path::new("src/engine")) {
         for word in [".await", "Rc<", "Cell<", "Runtime"] {
             assert!(!code.contains(word), "{path} has {word}");

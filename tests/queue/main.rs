@@ -22,6 +22,7 @@ mod batches;
 mod budget;
 mod called_off_ends;
 mod checkpoints;
+mod computing;
 mod control;
 mod daily_writes;
 mod databases;

@@ -231,9 +231,9 @@ impl Scheduler {
     fn measure(&mut self, execution: &Execution, now: Instant) {
         // A replay in which no step ran says nothing of what a step costs.
         let is_typical = execution.stepping.has_had_permit() || !execution.jobs.iter().any(|held| held.has_steps);
-        if let Some(work) =
-            self.admission.budget.settle(execution.account, execution.kind, is_typical).filter(|it| !it.has_waited)
-        {
+        let Some(work) = self.admission.budget.settle(execution.account, execution.kind, is_typical) else { return };
+        // A handler can seem to wait when it only awaits its own promises, but then a deployed clock has not moved.
+        if !work.has_waited || now == execution.seated_at {
             self.admission.cpu.computed(execution.kind, work.pieces, now);
         }
     }
