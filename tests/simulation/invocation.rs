@@ -10,7 +10,12 @@ const GRACE_MS: u64 = 30_000;
 const LAST_GRACE_MS: u64 = 1000;
 
 pub fn calls_and_fetches(plan: Plan) -> (u32, u32) {
-    if plan == Plan::Free { (50, 50) } else { (1000, 10_000) }
+    (1000, if plan == Plan::Free { 50 } else { 10_000 })
+}
+
+/// The calls and fetches that one attempt or step may make.
+pub fn most_for_an_attempt(plan: Plan) -> (u32, u32) {
+    (940, calls_and_fetches(plan).1)
 }
 
 /// Its handlers are stopped after this long.

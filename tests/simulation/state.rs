@@ -152,7 +152,7 @@ impl JobRow {
     }
 
     pub fn is_suspect(&self) -> bool {
-        self.crashes > 0 || self.history.contains("suspected") && self.last_line()["suspected"] == self.progress.version
+        self.crashes > 0
     }
 
     /// Whether it was waiting for `on_failure` until its last change.

@@ -44,6 +44,8 @@ pub struct Work {
     pub started_at: u64,
     /// It has returned, or its handler has gone past it.
     pub has_ended: bool,
+    /// Its future has neither returned nor been dropped.
+    pub is_going: bool,
 }
 
 impl Record {

@@ -1,6 +1,6 @@
 //! The simulator is only as good as the faults that its world really delivers.
 
-use d1q::{NewJob, db::Fault, sql};
+use d1q::{NewJob, Runtime, db::Database, db::Fault, sql};
 use serde_json::json;
 
 use crate::support::{Delivery, START_MS, World, errors};
@@ -30,8 +30,7 @@ fn a_late_call_lands_after_its_caller_got_an_error() {
     world.sql("CREATE TABLE t (n)");
     world.script([Delivery::Late { error: errors::CONNECTION_LOST, after_ms: 50 }]);
     let host = world.host();
-    let call =
-        world.spawn(async move { d1q::db::Database::batch(&*host, &[sql("INSERT INTO t VALUES (?)").bind(1)]).await });
+    let call = world.spawn(async move { host.batch(&[sql("INSERT INTO t VALUES (?)").bind(1)]).await });
     assert_eq!(world.finish(&call).unwrap().unwrap_err(), errors::CONNECTION_LOST);
     assert_eq!(world.value("SELECT count(*) FROM t"), 0);
     world.advance(50);
@@ -43,9 +42,8 @@ fn a_batch_takes_the_time_that_it_reports_and_holds_up_the_next() {
     let world = World::new();
     world.sql("CREATE TABLE t (n)");
     world.server.row_ms.set(10.0);
-    let calls = [world.host(), world.host()].map(|host| {
-        world.spawn(async move { d1q::db::Database::batch(&*host, &[sql("INSERT INTO t VALUES (1), (2)")]).await })
-    });
+    let calls = [world.host(), world.host()]
+        .map(|host| world.spawn(async move { host.batch(&[sql("INSERT INTO t VALUES (1), (2)")]).await }));
     assert_eq!(calls.map(|call| world.finish(&call).unwrap().unwrap().duration_ms), [20.0, 20.0]);
     assert_eq!(world.now() - START_MS, 42);
 }
@@ -68,4 +66,19 @@ fn a_restore_rewinds_rows_and_ids() {
     world.restore(&snapshot);
     assert_eq!(world.job(first), row);
     assert_eq!(world.enqueue(sleep_job(0)), second);
+}
+
+#[test]
+fn a_clock_stands_still_while_its_invocation_computes_and_only_io_puts_it_right() {
+    let world = World::new();
+    let (host, executor) = (world.host(), world.executor.clone());
+    let run = world.spawn(async move {
+        executor.compute(500);
+        let after_computing = host.now_ms();
+        host.sleep(100).await;
+        let after_a_timer = host.now_ms();
+        host.batch(&[sql("SELECT 1")]).await.unwrap();
+        [after_computing, after_a_timer, host.now_ms()].map(|now| now - START_MS)
+    });
+    assert_eq!((world.finish(&run), run.task.cpu.used_ms()), (Some([0, 100, 502]), 500));
 }

@@ -11,15 +11,17 @@ use std::{
 
 use futures::{FutureExt, future::LocalBoxFuture};
 
-use super::Clock;
+use super::{Clock, Cpu};
 
 /// Polls tasks on one thread, oldest first, and jumps the clock whenever all of them wait.
 pub struct Executor {
     pub clock: Rc<Clock>,
     tasks: RefCell<Vec<Rc<Task>>>,
+    cpu: RefCell<Rc<Cpu>>,
 }
 
 pub struct Task {
+    pub cpu: Rc<Cpu>,
     future: RefCell<Option<LocalBoxFuture<'static, ()>>>,
     woken: Arc<Woken>,
     has_ended: Cell<bool>,
@@ -43,11 +45,22 @@ pub fn die() -> ! {
 
 impl Executor {
     pub fn new(clock: Rc<Clock>) -> Rc<Self> {
-        Rc::new(Self { clock, tasks: RefCell::default() })
+        Rc::new(Self { cpu: Cpu::new(clock.clone()).into(), clock, tasks: RefCell::default() })
+    }
+
+    /// That of the task which is being polled.
+    pub fn cpu(&self) -> Rc<Cpu> {
+        self.cpu.borrow().clone()
+    }
+
+    /// For a handler to call: it burns `ms` of CPU, which the world's clock sees and its own invocation's does not.
+    pub fn compute(&self, ms: u64) {
+        self.cpu().compute(ms);
     }
 
     pub fn spawn(&self, future: impl Future<Output = ()> + 'static) -> Rc<Task> {
         let task = Rc::new(Task {
+            cpu: Cpu::new(self.clock.clone()),
             future: RefCell::new(Some(future.boxed_local())),
             woken: Arc::new(Woken(true.into())),
             has_ended: false.into(),
@@ -67,7 +80,11 @@ impl Executor {
     pub fn run_until(&self, limit: u64, mut is_done: impl FnMut() -> bool) -> bool {
         while !is_done() {
             match self.next_ready() {
-                Some(task) => task.poll(),
+                Some(task) => {
+                    let outside = self.cpu.replace(task.cpu.clone());
+                    task.poll();
+                    self.cpu.replace(outside);
+                }
                 None if self.clock.ring_next(limit) => {}
                 None => return false,
             }

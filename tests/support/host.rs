@@ -28,11 +28,11 @@ pub struct Host {
 
 impl Runtime for Host {
     fn now_ms(&self) -> u64 {
-        self.server.executor.clock.now().saturating_add_signed(self.skew_ms.get())
+        self.server.executor.cpu().now().saturating_add_signed(self.skew_ms.get())
     }
 
     fn sleep(&self, ms: u64) -> LocalBoxFuture<'static, ()> {
-        self.server.executor.clock.sleep(ms).boxed_local()
+        self.server.executor.cpu().sleep(ms).boxed_local()
     }
 
     fn random(&self) -> u64 {

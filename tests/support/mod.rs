@@ -4,6 +4,7 @@
 #![allow(dead_code, unused_imports)]
 
 mod clock;
+mod cpu;
 mod delivery;
 mod deployment;
 mod executor;
@@ -16,6 +17,7 @@ mod sqlite;
 mod world;
 
 pub use clock::{Clock, DAY_MS, HOUR_MS, MINUTE_MS, START_MS};
+pub use cpu::Cpu;
 pub use delivery::{Delivery, errors};
 pub use deployment::Deployment;
 pub use executor::{Executor, Task, die};

@@ -186,7 +186,7 @@ struct Binding(Rc<Namespace>, Box<dyn Fn()>);
 impl Runners for Binding {
     fn ask<'a>(&'a self, name: &'a str, message: &'a str) -> LocalBoxFuture<'a, Result<String, String>> {
         self.1();
-        self.0.ask(name, message.into()).boxed_local()
+        self.0.ask(name, message.into()).inspect(|_| self.0.executor.cpu().catch_up()).boxed_local()
     }
 }
 

@@ -60,6 +60,12 @@ impl Server {
     }
 
     pub async fn call(self: &Rc<Self>, host: usize, statements: &[Statement]) -> Answer {
+        let answer = self.deliver(host, statements).await;
+        self.executor.cpu().catch_up();
+        answer
+    }
+
+    async fn deliver(self: &Rc<Self>, host: usize, statements: &[Statement]) -> Answer {
         let (clock, latency_ms) = (&self.executor.clock, self.latency_ms.get());
         let number = self.calls.borrow().len() + 1;
         let call = Rc::new(Call { number, host, sent_at: clock.now(), statements: statements.to_vec() });

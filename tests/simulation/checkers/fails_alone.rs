@@ -2,14 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use d1q::Plan;
-
-use super::{Verdict, honest::AMPLE_FREE_CALLS};
+use super::Verdict;
 use crate::{
     record::{Attempt, Ending, Event, Record, Writes},
     state::JobRow,
-    steps::Work,
-    workloads::handler::{Act, OUTSIDE},
+    workloads::handler::OUTSIDE,
 };
 
 const DEATHS_BEFORE_GIVING_UP: usize = 6;
@@ -47,17 +44,8 @@ fn follows(job: &JobRow, attempt: &Attempt, record: &Record) -> bool {
     let are_shared = matches!(attempt.ending, Ending::Done(Writes { are_shared: true, .. }));
     let mut sharing = record.batch_of(attempt).filter(|other| are_shared || other.number == attempt.number);
     let was_edited = sharing.any(|it| record.was_edited_during(it.job, it.run));
-    // The search for another job's bad effects can take the last of a Free run's calls.
-    let run = &record.runs[&attempt.run];
-    let is_spent = run.plan == Plan::Free && run.calls + run.kept_for_requests() >= AMPLE_FREE_CALLS;
-    let is_bad_step = |work: &&Work| matches!(work.act, Act::BadSql | Act::Unsendable);
-    let had_no_calls = is_spent
-        && (record.attempts.iter().any(|other| other.run == attempt.run && other.ending == Ending::Spoiled)
-            || record.works.iter().filter(is_bad_step).any(|work| record.attempts[work.attempt].run == attempt.run));
-    // A run whose calls end the search blames effects that have drawn an "internal error" twice.
-    let may_be_blamed = trouble.suspicious_errors > 0
-        || trouble.transient_errors >= if is_spent { 2 } else { TRANSIENT_ERRORS_BEFORE_BLAME };
-    let has_excuse = was_edited || had_no_calls || !run.is_untroubled();
+    let may_be_blamed = trouble.suspicious_errors > 0 || trouble.transient_errors >= TRANSIENT_ERRORS_BEFORE_BLAME;
+    let has_excuse = was_edited || !record.runs[&attempt.run].is_untroubled();
     match attempt.ending {
         // Its outcome could not be written, and it may not start again.
         _ if attempt.is_unrepeatable && job.is("unknown") && has_excuse => true,

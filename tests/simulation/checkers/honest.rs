@@ -2,15 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use d1q::{Error, Plan};
+use d1q::Error;
 
 use super::Verdict;
 use crate::record::{Event, Record, Trouble};
 
 /// A run must outlive this many errors of the sort that a replay mends.
 const BEARABLE_ERRORS: u32 = 4;
-/// Past this many calls, a Free run may have too few left to find out.
-pub const AMPLE_FREE_CALLS: u32 = 48;
 
 /// No write lands after a later one of its run, or on top of a restore that undid one which the run had seen.
 pub fn writes_land_in_order() -> impl FnMut(&Event, &Record) -> Verdict {
@@ -76,7 +74,6 @@ pub fn errors_have_a_cause(event: &Event, record: &Record) -> Verdict {
     let errors = transient_errors + unsendable_batches;
     let is_bearable = seen.trouble == Trouble { transient_errors, unsendable_batches, ..Trouble::default() }
         && transient_errors <= BEARABLE_ERRORS
-        && (errors == 0 || seen.plan == Plan::Paid || seen.calls + seen.kept_for_requests() <= AMPLE_FREE_CALLS)
         // The pauses between many errors can use up the 30 seconds of a run from `wake`.
         && (errors == 0 || !seen.is_wake || record.now < seen.began_at + 29_000);
     let has_cause = match error {

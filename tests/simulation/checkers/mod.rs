@@ -78,6 +78,7 @@ pub fn all() -> Vec<(&'static str, Checker)> {
         left_to_finish::no_start_goes_unrecorded,
         left_to_finish::wakes_leave_long_jobs_alone,
         within_limits::runs_keep_to_their_plan,
+        within_limits::slots_bound_work,
         queues::paused_queues_start_nothing,
         queues::no_more_run_than_max_running,
         queues::no_period_starts_more_than_its_rate,

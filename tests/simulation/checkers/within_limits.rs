@@ -19,10 +19,24 @@ pub fn runs_keep_to_their_plan(event: &Event, record: &Record) -> Verdict {
     let run = &record.runs[&id];
     let (calls, fetches) = invocation::calls_and_fetches(run.plan);
     require!(run.calls + run.requests <= calls && run.fetches <= fetches, "run {id} has overspent: {run:?}");
-    let slots: BTreeSet<_> = record.running_in(id).map(Attempt::slot).collect();
-    require!(slots.len() <= run.concurrency, "run {id} has more than {} handlers going", run.concurrency);
-
     let is_in_time = record.now <= run.began_at + invocation::life_ms(run.is_wake);
     require!(is_in_time || !run.is_alive || run.trouble.was_delayed, "run {id} has outlived its invocation");
+    Ok(())
+}
+
+/// A handler with steps needs a slot to start in, and then only while one of them is at work.
+pub fn slots_bound_work(event: &Event, record: &Record) -> Verdict {
+    let starting = match *event {
+        Event::Started(attempt) => attempt,
+        Event::Worked(work) => &record.attempts[work.attempt],
+        _ => return Ok(()),
+    };
+    let is_at_work = |attempt: &&Attempt| {
+        !record.plays.contains_key(&attempt.number)
+            || record.works.iter().any(|work| work.attempt == attempt.number && work.is_going)
+    };
+    let slots: BTreeSet<_> = record.running_in(starting.run).filter(is_at_work).map(Attempt::slot).collect();
+    let most = record.runs[&starting.run].concurrency;
+    require!(slots.len() <= most, "run {} has more than {most} handlers at work", starting.run);
     Ok(())
 }

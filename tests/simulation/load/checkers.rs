@@ -103,13 +103,13 @@ fn invocations_keep_to_their_plan(diary: &Diary, _: &[Row]) -> Verdict {
 
 fn slots_count_deaf_handlers(diary: &Diary, _: &[Row]) -> Verdict {
     let starts = diary.starts.borrow();
-    let run = |start: &Start| (start.invocation, diary.mix.jobs[start.job].database);
     for (place, start) in starts.iter().enumerate() {
-        let mut busy = starts[..place].iter().filter(|other| other.busy_until > start.at);
-        let taken = busy.clone().filter(|other| run(other) == run(start)).count();
-        require!(taken < diary.mix.concurrency, "{start:?} began with {taken} slots taken");
-        let twin = busy.find(|other| other.job == start.job);
+        require!(start.slots_taken < diary.mix.concurrency, "{start:?} began with every slot taken");
+        let twin = starts[..place].iter().find(|other| other.job == start.job && other.busy_until > start.at);
         require!(twin.is_none(), "{start:?} began beside {twin:?}");
+    }
+    for step in diary.steps.borrow().iter() {
+        require!(step.slots_taken < diary.mix.concurrency, "{step:?} began with every slot taken");
     }
     Ok(())
 }
@@ -128,9 +128,8 @@ fn every_start_is_accounted_for(diary: &Diary, rows: &[Row]) -> Verdict {
 }
 
 fn jobs_finish_or_their_kind_is_refused(diary: &Diary, rows: &[Row]) -> Verdict {
-    let (calls, fetches) = invocation::calls_and_fetches(diary.mix.plan);
-    // A run needs calls of its own, but not half of them.
-    let may_be_refused = |kind: &&KindOfJob| kind.calls > calls / 2 || kind.fetches > fetches * 9 / 10;
+    let (calls, fetches) = invocation::most_for_an_attempt(diary.mix.plan);
+    let may_be_refused = |kind: &&KindOfJob| kind.calls > calls || kind.fetches > fetches;
     if let Some(error) = diary.invocations.borrow().iter().find_map(|invocation| invocation.error.as_ref()) {
         let first = if let Error::InDatabases(errors) = error { &errors[0].1 } else { error };
         let is_named = |kind: &KindOfJob| matches!(first, Error::Configuration(text) if text.contains(&kind.name));

@@ -46,8 +46,10 @@ pub struct Start {
     pub invocation: usize,
     pub at: u64,
     pub stopped_at: Option<u64>,
-    /// Until when it takes a slot.
+    /// Until when its handler goes on.
     pub busy_until: u64,
+    /// How many of its run's slots other work had as it began.
+    pub slots_taken: usize,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -72,13 +74,7 @@ impl Diary {
         let kind = &self.mix.kinds[work.kind];
         let ms = if self.starts.borrow().iter().any(|start| start.job == number) { work.ms.1 } else { work.ms.0 };
         let works_until = self.charge(invocation, kind.calls, kind.fetches);
-        self.starts.borrow_mut().push(Start {
-            job: number,
-            invocation,
-            at: now,
-            stopped_at: None,
-            busy_until: now + ms,
-        });
+        self.begin(invocation, number, now + ms);
 
         let (diary, returns_at) = (self.clone(), if kind.is_deaf { now + ms } else { now });
         if kind.is_deaf {
@@ -91,6 +87,23 @@ impl Diary {
         });
         job.sleep(Duration::from_millis(ms)).await;
         Ok(Done::new())
+    }
+
+    pub fn begin(&self, invocation: usize, job: usize, busy_until: u64) {
+        let (at, slots_taken) = (self.clock.now(), self.slots_taken(invocation, job));
+        self.starts.borrow_mut().push(Start { job, invocation, at, stopped_at: None, busy_until, slots_taken });
+    }
+
+    /// By the other jobs of the run that has `job`. One with steps takes a slot only while a step is at work.
+    pub fn slots_taken(&self, invocation: usize, job: usize) -> usize {
+        let (now, jobs, steps) = (self.clock.now(), &self.mix.jobs, self.steps.borrow());
+        let is_at_work = |(place, other): &(usize, &Start)| {
+            other.busy_until > now
+                && (other.invocation, jobs[other.job].database) == (invocation, jobs[job].database)
+                && other.job != job
+                && (jobs[other.job].stages.is_none() || steps.iter().any(|it| it.start == *place && it.ends_at > now))
+        };
+        self.starts.borrow().iter().enumerate().filter(is_at_work).count()
     }
 
     /// Gives the end of the invocation's working time.

@@ -7,7 +7,7 @@ use futures::future::try_join_all;
 
 use super::{
     checkers::Row,
-    diary::{Diary, Payload, Start},
+    diary::{Diary, Payload},
     mix::Stages,
 };
 use crate::checkers::Verdict;
@@ -22,9 +22,10 @@ pub struct StepStart {
     key: String,
     invocation: usize,
     at: u64,
-    ends_at: u64,
+    pub ends_at: u64,
     /// The place of its handler's start in the diary.
-    start: usize,
+    pub start: usize,
+    pub slots_taken: usize,
 }
 
 /// Notes when a handler leaves its slot, which it does without a word when it waits.
@@ -38,13 +39,14 @@ impl Drop for Seat {
 
 pub async fn work(diary: Rc<Diary>, invocation: usize, job: Job<Payload>, stages: Stages) -> Outcome {
     let (number, start) = (job.payload.job, diary.starts.borrow().len());
-    let (kind, at) = (diary.kind_of(number), diary.clock.now());
-    diary.starts.borrow_mut().push(Start { job: number, invocation, at, stopped_at: None, busy_until: u64::MAX });
+    let kind = diary.kind_of(number);
+    diary.begin(invocation, number, u64::MAX);
     let _seat = Seat(diary.clone(), start);
     let work = async |attempt: d1q::StepAttempt| {
         diary.charge(invocation, kind.calls, kind.fetches);
-        let (at, key) = (diary.clock.now(), attempt.key);
-        diary.steps.borrow_mut().push(StepStart { job: number, key, invocation, at, ends_at: at + stages.ms, start });
+        let (at, key, slots_taken) = (diary.clock.now(), attempt.key, diary.slots_taken(invocation, number));
+        let ends_at = at + stages.ms;
+        diary.steps.borrow_mut().push(StepStart { job: number, key, invocation, at, ends_at, start, slots_taken });
         job.sleep(Duration::from_millis(stages.ms)).await;
         Ok::<_, Failure>(())
     };

@@ -68,11 +68,6 @@ impl RunRecord {
         self.began_at + invocation::working_ms(self.is_wake)
     }
 
-    /// A runner keeps one call for its last request.
-    pub fn kept_for_requests(&self) -> u32 {
-        self.requests + u32::from(self.runner.is_some())
-    }
-
     pub fn is_untroubled(&self) -> bool {
         self.trouble == Trouble::default()
     }

@@ -32,6 +32,15 @@ struct Player<'a> {
     counts: RefCell<BTreeMap<String, u32>>,
 }
 
+/// Notes when a step's work is over, however that comes.
+struct Going<'a>(&'a Witness, usize);
+
+impl Drop for Going<'_> {
+    fn drop(&mut self) {
+        self.0.record().works[self.1].is_going = false;
+    }
+}
+
 pub async fn play(witness: &Rc<Witness>, job: &Job<Payload>, started: Started, works_outside: bool) -> Outcome {
     let (script, attempt) = (job.payload.script.as_ref().unwrap(), started.number);
     witness.record().plays.insert(attempt, Play::default());
@@ -112,6 +121,7 @@ impl Player<'_> {
 
     async fn work(&self, name: &StepName, path: &str, step: StepAttempt, act: Act, ms: u64, tries: u32) -> Outcome {
         let number = self.begin_work(name, path, step.key, act, self.works_outside && tries == 1);
+        let _going = Going(self.witness, number);
         if ms > 0 {
             self.job.sleep(Duration::from_millis(ms)).await;
         }
@@ -145,7 +155,7 @@ impl Player<'_> {
             charge(&mut record, run);
         }
         let (number, name, path, started_at) = (record.works.len(), name.clone(), path.into(), record.now);
-        let work = Work { attempt, name, path, key, act, runs_only_once, started_at, has_ended: false };
+        let work = Work { attempt, name, path, key, act, runs_only_once, started_at, has_ended: false, is_going: true };
         record.works.push(work.clone());
         record.count("steps started");
         drop(record);
