@@ -8,6 +8,7 @@
 //! ```
 
 pub mod bad_effects;
+mod bisection;
 mod conclusions;
 mod execution;
 mod fairness;
@@ -16,7 +17,6 @@ mod losses;
 mod outbox;
 mod paused;
 mod prefetched;
-mod search;
 mod settlement;
 mod slots;
 mod stepping;
@@ -123,9 +123,9 @@ impl Jobs {
         executing.chain(self.prefetched.iter_mut()).chain(self.outbox.iter_mut())
     }
 
-    /// The kind of each job that has started and is not yet written.
-    pub fn started_kinds(&self) -> impl Iterator<Item = usize> {
-        self.executing().chain(self.outbox.left_behind(Load::default())).map(|held| held.kind)
+    /// The jobs that have started and are not yet written.
+    pub fn started(&self) -> impl Iterator<Item = &Held> {
+        self.executing().chain(self.outbox.left_behind(Load::default()))
     }
 
     #[inline(never)]
