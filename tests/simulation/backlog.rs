@@ -18,8 +18,6 @@ const DAILY_WRITES: u32 = 10_000;
 const TICKS: u32 = 4;
 /// A job that comes due is read once, in case it should overtake. These first ticks do that, so their reads are free.
 const SEARCHING_TICKS: u32 = 2;
-/// A search that meets a flood of urgent jobs leaves the rest to a later tick, which may read this much for each.
-const READS_TO_SEARCH_A_JOB: u64 = 8;
 /// A tick's own cost is about that of this many jobs.
 const JOBS_TO_A_TICK: u64 = 5;
 /// The larger backlog may cost this many times as much for each job, since its ticks need not go the same way.
@@ -148,18 +146,15 @@ impl Backlogs {
             let reply = answer.as_ref().unwrap();
             bill.update(|(read, written)| (read + reply.rows_read, written + reply.rows_written));
         });
-        let searched = || world.value("SELECT coalesce(max(searched_id), 0) FROM d1q_totals").as_u64().unwrap();
-        let (mut jobs, mut searched_early) = (0, 0);
+        let mut jobs = 0;
         for tick in 0..TICKS {
             if tick == SEARCHING_TICKS {
                 rows.update(|(_, written)| (0, written));
-                searched_early = searched();
             }
             fill(2, "kind", "'sleep'");
             jobs += if backlog.wakes { world.wake() } else { world.tick() }.unwrap().succeeded;
             world.advance(60_000);
         }
-        let searching = searched().saturating_sub(searched_early) * READS_TO_SEARCH_A_JOB;
-        Cost { jobs, rows_read: rows.get().0.saturating_sub(searching), rows_written: rows.get().1 }
+        Cost { jobs, rows_read: rows.get().0, rows_written: rows.get().1 }
     }
 }

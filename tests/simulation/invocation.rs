@@ -9,6 +9,12 @@ const GRACE_MS: u64 = 30_000;
 /// How far that may reach past the invocation's working time.
 const LAST_GRACE_MS: u64 = 1000;
 
+/// A run claims nothing more once it has only so many calls left.
+pub const RESERVE: u32 = 150;
+/// The requests that can wait for their headers at once.
+pub const CONNECTIONS: usize = 6;
+pub const CPU_MS: u64 = 30_000;
+
 pub fn calls_and_fetches(plan: Plan) -> (u32, u32) {
     (1000, if plan == Plan::Free { 50 } else { 10_000 })
 }

@@ -5,11 +5,12 @@ use std::{
     rc::Rc,
 };
 
-use d1q::{Plan, Queue, Report};
+use d1q::{Plan, Queue, Report, db::Database};
 use serde_json::Value as Json;
 
 use crate::{
     record::RunRecord,
+    subrequests::{Binding, Subrequests},
     support::{Deployment, Host, Namespace, OnEnd, Worker},
     witness::Witness,
     workloads::Workload,
@@ -47,25 +48,38 @@ impl Invoker {
         let skew_ms = host.skew_ms.get();
         witness.tell(|| format!("run {id} begins: {variables:?}, wake {is_wake}, runner {runner:?}, skew {skew_ms}"));
         let (fresh, runner) = (RunRecord::new(witness.record().now), runner.map(Into::into));
-        witness.record().runs.insert(id, RunRecord { plan, is_wake, runner, concurrency, run_ms, poll_ms, ..fresh });
+        let subrequests = Subrequests::new(plan);
+        let run = RunRecord {
+            plan,
+            is_wake,
+            runner,
+            concurrency,
+            run_ms,
+            poll_ms,
+            subrequests: subrequests.clone(),
+            ..fresh
+        };
+        witness.record().runs.insert(id, run);
         witness.record().count("runs");
-        let (mut queue, life) = (self.queue_on(host), Life { witness: witness.clone(), run: id });
+        let database = Rc::new(Binding(subrequests.clone(), host.clone()));
+        let (mut queue, life) = (self.queue_through(database, host), Life { witness, run: id });
         if let Some(runners) = runners {
-            queue = runners.bind(queue, move || witness.record().run_mut(id).requests += 1);
+            queue = runners.bind(queue, move || subrequests.count(1, 0));
         }
         (queue, life)
     }
 
-    fn queue_on(&self, host: Rc<Host>) -> Queue {
+    fn queue_through(&self, database: Rc<dyn Database>, host: Rc<Host>) -> Queue {
         let id = host.id;
         let register = |queue, workload: &Rc<dyn Workload>| workload.register(queue, &self.witness, id);
-        self.workloads.iter().fold(self.deployment.queue_on(host), register)
+        self.workloads.iter().fold(self.deployment.queue_through(database, host), register)
     }
 }
 
 impl Worker for Rc<Invoker> {
     fn for_request(&self) -> Queue {
-        self.queue_on(self.deployment.host())
+        let host = self.deployment.host();
+        self.queue_through(host.clone(), host)
     }
 
     fn for_alarm(&self, runner: &str, namespace: &Rc<Namespace>) -> (Queue, OnEnd) {

@@ -151,6 +151,11 @@ impl JobRow {
         self.last_line()["interrupted"] == true
     }
 
+    /// Whether that line says what its next attempt needs of calls and fetches.
+    pub fn has_needs(&self) -> bool {
+        self.last_line()["needs"].is_object()
+    }
+
     pub fn is_suspect(&self) -> bool {
         self.crashes > 0
     }

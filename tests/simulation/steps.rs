@@ -1,9 +1,10 @@
 //! Steps and events as the checkers see them: their rows, and what handlers did and were told.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, rc::Rc};
 
 use crate::{
     record::Record,
+    requests::Tab,
     state::{JobRow, State},
     support::Sqlite,
     workloads::handler::Act,
@@ -42,6 +43,7 @@ pub struct Work {
     pub act: Act,
     pub runs_only_once: bool,
     pub started_at: u64,
+    pub tab: Rc<Tab>,
     /// It has returned, or its handler has gone past it.
     pub has_ended: bool,
     /// Its future has neither returned nor been dropped.

@@ -81,23 +81,26 @@ impl Scene {
             has_on_failure: random.u32(..4) == 0,
             reports_progress: random.u32(..4) == 0,
             outside: Outside {
-                calls: pick(&mut random, &[0, 1, 1, 1, 4, 20]),
-                fetches: pick(&mut random, &[0, 1, 1, 1, 7, 45]),
+                declared: (random.u32(..3) > 0)
+                    .then(|| (pick(&mut random, &[0, 1, 1, 1, 4, 20, 400]), pick(&mut random, &[0, 1, 1, 1, 7, 45]))),
                 wakes: random.u32(..6) > 0,
             },
+            row_ms: pick(&mut random, &[0.0, 0.0, 0.0, 0.2]),
+            share: pick(&mut random, &[0.01, 0.03, 0.33]),
         };
         world.set("D1Q_LEASE_MS", setup.lease_ms).set("D1Q_BACKOFF_MS", setup.backoff_ms);
         world.set("D1Q_KEEP_MS", setup.keep_ms).server.latency_ms.set(setup.latency_ms);
+        world.set("D1Q_DATABASE_SHARE", setup.share).server.row_ms.set(setup.row_ms);
         if let Some(rows) = setup.daily_writes {
             world.set("D1Q_DAILY_WRITES", rows);
         }
 
-        let witness = Witness::new(sqlite, world.clock.clone(), setup, tells_story);
+        let witness = Witness::new(sqlite, world.executor.clone(), setup, tells_story);
         witness.tell(|| format!("{setup:?}"));
         let observer = witness.clone();
         world.after_batch(move |call, answer| match answer {
             Ok(reply) => {
-                observer.record().rows_just_written = reply.rows_written;
+                observer.record().bill(reply);
                 observer.landed(call);
             }
             Err(error) => observer.tell(|| format!("run {}'s call {} is rejected: {error}", call.host, call.number)),

@@ -11,13 +11,15 @@ use crate::{
     checkers::{self, Checker},
     invocation,
     record::{Attempt, Ending, Event, Record, Role, Setup},
+    requests::Refusal,
     state::{Holder, JobRow, State},
     story,
-    support::{Call, Clock, START_MS, Sqlite, die},
+    support::{Call, Clock, Executor, START_MS, Sqlite, die},
 };
 
 pub struct Witness {
     pub sqlite: Rc<Sqlite>,
+    pub executor: Rc<Executor>,
     clock: Rc<Clock>,
     record: RefCell<Record>,
     checkers: RefCell<Vec<(&'static str, Checker)>>,
@@ -27,11 +29,12 @@ pub struct Witness {
 }
 
 impl Witness {
-    pub fn new(sqlite: Rc<Sqlite>, clock: Rc<Clock>, setup: Setup, tells_story: bool) -> Rc<Self> {
+    pub fn new(sqlite: Rc<Sqlite>, executor: Rc<Executor>, setup: Setup, tells_story: bool) -> Rc<Self> {
         let (record, checkers) = (Record::new(setup).into(), checkers::all().into());
         Rc::new(Self {
             sqlite,
-            clock,
+            clock: executor.clock.clone(),
+            executor,
             record,
             checkers,
             violation: None.into(),
@@ -82,6 +85,8 @@ impl Witness {
         let mut record = self.record();
         if record.state.has_moved_from(&before) {
             record.state.last_write.insert(call.host, call.number);
+            let run = record.run_mut(call.host);
+            run.failing_since.take_if(|_| !run.unheard.contains(&call.number));
         }
         let mut counted: Vec<_> =
             record.state.settled_since(&before).map(|(_, old, job)| ending_name(old, job)).collect();
@@ -138,6 +143,7 @@ impl Witness {
             has_script,
             started_at: record.now,
             is_unrepeatable: works_outside && job.max_attempts() == 1 && role != Role::OnFailure && !has_script,
+            tab: if let Role::Joins(first) = role { record.attempts[first].tab.clone() } else { Rc::default() },
             ending: Ending::Running,
             lingers_until: 0,
         };
@@ -198,6 +204,11 @@ impl Drop for Started {
         let ending = self.ending.take().unwrap_or(Ending::Stopped { timed_out });
         self.witness.tell(|| format!("attempt {} ends: {ending:?}", self.number));
         let mut record = self.witness.record();
+        match record.refusal_of(&record.attempts[self.number]) {
+            Some(Refusal::Short) => record.count("attempts that ran short"),
+            Some(Refusal::Greedy) => record.count("attempts that were greedy"),
+            None => {}
+        }
         record.attempts[self.number].ending = ending.clone();
         if let Ending::Stopped { .. } = ending {
             let (now, works_until) = (record.now, record.runs[&record.attempts[self.number].run].works_until());

@@ -4,7 +4,7 @@ use std::{
     rc::Rc,
 };
 
-use d1q::{Queue, Settings};
+use d1q::{Queue, Settings, db::Database};
 
 use super::{Host, Server, host::Log};
 
@@ -38,7 +38,12 @@ impl Deployment {
     }
 
     pub fn queue_on(&self, host: Rc<Host>) -> Queue {
-        let queue = Queue::on(host.clone(), host, self.settings());
+        self.queue_through(host.clone(), host)
+    }
+
+    /// The same, with something else in place of the host's own way to the database.
+    pub fn queue_through(&self, database: Rc<dyn Database>, host: Rc<Host>) -> Queue {
+        let queue = Queue::on(database, host, self.settings());
         self.registrations.borrow().iter().fold(queue, |queue, register| register(queue))
     }
 }

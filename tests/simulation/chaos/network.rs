@@ -73,9 +73,9 @@ pub fn connect(scene: &mut Scene, weather: Weather) {
     scene.world.on_call(move |call| {
         let mut record = witness.record();
         record.count("calls");
-        record.run_mut(call.host).calls += 1;
         if call.statements.iter().any(|statement| statement.sql() == UNSENDABLE) {
             record.run_mut(call.host).trouble.unsendable_batches += 1;
+            record.run_mut(call.host).failing_since.get_or_insert(call.sent_at);
             witness.tell(|| format!("run {}'s call {} is unsendable", call.host, call.number));
             return Delivery::Dropped(errors::NEVER_SEEN);
         }
@@ -98,7 +98,7 @@ fn note(record: &mut Record, run: usize, call: usize, delivery: Delivery) {
         Delivery::KillsCaller => "faults: kills",
         Delivery::Slow { .. } | Delivery::Normal => "faults: slow calls",
     });
-    let run = record.run_mut(run);
+    let (now, run) = (record.now, record.run_mut(run));
     match delivery {
         Delivery::Slow { .. } | Delivery::Normal => return run.trouble.was_delayed = true,
         Delivery::Unanswered | Delivery::KillsCaller => run.trouble.was_cut_off = true,
@@ -108,5 +108,6 @@ fn note(record: &mut Record, run: usize, call: usize, delivery: Delivery) {
             _ => run.trouble.suspicious_errors += 1,
         },
     }
+    run.failing_since.get_or_insert(now);
     run.unheard.push(call);
 }

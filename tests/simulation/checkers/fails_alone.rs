@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::Verdict;
+use super::{Verdict, refusals::has_failed_for_greed};
 use crate::{
     record::{Attempt, Ending, Event, Record, Writes},
+    requests::Refusal,
     state::JobRow,
     workloads::handler::OUTSIDE,
 };
@@ -49,6 +50,8 @@ fn follows(job: &JobRow, attempt: &Attempt, record: &Record) -> bool {
     match attempt.ending {
         // Its outcome could not be written, and it may not start again.
         _ if attempt.is_unrepeatable && job.is("unknown") && has_excuse => true,
+        _ if attempt.tab.refusal() == Some(Refusal::Short) => attempt.is_unrepeatable && job.is("unknown"),
+        _ if attempt.tab.refusal().is_some() => job.is("failed") && has_failed_for_greed(job, attempt, record),
         Ending::Done(Writes { page: None, .. }) if job.is("succeeded") => true,
         Ending::Done(Writes { counter: Some(expected), .. }) if job.error_has("conflict") => {
             job.is("failed") && (record.state.counter != expected || trouble.was_restored)

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use d1q::Error;
 
 use super::Verdict;
-use crate::record::{Event, Record, Trouble};
+use crate::record::{Ending, Event, Record, Trouble};
 
 /// A run must outlive this many errors of the sort that a replay mends.
 const BEARABLE_ERRORS: u32 = 4;
@@ -82,5 +82,21 @@ pub fn errors_have_a_cause(event: &Event, record: &Record) -> Verdict {
         _ => false,
     };
     require!(has_cause, "run {run} failed with \"{error}\" after no more than {:?}", seen.trouble);
+    Ok(())
+}
+
+/// A run that has a result to write gives up on the database only after a whole lease of errors.
+pub fn finished_work_outlasts_an_outage(event: &Event, record: &Record) -> Verdict {
+    let Event::Returned { run, result: Err(error) } = event else { return Ok(()) };
+    let seen = &record.runs[run];
+    let has_time = seen.failing_since.is_some_and(|at| record.now < seen.works_until().min(at + record.setup.lease_ms));
+    let held = record.state.claims.iter().filter(|(_, claim)| claim.run() == Some(*run));
+    let mut attempts = held.filter_map(|(id, _)| record.attempt_under_claim(&record.state, *id, *run));
+    let finished = attempts.find(|attempt| matches!(attempt.ending, Ending::Done(_)));
+    require!(
+        !has_time || finished.is_none() || seen.trouble.was_cut_off || seen.trouble.was_restored,
+        "run {run} gave up with \"{error}\", failing only since {:?}, and lost {finished:?}",
+        seen.failing_since
+    );
     Ok(())
 }

@@ -13,6 +13,7 @@ mod on_failure;
 mod once;
 mod progress;
 mod queues;
+pub mod refusals;
 mod retention;
 mod runners;
 mod schedules;
@@ -71,6 +72,9 @@ pub fn all() -> Vec<(&'static str, Checker)> {
         honest::writes_land_in_order(),
         honest::reports_match_what_landed(),
         honest::errors_have_a_cause,
+        honest::finished_work_outlasts_an_outage,
+        refusals::a_refused_attempt_commits_nothing,
+        refusals::a_shortage_costs_no_attempt,
         fails_alone::verdicts_are_earned,
         fails_alone::suspects_run_alone,
         fails_alone::only_killers_are_given_up(),
@@ -79,6 +83,7 @@ pub fn all() -> Vec<(&'static str, Checker)> {
         left_to_finish::wakes_leave_long_jobs_alone,
         within_limits::runs_keep_to_their_plan,
         within_limits::slots_bound_work,
+        within_limits::heartbeats_have_a_connection,
         queues::paused_queues_start_nothing,
         queues::no_more_run_than_max_running,
         queues::no_period_starts_more_than_its_rate,

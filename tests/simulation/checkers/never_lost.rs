@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use d1q::Plan;
 
-use super::Verdict;
+use super::{Verdict, runners::unless_followed};
 use crate::{
     record::{Event, Record},
     state::State,
@@ -32,10 +32,10 @@ pub fn runs_keep_jobs_as_they_were_enqueued(event: &Event, record: &Record) -> V
     Ok(())
 }
 
-/// Only for cron runs on Paid, which no small world can bring to the end of their budget.
+/// Only for cron runs on Paid, since one on Free has little CPU and few fetches.
 pub fn a_run_with_time_to_spare_leaves_no_due_job() -> impl FnMut(&Event, &Record) -> Verdict {
     let mut awaiting = BTreeMap::<usize, Vec<i64>>::new();
-    move |event, record| {
+    unless_followed(move |event, record| {
         match *event {
             Event::Landed { run, before, .. } => {
                 awaiting.entry(run).or_insert_with(|| before.jobs.keys().copied().collect());
@@ -45,10 +45,9 @@ pub fn a_run_with_time_to_spare_leaves_no_due_job() -> impl FnMut(&Event, &Recor
                 };
                 awaiting.values_mut().for_each(|jobs| jobs.retain(is_untouched));
             }
-            Event::Returned { run: id, result: Ok(_) } if record.setup.daily_writes.is_none() => {
+            Event::Returned { run: id, result: Ok(_) } if record.has_had_the_means(id) => {
                 let run = &record.runs[&id];
                 let had_room = run.plan == Plan::Paid && !run.is_wake && record.now < run.began_at + run.run_ms;
-                let had_room = had_room && !record.may_have_been_closed_by_a_suspect(id);
                 let is_unedited = |job: &&i64| !record.was_edited_during(**job, id);
                 let left = awaiting.get(&id).into_iter().flatten().find(is_unedited);
                 require!(!had_room || run.trouble.was_restored || left.is_none(), "run {id} passed over job {left:?}");
@@ -56,7 +55,7 @@ pub fn a_run_with_time_to_spare_leaves_no_due_job() -> impl FnMut(&Event, &Recor
             _ => {}
         }
         Ok(())
-    }
+    })
 }
 
 pub fn every_runnable_job_finishes(event: &Event, record: &Record) -> Verdict {

@@ -1,6 +1,6 @@
 //! `on_failure` has its turn before each bad end, and its effects commit with that end.
 
-use super::Verdict;
+use super::{Verdict, refusals::has_failed_for_greed};
 use crate::record::{Ending, Event, Record, Role};
 
 pub fn bad_ends_commit_with_their_on_failure(event: &Event, record: &Record) -> Verdict {
@@ -19,6 +19,9 @@ pub fn bad_ends_commit_with_their_on_failure(event: &Event, record: &Record) -> 
         let attempt = record.attempt_under_claim(before, id, *run);
         let is_earned = match attempt.map(|attempt| (attempt.number, &attempt.ending)) {
             _ if new.is("pending") => attempt.is_some() && new.was_just_interrupted(),
+            Some((number, _)) if record.attempts[number].tab.refusal().is_some() => {
+                new.error_has("onFailure failed") && has_failed_for_greed(new, &record.attempts[number], record)
+            }
             Some((number, Ending::Done(_))) if ended.error == decided.error => {
                 committed.push(number);
                 true

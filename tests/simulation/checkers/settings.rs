@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use d1q::Plan;
 
-use super::Verdict;
+use super::{Verdict, runners::unless_followed};
 use crate::{
     record::{Event, Record},
     support::DAY_MS,
@@ -40,11 +40,11 @@ pub fn claiming_stops_at_the_daily_allowance() -> impl FnMut(&Event, &Record) ->
 pub fn an_idle_run_keeps_looking() -> impl FnMut(&Event, &Record) -> Verdict {
     // By idle run: when it last looked, and how often it has passed over each job.
     let mut idle = BTreeMap::<usize, (u64, BTreeMap<i64, usize>)>::new();
-    move |event, record| {
+    unless_followed(move |event, record| {
         let (Event::Landed { run: id, .. } | Event::Returned { run: id, .. }) = *event else { return Ok(()) };
         let run = &record.runs[&id];
-        let is_free_to = run.plan == Plan::Paid && !run.is_wake && record.setup.daily_writes.is_none();
-        if run.poll_ms == 0 || !is_free_to || !run.is_untroubled() || record.may_have_been_closed_by_a_suspect(id) {
+        let is_free_to = run.plan == Plan::Paid && !run.is_wake && run.is_untroubled();
+        if run.poll_ms == 0 || !is_free_to || !record.has_had_the_means(id) {
             return Ok(());
         }
         let (gap_ms, stops_at) = (run.poll_ms + 2 * record.setup.latency_ms, run.began_at + run.run_ms);
@@ -53,7 +53,7 @@ pub fn an_idle_run_keeps_looking() -> impl FnMut(&Event, &Record) -> Verdict {
         require!(
             record.now.min(stops_at) <= looked_at + gap_ms,
             "run {id} did not look for {} ms",
-            record.now - looked_at
+            record.now.saturating_sub(looked_at)
         );
         let Event::Landed { before, .. } = event else {
             require!(record.now + gap_ms >= stops_at, "run {id} stopped polling {} ms early", stops_at - record.now);
@@ -65,8 +65,8 @@ pub fn an_idle_run_keeps_looking() -> impl FnMut(&Event, &Record) -> Verdict {
             let passed: BTreeMap<_, _> = before.jobs.keys().filter(waits).map(count).collect();
             let left = passed.iter().find(|(_, polls)| **polls > POLLS_TO_CLAIM).map(|(job, _)| job);
             require!(left.is_none(), "run {id} keeps polling past job {left:?}");
-            idle.insert(id, (record.now, passed));
+            idle.insert(id, (record.replies_at, passed));
         }
         Ok(())
-    }
+    })
 }

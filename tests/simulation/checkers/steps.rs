@@ -1,6 +1,6 @@
 //! A step that has ended stays so, commits with its effects, and is the same in every replay.
 
-use super::Verdict;
+use super::{Verdict, refusals::has_failed_for_greed};
 use crate::{
     record::{Attempt, Ending, Event, Record},
     steps::Work,
@@ -119,12 +119,13 @@ pub fn verdicts_follow_from_steps(event: &Event, record: &Record) -> Verdict {
         let Some(attempt) = record.attempt_under_claim(before, id, *run) else { continue };
         let new = new.as_decided();
         let may_be_unknown = |work: &Work| {
-            record.attempts[work.attempt].job == id
-                && (work.act == Act::AdmitUnknown || work.runs_only_once && work.act == Act::Hang)
+            let attempt = &record.attempts[work.attempt];
+            let was_stopped = work.act == Act::Hang || record.refusal_of(attempt).is_some();
+            attempt.job == id && (work.act == Act::AdmitUnknown || work.runs_only_once && was_stopped)
         };
         let is_earned = match new.progress.state.as_str() {
             _ if old.pending_end.is_some() || !record.runs[run].is_untroubled() => true,
-            "failed" => attempt.ending == Ending::Fatal,
+            "failed" => attempt.ending == Ending::Fatal || has_failed_for_greed(&new, attempt, record),
             "unknown" => record.works.iter().any(may_be_unknown) || record.has_been_disturbed(),
             "pending" => new.progress.attempts <= old.progress.attempts,
             _ => true,

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use d1q::Plan;
 
 use super::Verdict;
+use super::runners::unless_followed;
 use crate::{
     record::{Ending, Event, Record},
     state::State,
@@ -108,7 +109,7 @@ pub fn jobs_sleep_on_what_they_await(event: &Event, record: &Record) -> Verdict 
 /// A cron run on Paid wakes every job whose event or child's end was there for all of its life.
 pub fn no_waiting_job_is_left_asleep() -> impl FnMut(&Event, &Record) -> Verdict {
     let mut owed = BTreeMap::<usize, Vec<i64>>::new();
-    move |event, record| {
+    unless_followed(move |event, record| {
         let oversleeps = |state: &State, id: i64| {
             state
                 .jobs
@@ -122,16 +123,13 @@ pub fn no_waiting_job_is_left_asleep() -> impl FnMut(&Event, &Record) -> Verdict
                 let is_owed = |id: &i64| oversleeps(before, *id) && oversleeps(&record.state, *id);
                 owed.values_mut().for_each(|jobs| jobs.retain(is_owed));
             }
-            Event::Returned { run: id, result: Ok(_) } if record.setup.daily_writes.is_none() => {
+            Event::Returned { run: id, result: Ok(_) } if record.has_had_the_means(id) => {
                 let (run, left) = (&record.runs[&id], owed.get(&id).and_then(|jobs| jobs.first()));
                 let had_room = run.plan == Plan::Paid && run.is_untroubled() && record.now < run.began_at + run.run_ms;
-                require!(
-                    !had_room || record.may_have_been_closed_by_a_suspect(id) || left.is_none(),
-                    "run {id} left job {left:?} asleep"
-                );
+                require!(!had_room || left.is_none(), "run {id} left job {left:?} asleep");
             }
             _ => {}
         }
         Ok(())
-    }
+    })
 }

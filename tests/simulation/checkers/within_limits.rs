@@ -17,8 +17,7 @@ pub fn runs_keep_to_their_plan(event: &Event, record: &Record) -> Verdict {
         }
     };
     let run = &record.runs[&id];
-    let (calls, fetches) = invocation::calls_and_fetches(run.plan);
-    require!(run.calls + run.requests <= calls && run.fetches <= fetches, "run {id} has overspent: {run:?}");
+    run.subrequests.are_within_the_plan().map_err(|problem| format!("in run {id}, {problem}"))?;
     let is_in_time = record.now <= run.began_at + invocation::life_ms(run.is_wake);
     require!(is_in_time || !run.is_alive || run.trouble.was_delayed, "run {id} has outlived its invocation");
     Ok(())
@@ -39,4 +38,9 @@ pub fn slots_bound_work(event: &Event, record: &Record) -> Verdict {
     let most = record.runs[&starting.run].concurrency;
     require!(slots.len() <= most, "run {} has more than {most} handlers at work", starting.run);
     Ok(())
+}
+
+pub fn heartbeats_have_a_connection(event: &Event, record: &Record) -> Verdict {
+    let (Event::Landed { run, .. } | Event::Returned { run, .. }) = event else { return Ok(()) };
+    record.runs[run].subrequests.have_left_batches_a_connection().map_err(|problem| format!("in run {run}, {problem}"))
 }

@@ -4,20 +4,26 @@ use d1q::Error;
 
 use super::{
     diary::{Diary, Start},
-    mix::KindOfJob,
-    runners, steps,
+    mix::{Habit, KindOfJob, Mix},
+    requests, runners, steps,
 };
-use crate::{checkers::Verdict, invocation, support::Sqlite};
+use crate::{checkers::Verdict, invocation, requests::Refusal, support::Sqlite};
 
 /// The share holds over this long.
 const SHARE_MS: u64 = 10_000;
-/// A claim, its marks and its results.
-const BATCHES_TO_A_CLAIM: f64 = 3.0;
+/// What the model charges for a job's claim, its mark and its result, in rows written.
+const ROWS_TO_A_JOB: usize = 20;
+
+/// That a history keeps.
+const MOST_LINES: usize = 10;
+/// The most that a run may compute between two calls.
+const MOST_SILENT_MS: u64 = 3000;
 
 #[derive(Debug)]
 pub struct Row {
     pub job: usize,
     pub state: String,
+    pub error: Option<String>,
     attempts: usize,
     lines: usize,
     interruptions: usize,
@@ -27,13 +33,14 @@ impl Row {
     pub fn all(sqlite: &Sqlite) -> Vec<Self> {
         const ROWS: &str = "
             SELECT payload ->> 'job', state, attempts, json_array_length(history),
-              (SELECT count(*) FROM json_each(history) WHERE value ->> 'interrupted')
+              (SELECT count(*) FROM json_each(history) WHERE value ->> 'interrupted'), error
             FROM d1q_jobs";
         sqlite.select(ROWS, |row| {
             let count = |place| row.get::<_, u32>(place).map(|count| count as usize);
             Ok(Self {
                 job: count(0)?,
                 state: row.get(1)?,
+                error: row.get(5)?,
                 attempts: count(2)?,
                 lines: count(3)?,
                 interruptions: count(4)?,
@@ -49,6 +56,10 @@ pub fn violation(diary: &Diary, rows: &[Row]) -> Option<String> {
         ("started_jobs_are_left_to_finish", started_jobs_are_left_to_finish),
         ("wakes_start_only_what_they_may", wakes_start_only_what_they_may),
         ("invocations_keep_to_their_plan", invocations_keep_to_their_plan),
+        ("heartbeats_have_a_connection", requests::heartbeats_have_a_connection),
+        ("only_the_greedy_fail_for_their_requests", requests::only_the_greedy_fail_for_their_requests),
+        ("a_job_that_is_alone_has_all_that_an_attempt_may", requests::a_job_that_is_alone_has_all_that_an_attempt_may),
+        ("computing_keeps_to_the_cpu_limit", computing_keeps_to_the_cpu_limit),
         ("slots_count_deaf_handlers", slots_count_deaf_handlers),
         ("every_start_is_accounted_for", every_start_is_accounted_for),
         ("jobs_finish_or_their_kind_is_refused", jobs_finish_or_their_kind_is_refused),
@@ -63,17 +74,16 @@ pub fn violation(diary: &Diary, rows: &[Row]) -> Option<String> {
 }
 
 impl Diary {
-    pub fn kind_of(&self, job: usize) -> &KindOfJob {
-        &self.mix.kinds[self.mix.jobs[job].kind]
-    }
-
     fn was_interrupted(&self, start: &Start) -> bool {
-        start.stopped_at >= Some(self.invocations.borrow()[start.invocation].works_until())
+        start.tab.refusal().is_none()
+            && start.stopped_at >= Some(self.invocations.borrow()[start.invocation].works_until())
     }
 }
 
 fn started_jobs_are_left_to_finish(diary: &Diary, _: &[Row]) -> Verdict {
-    for start in diary.starts.borrow().iter().filter(|start| start.stopped_at.is_some()) {
+    for start in
+        diary.starts.borrow().iter().filter(|start| start.stopped_at.is_some() && start.tab.refusal().is_none())
+    {
         let timeout_ms = diary.kind_of(start.job).timeout_ms.min(invocation::LONGEST_ATTEMPT_MS);
         let timed_out = start.stopped_at >= Some(start.at + timeout_ms);
         let may_be_interrupted = diary.mix.jobs[start.job].max_attempts > 1;
@@ -93,10 +103,18 @@ fn wakes_start_only_what_they_may(diary: &Diary, _: &[Row]) -> Verdict {
 }
 
 fn invocations_keep_to_their_plan(diary: &Diary, _: &[Row]) -> Verdict {
-    let (calls, fetches) = invocation::calls_and_fetches(diary.mix.plan);
     for seen in diary.invocations.borrow().iter() {
         let is_in_time = seen.ended_at.is_some_and(|at| at <= seen.began_at + invocation::life_ms(seen.is_wake));
-        require!(seen.calls <= calls && seen.fetches <= fetches && is_in_time, "{seen:?} has overspent");
+        require!(is_in_time, "{seen:?} has outlived its invocation");
+        seen.subrequests.are_within_the_plan()?;
+    }
+    Ok(())
+}
+
+fn computing_keeps_to_the_cpu_limit(diary: &Diary, _: &[Row]) -> Verdict {
+    for seen in diary.invocations.borrow().iter() {
+        require!(seen.computing.total_ms < invocation::CPU_MS, "{seen:?} would have been killed");
+        require!(seen.computing.most_between_calls_ms < MOST_SILENT_MS, "{seen:?} was silent for too long");
     }
     Ok(())
 }
@@ -118,19 +136,21 @@ fn every_start_is_accounted_for(diary: &Diary, rows: &[Row]) -> Verdict {
     let starts = diary.starts.borrow();
     for row in rows.iter().filter(|row| diary.mix.jobs[row.job].stages.is_none()) {
         let starts: Vec<_> = starts.iter().filter(|start| start.job == row.job).collect();
-        let stops = starts.iter().filter(|start| start.stopped_at.is_some()).count();
+        let stops = starts.iter().filter(|start| start.stopped_at.is_some() || start.tab.refusal().is_some()).count();
         let interruptions = starts.iter().filter(|start| diary.was_interrupted(start)).count();
-        let is_told =
-            (row.lines, row.interruptions, row.attempts) == (stops, interruptions, starts.len() - interruptions);
+        let is_free =
+            |start: &&&Start| start.tab.refusal() == Some(Refusal::Short) && diary.mix.jobs[row.job].max_attempts > 1;
+        let attempts = starts.len() - interruptions - starts.iter().filter(is_free).count();
+        let is_told = (row.lines, row.interruptions, row.attempts) == (stops.min(MOST_LINES), interruptions, attempts);
         require!(is_told && starts.len() - stops == usize::from(row.state == "succeeded"), "{row:?} after {starts:?}");
     }
     Ok(())
 }
 
 fn jobs_finish_or_their_kind_is_refused(diary: &Diary, rows: &[Row]) -> Verdict {
-    let (calls, fetches) = invocation::most_for_an_attempt(diary.mix.plan);
-    let may_be_refused = |kind: &&KindOfJob| kind.calls > calls || kind.fetches > fetches;
-    if let Some(error) = diary.invocations.borrow().iter().find_map(|invocation| invocation.error.as_ref()) {
+    let (most_calls, most_fetches) = invocation::most_for_an_attempt(diary.mix.plan);
+    let may_be_refused = |kind: &&KindOfJob| matches!(kind.habit, Habit::Declares { calls, fetches } if calls > most_calls || fetches > most_fetches);
+    if let Some(error) = diary.invocations.borrow().iter().find_map(|invocation| invocation.unexplained_error()) {
         let first = if let Error::InDatabases(errors) = error { &errors[0].1 } else { error };
         let is_named = |kind: &KindOfJob| matches!(first, Error::Configuration(text) if text.contains(&kind.name));
         require!(diary.mix.kinds.iter().filter(may_be_refused).any(is_named), "a run failed with \"{error}\"");
@@ -142,14 +162,11 @@ fn jobs_finish_or_their_kind_is_refused(diary: &Diary, rows: &[Row]) -> Verdict 
     Ok(())
 }
 
-/// A run learns what a claim took only afterwards, and never holds back its results. So each of the runs that overlap
-/// may go over by that much, but a stretch goes over by no more however long it is.
+/// A run learns what a claim takes only afterwards, and never holds back its results. So the runs may go over by one
+/// claim for all of a run's slots, and its results. Neither more runs nor a longer stretch may add to that.
 fn runs_keep_to_their_share(diary: &Diary, _: &[Row]) -> Verdict {
-    let (batches, invocations, share) = (diary.batches.borrow(), diary.invocations.borrow(), diary.mix.share);
-    let longest_ms = batches.iter().map(|batch| batch.1).fold(0.0, f64::max);
-    let alive_at = |at| invocations.iter().filter(|it| it.began_at <= at && it.ended_at > Some(at)).count();
-    let overlapping = invocations.iter().map(|it| alive_at(it.began_at)).max().unwrap_or(0);
-    let most_over_ms = SHARE_MS as f64 * share + overlapping as f64 * BATCHES_TO_A_CLAIM * longest_ms;
+    let (batches, Mix { share, row_ms, concurrency, .. }) = (diary.batches.borrow(), &diary.mix);
+    let most_over_ms = SHARE_MS as f64 * share + (ROWS_TO_A_JOB * concurrency) as f64 * row_ms;
     let (mut over_ms, mut last_at) = (0.0, 0);
     for &(at, duration_ms) in batches.iter() {
         over_ms = f64::max(0.0, over_ms - (at - last_at) as f64 * share) + duration_ms;

@@ -1,26 +1,24 @@
 //! What the invocations and handlers of a load did, as the simulator saw it.
 
-use std::{cell::RefCell, rc::Rc, time::Duration};
+use std::{cell::RefCell, rc::Rc};
 
-use d1q::{
-    Done, Error, Job, Outcome, Statement,
-    db::{Database, Reply},
-};
-use futures::{FutureExt, future::LocalBoxFuture};
-use serde::{Deserialize, Serialize};
+use d1q::Error;
 
 use super::{
-    mix::Mix,
-    steps::{self, StepStart},
+    mix::{KindOfJob, Mix},
+    steps::StepStart,
 };
 use crate::{
     invocation,
-    support::{Clock, Server},
+    requests::{Refusal, Tab},
+    subrequests::Subrequests,
+    support::{Clock, Executor},
 };
 
 pub struct Diary {
     pub mix: Mix,
     pub clock: Rc<Clock>,
+    pub executor: Rc<Executor>,
     pub invocations: RefCell<Vec<Invocation>>,
     pub starts: RefCell<Vec<Start>>,
     pub steps: RefCell<Vec<StepStart>>,
@@ -28,16 +26,25 @@ pub struct Diary {
     pub batches: RefCell<Vec<(u64, f64)>>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Invocation {
     pub is_wake: bool,
     /// The runner whose alarm it is.
     pub runner: Option<String>,
     pub began_at: u64,
     pub ended_at: Option<u64>,
-    pub calls: u32,
-    pub fetches: u32,
+    pub subrequests: Rc<Subrequests>,
+    pub computing: Computing,
+    pub met_the_outage: bool,
     pub error: Option<Error>,
+}
+
+/// The CPU time of an invocation's handlers.
+#[derive(Debug, Default)]
+pub struct Computing {
+    pub total_ms: u64,
+    pub since_last_call_ms: u64,
+    pub most_between_calls_ms: u64,
 }
 
 #[derive(Debug)]
@@ -50,48 +57,23 @@ pub struct Start {
     pub busy_until: u64,
     /// How many of its run's slots other work had as it began.
     pub slots_taken: usize,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Payload {
-    pub job: usize,
+    pub tab: Rc<Tab>,
 }
 
 impl Invocation {
     pub fn works_until(&self) -> u64 {
         self.began_at + invocation::working_ms(self.is_wake)
     }
+
+    /// A run that holds no job may give up during an outage. One that does is caught by what becomes of its jobs.
+    pub fn unexplained_error(&self) -> Option<&Error> {
+        self.error.as_ref().filter(|_| !self.met_the_outage)
+    }
 }
 
 impl Diary {
-    /// The handler of every kind.
-    pub async fn work(self: Rc<Self>, invocation: usize, job: Job<Payload>) -> Outcome {
-        let (number, now) = (job.payload.job, self.clock.now());
-        let (work, place) = (&self.mix.jobs[number], self.starts.borrow().len());
-        if let Some(stages) = work.stages {
-            return steps::work(self, invocation, job, stages).await;
-        }
-        let kind = &self.mix.kinds[work.kind];
-        let ms = if self.starts.borrow().iter().any(|start| start.job == number) { work.ms.1 } else { work.ms.0 };
-        let works_until = self.charge(invocation, kind.calls, kind.fetches);
-        self.begin(invocation, number, now + ms);
-
-        let (diary, returns_at) = (self.clone(), if kind.is_deaf { now + ms } else { now });
-        if kind.is_deaf {
-            job.keep_slot_until(self.clock.sleep(ms));
-        }
-        job.on_stop(move || {
-            let (start, now) = (&mut diary.starts.borrow_mut()[place], diary.clock.now());
-            start.stopped_at = Some(now);
-            start.busy_until = invocation::counted_until(now, returns_at, works_until).max(now);
-        });
-        job.sleep(Duration::from_millis(ms)).await;
-        Ok(Done::new())
-    }
-
-    pub fn begin(&self, invocation: usize, job: usize, busy_until: u64) {
-        let (at, slots_taken) = (self.clock.now(), self.slots_taken(invocation, job));
-        self.starts.borrow_mut().push(Start { job, invocation, at, stopped_at: None, busy_until, slots_taken });
+    pub fn kind_of(&self, job: usize) -> &KindOfJob {
+        &self.mix.kinds[self.mix.jobs[job].kind]
     }
 
     /// By the other jobs of the run that has `job`. One with steps takes a slot only while a step is at work.
@@ -106,30 +88,16 @@ impl Diary {
         self.starts.borrow().iter().enumerate().filter(is_at_work).count()
     }
 
-    /// Gives the end of the invocation's working time.
-    pub fn charge(&self, invocation: usize, calls: u32, fetches: u32) -> u64 {
-        let invocation = &mut self.invocations.borrow_mut()[invocation];
-        invocation.calls += calls;
-        invocation.fetches += fetches;
-        invocation.works_until()
+    /// The gravest refusal of a request that the start at `place` made, in its steps or not.
+    pub fn refusal_of(&self, place: usize) -> Option<Refusal> {
+        let of_steps =
+            self.steps.borrow().iter().filter(|it| it.start == place).filter_map(|it| it.tab.refusal()).max();
+        of_steps.max(self.starts.borrow()[place].tab.refusal())
     }
-}
 
-/// One invocation's way to one database.
-pub struct Link {
-    pub diary: Rc<Diary>,
-    pub invocation: usize,
-    pub server: Rc<Server>,
-}
-
-impl Database for Link {
-    fn batch<'a>(&'a self, statements: &'a [Statement]) -> LocalBoxFuture<'a, Result<Reply, String>> {
-        self.diary.charge(self.invocation, 1, 0);
-        let call = async {
-            let reply = self.server.call(self.invocation, statements).await?;
-            self.diary.batches.borrow_mut().push((self.diary.clock.now(), reply.duration_ms));
-            Ok(reply)
-        };
-        call.boxed_local()
+    /// That of each start of `job` that met one.
+    pub fn refusals_of_job(&self, job: usize) -> Vec<Refusal> {
+        let starts = self.starts.borrow();
+        (0..starts.len()).filter(|place| starts[*place].job == job).filter_map(|place| self.refusal_of(place)).collect()
     }
 }

@@ -2,10 +2,20 @@
 
 use std::rc::Rc;
 
-use d1q::Queue;
+use d1q::{
+    Queue, Statement,
+    db::{Database, Reply},
+};
+use futures::{FutureExt, future::LocalBoxFuture};
 
-use super::diary::{Diary, Invocation, Link};
-use crate::support::{Deployment, Namespace, OnEnd, Server, Worker};
+use super::{
+    diary::{Computing, Diary, Invocation},
+    handler,
+};
+use crate::{
+    subrequests::{Binding, Subrequests},
+    support::{Deployment, Namespace, OnEnd, Server, Worker},
+};
 
 #[derive(Clone)]
 pub struct Invoker {
@@ -22,11 +32,20 @@ impl Invoker {
     pub fn begin(&self, is_wake: bool, runner: Option<&str>, runners: Option<&Rc<Namespace>>) -> (Queue, OnEnd) {
         let (diary, runner) = (self.diary.clone(), runner.map(Into::into));
         let (invocation, began_at) = (diary.invocations.borrow().len(), diary.clock.now());
-        diary.invocations.borrow_mut().push(Invocation { is_wake, runner, began_at, ..Default::default() });
-        let mut queue = self.queue(invocation);
+        let subrequests = Subrequests::new(diary.mix.plan);
+        diary.invocations.borrow_mut().push(Invocation {
+            is_wake,
+            runner,
+            began_at,
+            ended_at: None,
+            subrequests: subrequests.clone(),
+            computing: Computing::default(),
+            met_the_outage: false,
+            error: None,
+        });
+        let mut queue = self.queue(invocation, &subrequests);
         if let Some(runners) = runners {
-            let diary = diary.clone();
-            queue = runners.bind(queue, move || _ = diary.charge(invocation, 1, 0));
+            queue = runners.bind(queue, move || subrequests.count(1, 0));
         }
         let on_end = move |result: Result<(), _>| {
             let seen = &mut diary.invocations.borrow_mut()[invocation];
@@ -35,14 +54,15 @@ impl Invoker {
         (queue, Box::new(on_end))
     }
 
-    fn queue(&self, invocation: usize) -> Queue {
+    fn queue(&self, invocation: usize, subrequests: &Rc<Subrequests>) -> Queue {
         let diary = &self.diary;
         let link = |server: &Rc<Server>| Rc::new(Link { diary: diary.clone(), invocation, server: server.clone() });
-        let named = self.servers.iter().enumerate().map(|(place, it)| (database_name(place).into(), link(it) as _));
+        let bind = |server| Rc::new(Binding(subrequests.clone(), link(server)));
+        let named = self.servers.iter().enumerate().map(|(place, it)| (database_name(place).into(), bind(it) as _));
         let queue = Queue::across(named.collect(), self.deployment.host(), self.deployment.settings()).unwrap();
         diary.mix.kinds.iter().fold(queue, |queue, kind| {
             let diary = diary.clone();
-            queue.handle(kind.declared(), move |job| diary.clone().work(invocation, job))
+            queue.handle(kind.declared(), move |job| handler::work(diary.clone(), invocation, job))
         })
     }
 }
@@ -50,10 +70,37 @@ impl Invoker {
 impl Worker for Invoker {
     /// A request makes no call and starts no job, so it has no place in the diary.
     fn for_request(&self) -> Queue {
-        self.queue(usize::MAX)
+        self.queue(usize::MAX, &Subrequests::new(self.diary.mix.plan))
     }
 
     fn for_alarm(&self, runner: &str, namespace: &Rc<Namespace>) -> (Queue, OnEnd) {
         self.begin(false, Some(runner), Some(namespace))
+    }
+}
+
+/// One invocation's way to one database.
+struct Link {
+    diary: Rc<Diary>,
+    invocation: usize,
+    server: Rc<Server>,
+}
+
+impl Database for Link {
+    fn batch<'a>(&'a self, statements: &'a [Statement]) -> LocalBoxFuture<'a, Result<Reply, String>> {
+        let Self { diary, invocation, server } = self;
+        let outage = diary.mix.outage.as_ref().filter(|outage| outage.span.contains(&diary.clock.now()));
+        let seen = &mut diary.invocations.borrow_mut()[*invocation];
+        seen.computing.since_last_call_ms = 0;
+        seen.met_the_outage |= outage.is_some();
+        let call = async move {
+            if let Some(outage) = outage {
+                diary.clock.sleep(2 * diary.mix.latency_ms).await;
+                return Err(outage.error.into());
+            }
+            let reply = server.call(*invocation, statements).await?;
+            diary.batches.borrow_mut().push((diary.clock.now(), reply.duration_ms));
+            Ok(reply)
+        };
+        call.boxed_local()
     }
 }

@@ -1,11 +1,16 @@
 //! What a seed fixes: the settings, the kinds and the jobs.
 
-use std::time::Duration;
+use std::{ops::Range, time::Duration};
 
 use d1q::{Kind, Plan};
 use fastrand::Rng;
 
-use crate::{chance::pick, invocation};
+use crate::{
+    chance::pick,
+    invocation,
+    requests::Requests,
+    support::{MINUTE_MS, START_MS, errors},
+};
 
 #[derive(Debug)]
 pub struct Mix {
@@ -21,15 +26,33 @@ pub struct Mix {
     pub share: f64,
     /// `D1Q_MAX_RUNS`, if it has runners.
     pub runners: Option<usize>,
+    pub outage: Option<Outage>,
     pub kinds: Vec<KindOfJob>,
     pub jobs: Vec<Work>,
+}
+
+/// Every call that is sent meanwhile is dropped.
+#[derive(Debug)]
+pub struct Outage {
+    pub span: Range<u64>,
+    pub error: &'static str,
+}
+
+/// What the jobs of a kind spend their time on.
+#[derive(Clone, Copy, Debug)]
+pub enum Habit {
+    /// So many requests, which d1q cannot see.
+    Declares { calls: u32, fetches: u32 },
+    /// Most make up to so many, in sight of the meter.
+    Requests { calls: u32, fetches: u32 },
+    /// Up to so much CPU time, and no wait.
+    Computes { ms: u64 },
 }
 
 #[derive(Debug)]
 pub struct KindOfJob {
     pub name: String,
-    pub calls: u32,
-    pub fetches: u32,
+    pub habit: Habit,
     pub timeout_ms: u64,
     pub wakes: bool,
     /// Its handler goes on after it is stopped.
@@ -43,6 +66,8 @@ pub struct Work {
     pub database: usize,
     /// How long its first start takes, and how long any other does.
     pub ms: (u64, u64),
+    /// Those that the meter sees, of each attempt or step.
+    pub requests: Requests,
     pub max_attempts: u32,
     pub delay_ms: u64,
     /// If it has steps, which then take the place of `ms`.
@@ -66,24 +91,51 @@ impl Work {
     }
 }
 
+/// What a load dwells on.
+#[derive(Clone, Copy, PartialEq)]
+enum Theme {
+    Any,
+    /// A backlog of quick, cheap jobs, which is what keeps a database busy.
+    Strain,
+    /// Kinds that declare nothing.
+    Requests,
+    /// One job that makes as many requests as an attempt may, or one more.
+    Solitude,
+    Computing,
+    Outage,
+}
+
 impl Mix {
     pub fn any(random: &mut Rng) -> Self {
-        let plan = pick(random, &[Plan::Free, Plan::Paid]);
-        // A backlog of quick, cheap jobs is what keeps a database busy.
-        let is_strained = random.u32(..8) == 0;
-        let databases = if is_strained { 1 } else { pick(random, &[1, 1, 1, 2, 3, MOST_DATABASES]) };
-        let plan = if is_strained { Plan::Paid } else { plan };
-        let kinds = (0..random.usize(1..=3)).map(|place| KindOfJob::any(random, place, plan));
-        let cheapen = |kind| if is_strained { KindOfJob { calls: 0, fetches: 0, ..kind } } else { kind };
-        let kinds: Vec<_> = kinds.map(cheapen).collect();
-        let longest_ms = if is_strained { 0 } else { pick(random, &[50, 3000, 45_000, 45_000, 130_000]) };
-        let count = if is_strained { 400 } else { pick(random, &[3, 10, 30, 80]) };
+        use Theme::*;
+        let theme =
+            pick(random, &[Any, Any, Any, Any, Any, Strain, Requests, Requests, Requests, Solitude, Computing, Outage]);
         let runners = (random.u32(..3) == 0).then(|| pick(random, &[1, 2, 4, 32]));
-        let has_delays = runners.is_some() && !is_strained;
+        // A tick on Free has no CPU to speak of.
+        let needs_paid = matches!(theme, Strain | Computing) && runners.is_none();
+        let plan = if needs_paid { Plan::Paid } else { pick(random, &[Plan::Free, Plan::Paid]) };
+        let databases =
+            if matches!(theme, Strain | Solitude) { 1 } else { pick(random, &[1, 1, 1, 2, 3, MOST_DATABASES]) };
+        let kinds = Vec::from_iter((0..random.usize(1..=3)).map(|place| KindOfJob::any(random, place, plan, theme)));
+        let longest_ms = match theme {
+            Strain => 0,
+            Requests | Solitude => pick(random, &[0, 50, 3000]),
+            _ => pick(random, &[50, 3000, 45_000, 45_000, 130_000]),
+        };
+        let count = match theme {
+            Strain | Computing => 400,
+            Solitude => 1,
+            Requests => pick(random, &[3, 10, 30]),
+            _ => pick(random, &[3, 10, 30, 80]),
+        };
+        let has_delays = runners.is_some() && matches!(theme, Any | Requests);
         let has_steps = random.u32(..3) == 0;
         let work = |_| {
-            let ms = random.u64(..=longest_ms);
             let kind = random.usize(..kinds.len());
+            let ms = match kinds[kind].habit {
+                Habit::Computes { ms } => random.u64(ms / 2..=ms),
+                _ => random.u64(..=longest_ms),
+            };
             let stages = (has_steps && random.usize(..count) < 10).then(|| Stages {
                 count: pick(random, &[1, 2, 3, 8]),
                 width: pick(random, &[1, 1, 2, 8]),
@@ -93,24 +145,29 @@ impl Mix {
             Work {
                 kind,
                 stages,
+                requests: kinds[kind].habit.any_requests(random, plan, theme),
                 database: random.usize(..databases),
                 // Now and then, more than even a tick can wait for.
-                ms: (if !is_strained && random.u32(..150) == 0 { 1_000_000 } else { ms }, ms),
+                ms: (if theme == Any && random.u32(..150) == 0 { 1_000_000 } else { ms }, ms),
                 max_attempts: pick(random, &[1, 2, 2]),
                 // After the first tick, which is how runners hear of it.
                 delay_ms: if has_delays && random.u32(..4) == 0 { random.u64(70_000..400_000) } else { 0 },
             }
         };
+        let jobs = (0..count).map(work).collect();
+        let lease_ms = pick(random, &[10_000, 60_000, 60_000]);
         Self {
-            jobs: (0..count).map(work).collect(),
+            jobs,
             plan,
             databases,
             concurrency: pick(random, &[1, 5, 20, 100]),
-            lease_ms: pick(random, &[10_000, 60_000, 60_000]),
+            lease_ms,
             latency_ms: pick(random, &[1, 30]),
-            wake_every_ms: pick(random, &[None, Some(3000), Some(11_000)]),
-            row_ms: if is_strained { pick(random, &[2.0, 5.0]) } else { 0.0 },
+            // A wake ends sooner than an outage may.
+            wake_every_ms: pick(random, &[None, Some(3000), Some(11_000)]).filter(|_| theme != Outage),
+            row_ms: if theme == Strain { pick(random, &[2.0, 5.0]) } else { 0.0 },
             share: pick(random, &[0.1, 0.33]),
+            outage: (theme == Outage).then(|| self::Outage::any(random, longest_ms, lease_ms)),
             runners,
             kinds,
         }
@@ -119,26 +176,69 @@ impl Mix {
 
 pub const MOST_DATABASES: usize = 6;
 
+impl Outage {
+    /// It comes while the first tick's jobs run. A lease may be a quarter spent by then, and it ends within the rest.
+    fn any(random: &mut Rng, job_ms: u64, lease_ms: u64) -> Self {
+        let from = START_MS + MINUTE_MS + random.u64(..=2 * job_ms);
+        let errors = pick(random, &[errors::TRANSIENT, errors::STRAINED]);
+        Self { span: from..from + random.u64(..lease_ms * 7 / 10), error: pick(random, errors) }
+    }
+}
+
 impl KindOfJob {
-    fn any(random: &mut Rng, place: usize, plan: Plan) -> Self {
+    fn any(random: &mut Rng, place: usize, plan: Plan, theme: Theme) -> Self {
         let (all_calls, all_fetches) = invocation::calls_and_fetches(plan);
         let mut part_of = |all: u32| {
             let most = pick(random, &[0, 1, 1, 3, all / 10, all / 3, all + 1]);
             random.u32(most / 2..=most)
         };
+        let (calls, fetches) = (part_of(all_calls), part_of(all_fetches));
+        let habit = match theme {
+            Theme::Strain => Habit::Declares { calls: 0, fetches: 0 },
+            Theme::Computing => Habit::Computes { ms: pick(random, &[2, 40, 150, 150]) },
+            // Ten thousand fetches take too long to simulate for more than one job.
+            Theme::Requests if random.u32(..5) > 0 => Habit::Requests { calls, fetches: fetches.min(60) },
+            Theme::Solitude => Habit::Requests { calls, fetches },
+            _ => Habit::Declares { calls, fetches },
+        };
+        // Requests may wait for their connections, so only a long timeout is sure to be enough.
+        let timeouts =
+            &[2000, 20_000, 300_000, 300_000, 3_600_000][if matches!(habit, Habit::Requests { .. }) { 2 } else { 0 }..];
         Self {
             name: format!("kind-{place}"),
-            calls: part_of(all_calls),
-            fetches: part_of(all_fetches),
-            timeout_ms: pick(random, &[2000, 20_000, 300_000, 300_000, 3_600_000]),
+            habit,
+            timeout_ms: pick(random, timeouts),
             wakes: random.u32(..4) > 0,
             is_deaf: random.u32(..3) == 0,
         }
     }
 
     pub fn declared(&self) -> Kind {
-        let kind = Kind::new(&self.name).calls(self.calls).fetches(self.fetches);
-        let kind = kind.timeout(Duration::from_millis(self.timeout_ms));
+        let kind = Kind::new(&self.name).timeout(Duration::from_millis(self.timeout_ms));
+        let kind = match self.habit {
+            Habit::Declares { calls, fetches } => kind.calls(calls).fetches(fetches),
+            Habit::Requests { .. } | Habit::Computes { .. } => kind,
+        };
         if self.wakes { kind } else { kind.without_wake() }
+    }
+}
+
+impl Habit {
+    fn any_requests(self, random: &mut Rng, plan: Plan, theme: Theme) -> Requests {
+        let Self::Requests { calls, fetches } = self else { return Requests::default() };
+        let (most_calls, most_fetches) = invocation::most_for_an_attempt(plan);
+        if theme == Theme::Solitude {
+            let (queries, fetches) =
+                (most_calls + pick(random, &[0, 0, 1]), pick(random, &[0, 0, most_fetches, most_fetches + 1]));
+            return Requests { queries, services: 0, fetches, ..Requests::any(random, queries, fetches, 60_000) };
+        }
+        // Now and then, a job is nothing like the others of its kind.
+        let (calls, fetches) = match random.u32(..25) {
+            0 => (most_calls + 100, fetches),
+            1 => (calls, 60),
+            2 => (0, 0),
+            _ => (calls, fetches),
+        };
+        Requests::any(random, calls, fetches, 10_000)
     }
 }

@@ -1,9 +1,11 @@
-//! Loads: no fault at all, but many jobs, costly kinds, several databases, a tick each minute and steady wakes.
+//! Loads: no fault but a short outage, and many jobs, costly kinds, several databases, a tick each minute and steady wakes.
 
 mod checkers;
 mod diary;
+mod handler;
 mod invoker;
 mod mix;
+mod requests;
 mod runners;
 mod steps;
 
@@ -14,12 +16,14 @@ use fastrand::Rng;
 
 use self::{
     checkers::Row,
-    diary::{Diary, Payload},
+    diary::Diary,
+    handler::Payload,
     invoker::Invoker,
     mix::{MOST_DATABASES, Mix, Work},
 };
 use crate::{
     invocation,
+    requests::Refusal,
     support::{MINUTE_MS, Namespace, START_MS, Server, Snapshot, Sqlite, World},
     sweep::{Finding, Scenario},
 };
@@ -49,6 +53,7 @@ impl Scenario for Loads {
         let (diary, rows) = (&load.diary, load.rows());
         let (invocations, starts) = (diary.invocations.borrow(), diary.starts.borrow());
         let count = |count: usize| count as u64;
+        let refused = |how| count((0..starts.len()).filter(|place| diary.refusal_of(*place) == Some(how)).count());
         let tally = [
             ("runs", count(invocations.len())),
             ("runs by runners", count(invocations.iter().filter(|it| it.runner.is_some()).count())),
@@ -56,6 +61,10 @@ impl Scenario for Loads {
             ("attempts started", count(starts.len())),
             ("steps started", count(diary.steps.borrow().len())),
             ("attempts stopped", count(starts.iter().filter(|start| start.stopped_at.is_some()).count())),
+            ("attempts that ran short", refused(Refusal::Short)),
+            ("attempts that were greedy", refused(Refusal::Greedy)),
+            ("runs that met an outage", count(invocations.iter().filter(|it| it.met_the_outage).count())),
+            ("seconds computed", invocations.iter().map(|it| it.computing.total_ms).sum::<u64>() / 1000),
             ("jobs succeeded", count(rows.iter().filter(|row| row.state == "succeeded").count())),
             ("seeds with a refused kind", load.has_failed().into()),
         ];
@@ -94,7 +103,15 @@ impl Load {
             server.row_ms.set(mix.row_ms);
         }
         let (invocations, starts, steps, batches) = Default::default();
-        let diary = Rc::new(Diary { mix, clock: world.clock.clone(), invocations, starts, steps, batches });
+        let diary = Rc::new(Diary {
+            mix,
+            clock: world.clock.clone(),
+            executor: world.executor.clone(),
+            invocations,
+            starts,
+            steps,
+            batches,
+        });
         let invoker = Invoker { diary: diary.clone(), servers: servers.clone(), deployment: world.deployment.clone() };
         let runners = diary.mix.runners.map(|most| {
             world.set("D1Q_MAX_RUNS", most);
@@ -145,7 +162,7 @@ impl Load {
     }
 
     fn has_failed(&self) -> bool {
-        self.diary.invocations.borrow().iter().any(|invocation| invocation.error.is_some())
+        self.diary.invocations.borrow().iter().any(|invocation| invocation.unexplained_error().is_some())
     }
 
     /// In the order of [`Mix::jobs`].

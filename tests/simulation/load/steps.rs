@@ -2,18 +2,16 @@
 
 use std::{rc::Rc, time::Duration};
 
-use d1q::{Done, Failure, Job, Outcome};
+use d1q::{Done, Job, Outcome};
 use futures::future::try_join_all;
 
 use super::{
     checkers::Row,
-    diary::{Diary, Payload},
-    mix::Stages,
+    diary::Diary,
+    handler::{Payload, toil},
+    mix::{Habit, Stages},
 };
-use crate::checkers::Verdict;
-
-/// The runtime's limit on connections that wait for headers.
-const CONNECTIONS: usize = 6;
+use crate::{checkers::Verdict, invocation::CONNECTIONS, requests::Tab};
 
 /// One start of a step's work.
 #[derive(Debug)]
@@ -23,32 +21,43 @@ pub struct StepStart {
     invocation: usize,
     at: u64,
     pub ends_at: u64,
+    has_returned: bool,
     /// The place of its handler's start in the diary.
     pub start: usize,
     pub slots_taken: usize,
+    pub tab: Rc<Tab>,
 }
 
-/// Notes when a handler leaves its slot, which it does without a word when it waits.
-struct Seat(Rc<Diary>, usize);
+/// Notes when a step's work is over, however that comes.
+struct Going<'a>(&'a Diary, usize);
 
-impl Drop for Seat {
+impl Drop for Going<'_> {
     fn drop(&mut self) {
-        self.0.starts.borrow_mut()[self.1].busy_until = self.0.clock.now();
+        self.0.steps.borrow_mut()[self.1].ends_at = self.0.clock.now();
     }
 }
 
-pub async fn work(diary: Rc<Diary>, invocation: usize, job: Job<Payload>, stages: Stages) -> Outcome {
-    let (number, start) = (job.payload.job, diary.starts.borrow().len());
-    let kind = diary.kind_of(number);
-    diary.begin(invocation, number, u64::MAX);
-    let _seat = Seat(diary.clone(), start);
+pub async fn work(diary: &Diary, start: usize, job: &Job<Payload>, stages: Stages) -> Outcome {
+    let (number, invocation) = (job.payload.job, diary.starts.borrow()[start].invocation);
     let work = async |attempt: d1q::StepAttempt| {
-        diary.charge(invocation, kind.calls, kind.fetches);
         let (at, key, slots_taken) = (diary.clock.now(), attempt.key, diary.slots_taken(invocation, number));
-        let ends_at = at + stages.ms;
-        diary.steps.borrow_mut().push(StepStart { job: number, key, invocation, at, ends_at, start, slots_taken });
-        job.sleep(Duration::from_millis(stages.ms)).await;
-        Ok::<_, Failure>(())
+        let (place, tab) = (diary.steps.borrow().len(), Rc::<Tab>::default());
+        let step = StepStart {
+            job: number,
+            key,
+            invocation,
+            at,
+            ends_at: u64::MAX,
+            has_returned: false,
+            start,
+            slots_taken,
+            tab: tab.clone(),
+        };
+        diary.steps.borrow_mut().push(step);
+        let _going = Going(diary, place);
+        let outcome = toil(diary, invocation, job, stages.ms, &tab).await;
+        diary.steps.borrow_mut()[place].has_returned = true;
+        outcome
     };
     for stage in 0..stages.count {
         try_join_all((0..stages.width).map(|_| job.step("work").run(&work))).await?;
@@ -59,30 +68,38 @@ pub async fn work(diary: Rc<Diary>, invocation: usize, job: Job<Payload>, stages
     Ok(Done::new())
 }
 
-/// Only the end of its invocation stops a step, which then has more attempts than one, and only then does it repeat.
+/// A step is stopped only by the end of its invocation, and then has more attempts than one, or by a refusal of its own
+/// job's request. Only then does it repeat, and never if it has one attempt.
 pub fn healthy_steps_run_once(diary: &Diary, rows: &[Row]) -> Verdict {
-    let (steps, starts, invocations) = (diary.steps.borrow(), diary.starts.borrow(), diary.invocations.borrow());
+    let (steps, invocations) = (diary.steps.borrow(), diary.invocations.borrow());
     for (place, step) in steps.iter().enumerate() {
+        let may_repeat = diary.mix.jobs[step.job].max_attempts > 1;
         let was_cut = step.ends_at >= invocations[step.invocation].works_until();
-        require!(
-            !was_cut || diary.mix.jobs[step.job].max_attempts > 1,
-            "{step:?} has one attempt, and too little time"
-        );
-        require!(was_cut || starts[step.start].busy_until >= step.ends_at, "{step:?} was stopped");
+        require!(!was_cut || may_repeat, "{step:?} has one attempt, and too little time");
+        let was_refused = step.tab.refusal().is_some() || !step.has_returned && diary.refusal_of(step.start).is_some();
+        require!(was_cut || was_refused || step.has_returned, "{step:?} was stopped");
         let again = steps[place + 1..].iter().find(|later| later.key == step.key);
-        require!(was_cut || again.is_none(), "{step:?} was repeated as {again:?}");
+        require!(may_repeat && (was_cut || was_refused) || again.is_none(), "{step:?} was repeated as {again:?}");
     }
     for row in rows.iter().filter(|row| row.state != "pending") {
         let Some(stages) = diary.mix.jobs[row.job].stages else { continue };
-        let done = steps.iter().filter(|step| step.job == row.job).count();
-        require!(row.state == "succeeded" && done >= stages.count * stages.width, "{row:?} after {done} steps");
+        let is_done = |step: &&StepStart| step.job == row.job && step.has_returned && step.tab.refusal().is_none();
+        let done = steps.iter().filter(is_done).count();
+        let is_earned = match row.state.as_str() {
+            "succeeded" => done >= stages.count * stages.width,
+            // This is for `requests.rs`.
+            _ => !diary.refusals_of_job(row.job).is_empty(),
+        };
+        require!(is_earned, "{row:?} after {done} steps");
     }
     Ok(())
 }
 
+/// For steps whose fetches d1q cannot see, and so cannot hold back.
 pub fn steps_keep_to_the_connections(diary: &Diary, _: &[Row]) -> Verdict {
     let steps = diary.steps.borrow();
-    let fetching = || steps.iter().filter(|step| diary.kind_of(step.job).fetches > 0);
+    let fetching =
+        || steps.iter().filter(|step| matches!(diary.kind_of(step.job).habit, Habit::Declares { fetches: 1.., .. }));
     for step in fetching() {
         let open = fetching().filter(|it| it.invocation == step.invocation && (it.at..it.ends_at).contains(&step.at));
         require!(open.count() <= CONNECTIONS, "{step:?} began with every connection taken");

@@ -1,6 +1,8 @@
 //! One start of a handler, and how it ended.
 
-use crate::state::Holder;
+use std::rc::Rc;
+
+use crate::{requests::Tab, state::Holder};
 
 #[derive(Clone, Debug)]
 pub struct Attempt {
@@ -23,6 +25,8 @@ pub struct Attempt {
     pub started_at: u64,
     /// It has one attempt, and works outside the database.
     pub is_unrepeatable: bool,
+    /// The attempts of a batch share one.
+    pub tab: Rc<Tab>,
     pub ending: Ending,
     /// If it ignores its stop, until when it must be counted all the same.
     pub lingers_until: u64,

@@ -3,17 +3,21 @@
 mod attempt;
 mod run;
 mod setup;
+mod share;
 
 use std::collections::BTreeMap;
 
-use d1q::{Error, Report};
+use d1q::{Error, Report, db::Reply};
 
 pub use self::{
     attempt::{Attempt, Ending, Role, Writes},
     run::{RunRecord, Trouble},
     setup::{Outside, Setup},
+    share::Share,
 };
 use crate::{
+    invocation,
+    requests::Refusal,
     state::State,
     steps::{Play, Told, Work},
     support::DAY_MS,
@@ -64,6 +68,9 @@ pub struct Record {
     pub pause_toggled_at: BTreeMap<String, u64>,
     /// By the last call that landed.
     pub rows_just_written: u64,
+    /// When the database will have done with that call, and send its reply.
+    pub replies_at: u64,
+    pub share: Share,
     pub tally: Tally,
 }
 
@@ -74,6 +81,16 @@ impl Record {
 
     pub fn count(&mut self, what: &'static str) {
         *self.tally.entry(what).or_default() += 1;
+    }
+
+    /// Takes in what a call that has just landed cost.
+    pub fn bill(&mut self, reply: &Reply) {
+        self.rows_just_written = reply.rows_written;
+        self.replies_at = self.replies_at.max(self.now) + reply.duration_ms.round() as u64;
+        self.share.take(reply.duration_ms, self.setup.share, self.now);
+        if self.share.was_spent_after(self.now) {
+            self.count("calls that left the share spent");
+        }
     }
 
     pub fn run_mut(&mut self, run: usize) -> &mut RunRecord {
@@ -109,12 +126,19 @@ impl Record {
         self.touched_at.get(&job).is_some_and(|at| *at >= self.runs[&run].began_at)
     }
 
-    /// Whether an edit, a fault or the invocation's end explains why `attempt` has been stopped.
+    /// The gravest refusal of a request that `attempt` made, in its steps or not.
+    pub fn refusal_of(&self, attempt: &Attempt) -> Option<Refusal> {
+        let of_steps = self.works.iter().filter(|work| work.attempt == attempt.number).map(|work| &work.tab);
+        of_steps.chain([&attempt.tab]).filter_map(|tab| tab.refusal()).max()
+    }
+
+    /// Whether a refusal, an edit, a fault or the invocation's end explains why `attempt` has been stopped.
     pub fn has_cause_to_stop(&self, attempt: &Attempt) -> bool {
         let run = &self.runs[&attempt.run];
         let was_edited = self.was_edited_during(attempt.job, attempt.run);
         let was_killed = self.attempts.iter().any(|it| it.run == attempt.run && it.ending == Ending::KilledItsRun);
-        self.now >= run.works_until() || was_edited || was_killed || !run.is_untroubled()
+        let was_refused = self.refusal_of(attempt).is_some();
+        self.now >= run.works_until() || was_refused || was_edited || was_killed || !run.is_untroubled()
     }
 
     /// Whether a run has had timely news, and so can be held to what it starts and when it stops.
@@ -153,9 +177,24 @@ impl Record {
         self.runs[&run].runner.is_some() && self.attempts.iter().any(is_suspect)
     }
 
-    /// So does one that gives a suspect a slot and loses it before its start, of which only the claim can be seen.
-    pub fn may_have_been_closed_by_a_suspect(&self, run: usize) -> bool {
-        self.runs[&run].runner.is_some() && self.runs[&run].held_a_suspect
+    /// Whether `run` may lack the calls for another job as costly as any has been, or twice that after a shortage.
+    pub fn may_lack_calls(&self, run: usize) -> bool {
+        let tabs = self.attempts.iter().map(|it| &it.tab).chain(self.works.iter().map(|it| &it.tab));
+        let declared = self.setup.outside.declared.map_or(0, |(calls, _)| calls);
+        let costliest = tabs.map(|tab| 2 * tab.calls()).fold(declared, u32::max);
+        let has_started = self.attempts.iter().any(|attempt| attempt.run == run);
+        let (seen, wanted) = (&self.runs[&run], if has_started { costliest } else { 0 });
+        seen.subrequests.calls.get() + wanted + invocation::RESERVE > invocation::calls_and_fetches(seen.plan).0
+    }
+
+    /// Whether the runs have had their share of the database at some time since `run` began.
+    pub fn may_have_waited_for_its_share(&self, run: usize) -> bool {
+        self.share.was_spent_after(self.runs[&run].began_at)
+    }
+
+    /// Whether `run` has had the calls, and the database's time, for all that there was to do.
+    pub fn has_had_the_means(&self, run: usize) -> bool {
+        self.setup.daily_writes.is_none() && !self.may_lack_calls(run) && !self.may_have_waited_for_its_share(run)
     }
 
     /// `attempt`, and those that share its handler.

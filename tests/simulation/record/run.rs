@@ -1,8 +1,10 @@
 //! One invocation: its settings, what it has spent, and what was done to it.
 
+use std::rc::Rc;
+
 use d1q::Plan;
 
-use crate::invocation;
+use crate::{invocation, subrequests::Subrequests};
 
 #[derive(Debug)]
 pub struct RunRecord {
@@ -17,11 +19,9 @@ pub struct RunRecord {
     pub poll_ms: u64,
     pub is_alive: bool,
     pub held_a_suspect: bool,
-    /// D1 calls, with those that its handlers declare.
-    pub calls: u32,
-    /// To runners. They count as calls.
-    pub requests: u32,
-    pub fetches: u32,
+    pub subrequests: Rc<Subrequests>,
+    /// When it first met an error, since it last heard that a write of its own had landed.
+    pub failing_since: Option<u64>,
     pub trouble: Trouble,
     /// Its calls that it will never see a reply to.
     pub unheard: Vec<usize>,
@@ -56,9 +56,8 @@ impl RunRecord {
             poll_ms: 0,
             is_alive: true,
             held_a_suspect: false,
-            calls: 0,
-            requests: 0,
-            fetches: 0,
+            subrequests: Subrequests::new(Plan::Free),
+            failing_since: None,
             trouble: Trouble::default(),
             unheard: Vec::new(),
         }

@@ -17,13 +17,16 @@ pub struct Setup {
     pub has_on_failure: bool,
     pub reports_progress: bool,
     pub outside: Outside,
+    /// How long the database works on a row. Only where this is not 0 does its share bind.
+    pub row_ms: f64,
+    pub share: f64,
 }
 
-/// What the kind that works outside the database declares.
+/// The kind that works outside the database.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Outside {
-    pub calls: u32,
-    pub fetches: u32,
+    /// The calls and fetches that it declares, and makes unseen. Without these, its jobs make their own in sight of the meter.
+    pub declared: Option<(u32, u32)>,
     pub wakes: bool,
 }
 

@@ -3,10 +3,11 @@
 use std::rc::Rc;
 
 use d1q::{Done, Job, NewJob, Outcome, Outcomes, enqueue_all, sql};
+use futures::future::{join_all, try_join_all};
 
 use super::{
     Workload,
-    handler::{Act, INSIDE, Payload, begin, conclude, toil},
+    handler::{Act, INSIDE, Payload, begin, conclude, request, toil},
 };
 use crate::{
     record::{Ending, Role, Writes},
@@ -40,7 +41,11 @@ pub async fn work(witness: Rc<Witness>, run: usize, jobs: Vec<Job<Payload>>, wor
     if jobs.len() > 1 {
         witness.record().count("batches of several jobs");
     }
-    futures::future::join_all(jobs.iter().zip(&attempts).map(|(job, attempt)| toil(&witness, job, attempt))).await;
+    if let Err(failure) = try_join_all(jobs.iter().map(|job| request(&witness, job, first, None))).await {
+        attempts.into_iter().for_each(|attempt| attempt.end(Ending::Fatal));
+        return Outcome::Err(failure).into();
+    }
+    join_all(jobs.iter().zip(&attempts).map(|(job, attempt)| toil(&witness, job, attempt))).await;
 
     let doing = |act| jobs.iter().position(|job| job.payload.act == act);
     if let Some(killer) = doing(Act::KillRun) {

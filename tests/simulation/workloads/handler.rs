@@ -11,11 +11,12 @@ use super::{
 };
 use crate::{
     chaos::network::UNSENDABLE,
-    record::{Ending, Outside, Record, Role, Writes},
+    record::{Ending, Record, Role, Writes},
+    requests::{Client, Requests, Tab},
     witness::{Started, Witness},
 };
 
-/// It declares the calls and fetches that the seed gives it.
+/// It declares the calls and fetches that the seed gives it, if any.
 pub const OUTSIDE: &str = "outside";
 /// It is `database_only`.
 pub const INSIDE: &str = "inside";
@@ -28,6 +29,9 @@ pub struct Payload {
     pub act: Act,
     /// How long it works first.
     pub ms: u64,
+    /// What it makes before that, or else each of its steps does. So does its `on_failure`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub requests: Option<Requests>,
     /// If it is stopped, it goes on until this long after it began.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub deaf_ms: Option<u64>,
@@ -44,7 +48,7 @@ pub struct Payload {
 
 impl Payload {
     pub fn new(act: Act, ms: u64) -> Self {
-        Self { act, ms, deaf_ms: None, on_failure: None, parent: None, script: None }
+        Self { act, ms, requests: None, deaf_ms: None, on_failure: None, parent: None, script: None }
     }
 
     pub fn of_script(script: Script) -> Self {
@@ -77,7 +81,10 @@ pub enum Act {
 pub fn register(queue: Queue, witness: &Rc<Witness>, run: usize) -> Queue {
     let setup = witness.record().setup;
     let timeout = Duration::from_millis(setup.timeout_ms());
-    let outside = Kind::new(OUTSIDE).calls(setup.outside.calls).fetches(setup.outside.fetches);
+    let outside = match setup.outside.declared {
+        Some((calls, fetches)) => Kind::new(OUTSIDE).calls(calls).fetches(fetches),
+        None => Kind::new(OUTSIDE),
+    };
     let outside = if setup.outside.wakes { outside } else { outside.without_wake() };
     let kinds = [(outside, true), (Kind::new(INSIDE).database_only().calls(0), false)];
     kinds.into_iter().fold(queue, |queue, (kind, works_outside)| {
@@ -100,7 +107,7 @@ pub fn register(queue: Queue, witness: &Rc<Witness>, run: usize) -> Queue {
 /// Records a start, and the calls and fetches that its handler declares.
 pub fn begin(witness: &Rc<Witness>, run: usize, job: &Job<Payload>, works_outside: bool, role: Role) -> Started {
     if works_outside && !matches!(role, Role::Joins(_)) {
-        charge(&mut witness.record(), run);
+        charge(&witness.record(), run);
     }
     let mut attempt = witness.started(run, job, works_outside, role);
     if let Some(ms) = job.payload.deaf_ms {
@@ -109,10 +116,26 @@ pub fn begin(witness: &Rc<Witness>, run: usize, job: &Job<Payload>, works_outsid
     attempt
 }
 
-pub fn charge(record: &mut Record, run: usize) {
-    let Outside { calls, fetches, .. } = record.setup.outside;
-    record.run_mut(run).calls += calls;
-    record.run_mut(run).fetches += fetches;
+pub fn charge(record: &Record, run: usize) {
+    let (calls, fetches) = record.setup.outside.declared.unwrap_or_default();
+    record.runs[&run].subrequests.count(calls, fetches);
+}
+
+/// Makes the job's requests for `attempt`, or for a step of it that has `own_tab`.
+pub async fn request(
+    witness: &Witness,
+    job: &Job<Payload>,
+    attempt: usize,
+    own_tab: Option<Rc<Tab>>,
+) -> Result<(), Failure> {
+    let Some(requests) = job.payload.requests.filter(|_| job.kind() == OUTSIDE) else { return Ok(()) };
+    let (tab, subrequests) = {
+        let record = witness.record();
+        let attempt = &record.attempts[attempt];
+        (own_tab.unwrap_or_else(|| attempt.tab.clone()), record.runs[&attempt.run].subrequests.clone())
+    };
+    let executor = &witness.executor;
+    requests.make(Client { account: job.account(), tab: &tab, subrequests: &subrequests, executor }).await
 }
 
 /// Lets the job's time pass, in steps that it reports if the seed says so.
@@ -131,6 +154,12 @@ pub async fn toil(witness: &Witness, job: &Job<Payload>, attempt: &Started) {
 async fn work(witness: Rc<Witness>, run: usize, job: Job<Payload>, works_outside: bool) -> Outcome {
     let counter = witness.record().state.counter;
     let attempt = begin(&witness, run, &job, works_outside, Role::First);
+    if job.payload.script.is_none()
+        && let Err(failure) = request(&witness, &job, attempt.number, None).await
+    {
+        attempt.end(Ending::Fatal);
+        return Err(failure);
+    }
     toil(&witness, &job, &attempt).await;
     match job.payload.act {
         _ if job.payload.script.is_some() => player::play(&witness, &job, attempt, works_outside).await,

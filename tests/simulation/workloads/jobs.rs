@@ -11,6 +11,8 @@ use super::{
 };
 use crate::{
     chance::{pick, some_of},
+    record::Setup,
+    requests::Requests,
     storm::Scene,
     witness::Witness,
 };
@@ -45,6 +47,7 @@ impl Jobs {
         let overrun_ms = if payload.act == Act::Hang { random.u64(..lease_ms * 5) } else { 0 };
         let payload = Payload { deaf_ms: self.are_deaf.then_some(payload.ms + overrun_ms), ..payload };
         let payload = if scene.setup.has_on_failure { Self::with_on_failure(payload, random) } else { payload };
+        let payload = Payload { requests: any_requests(random, scene.setup), ..payload };
         let kind = if random.u32(..30) == 0 { UNHANDLED } else { pick(random, &[OUTSIDE, OUTSIDE, INSIDE]) };
         let job = NewJob::new(kind, &payload).max_attempts(pick(random, self.tries));
         let job = match random.u32(..10) {
@@ -69,9 +72,15 @@ impl Jobs {
     }
 }
 
+/// None if the seed's kind declares them. Some are too many for any run, and some only for one on Free.
+pub fn any_requests(random: &mut Rng, setup: Setup) -> Option<Requests> {
+    let (calls, fetches) = (pick(random, &[0, 2, 2, 30, 30, 500, 940, 1100]), pick(random, &[0, 0, 2, 12, 30, 50, 60]));
+    setup.outside.declared.is_none().then(|| Requests::any(random, calls, fetches, setup.lease_ms / 2))
+}
+
 impl Workload for Jobs {
     fn begin(&self, scene: &mut Scene) {
-        // Now and then, more than one Free run can take.
+        // Now and then, more jobs that fetch than one Free run can take.
         let count = if scene.random.u32(..50) == 0 { 25 } else { scene.random.usize(1..=4) };
         self.enqueue(scene, count);
     }

@@ -4,7 +4,7 @@ use std::{rc::Rc, time::Duration};
 
 use d1q::{Done, Failure, Job, Outcome, sql};
 
-use super::handler::{Act, Payload, begin};
+use super::handler::{Act, Payload, begin, request};
 use crate::{
     record::{Ending, Role, Writes},
     witness::Witness,
@@ -13,6 +13,10 @@ use crate::{
 pub async fn work(witness: Rc<Witness>, run: usize, job: Job<Payload>, works_outside: bool) -> Outcome {
     let attempt = begin(&witness, run, &job, works_outside, Role::OnFailure);
     witness.record().count("attempts at onFailure");
+    if let Err(failure) = request(&witness, &job, attempt.number, None).await {
+        attempt.end(Ending::Fatal);
+        return Err(failure);
+    }
     job.sleep(Duration::from_millis(job.payload.ms)).await;
     let done = Done::new().with(sql("INSERT INTO failures VALUES (?)").bind(attempt.number));
     let (ending, outcome) = match job.payload.on_failure {

@@ -12,6 +12,7 @@ use self::script::{Author, EVENT_TYPES};
 use super::{
     Workload,
     handler::{INSIDE, OUTSIDE, Payload},
+    jobs::any_requests,
 };
 use crate::{chance::pick, storm::Scene};
 
@@ -31,6 +32,7 @@ impl Steps {
     fn enqueue(&self, scene: &mut Scene) {
         let (key, random) = (key_of(self.jobs.replace(self.jobs.get() + 1)), &mut scene.random);
         let payload = Payload::of_script(self.author.script(random));
+        let payload = Payload { requests: any_requests(random, scene.setup), ..payload };
         let job = NewJob::new(pick(random, &[OUTSIDE, OUTSIDE, INSIDE]), &payload).idempotency_key(&key);
         let job = job.max_attempts(pick(random, &[1, 2, 2, 3, 3]));
         let job = scene.adorn(job);

@@ -19,7 +19,7 @@ use crate::{
     record::{Ending, Event, Writes},
     steps::{Play, StepName, Told, Work},
     witness::{Started, Witness},
-    workloads::handler::{Act, INSIDE, Payload, charge},
+    workloads::handler::{Act, INSIDE, Payload, charge, request},
 };
 
 struct Player<'a> {
@@ -96,6 +96,7 @@ impl Player<'_> {
             }
             Part::Call(ref parts) => {
                 let payload = Payload::of_script(Script { parts: parts.clone(), ..self.script.clone() });
+                let payload = Payload { requests: self.job.payload.requests, ..payload };
                 step.call(NewJob::new(self.job.kind(), &payload).max_attempts(2)).await.map(Some)
             }
             _ => unreachable!(),
@@ -122,6 +123,8 @@ impl Player<'_> {
     async fn work(&self, name: &StepName, path: &str, step: StepAttempt, act: Act, ms: u64, tries: u32) -> Outcome {
         let number = self.begin_work(name, path, step.key, act, self.works_outside && tries == 1);
         let _going = Going(self.witness, number);
+        let tab = self.witness.record().works[number].tab.clone();
+        request(self.witness, self.job, self.attempt, Some(tab)).await?;
         if ms > 0 {
             self.job.sleep(Duration::from_millis(ms)).await;
         }
@@ -152,10 +155,21 @@ impl Player<'_> {
         // The job's start has paid for its first step.
         if self.works_outside && record.works.iter().any(|work| work.attempt == attempt) {
             let run = record.attempts[attempt].run;
-            charge(&mut record, run);
+            charge(&record, run);
         }
         let (number, name, path, started_at) = (record.works.len(), name.clone(), path.into(), record.now);
-        let work = Work { attempt, name, path, key, act, runs_only_once, started_at, has_ended: false, is_going: true };
+        let work = Work {
+            attempt,
+            name,
+            path,
+            key,
+            act,
+            runs_only_once,
+            started_at,
+            tab: Rc::default(),
+            has_ended: false,
+            is_going: true,
+        };
         record.works.push(work.clone());
         record.count("steps started");
         drop(record);
