@@ -50,6 +50,11 @@ impl Server {
         Rc::new(Self { sqlite, executor, latency_ms: 1.into(), row_ms, busy_until, calls, scripts, observers })
     }
 
+    /// Calls `observer` each time a call has reached the database, with what the database said.
+    pub fn after_batch(&self, observer: impl FnMut(&Call, &Answer) + 'static) {
+        self.observers.borrow_mut().push(Box::new(observer));
+    }
+
     /// Runs a batch now, without faults and apart from the calls.
     pub fn execute(&self, statements: &[Statement]) -> Answer {
         // Of several databases, only the first has the clock's own time.

@@ -251,7 +251,7 @@ impl World {
 
     /// Calls `observer` each time a call has reached the database, with what the database said.
     pub fn after_batch(&self, observer: impl FnMut(&Call, &Result<Reply, String>) + 'static) {
-        self.server.observers.borrow_mut().push(Box::new(observer));
+        self.server.after_batch(observer);
     }
 
     /// Every call that has been sent.

@@ -4,15 +4,10 @@ use d1q::Error;
 
 use super::{
     diary::{Diary, Start},
-    mix::{Habit, KindOfJob, Mix},
-    requests, runners, steps,
+    mix::{Habit, KindOfJob},
+    requests, runners, share, steps,
 };
 use crate::{checkers::Verdict, invocation, requests::Refusal, support::Sqlite};
-
-/// The share holds over this long.
-const SHARE_MS: u64 = 10_000;
-/// What the model charges for a job's claim, its mark and its result, in rows written.
-const ROWS_TO_A_JOB: usize = 20;
 
 /// That a history keeps.
 const MOST_LINES: usize = 10;
@@ -63,7 +58,7 @@ pub fn violation(diary: &Diary, rows: &[Row]) -> Option<String> {
         ("slots_count_deaf_handlers", slots_count_deaf_handlers),
         ("every_start_is_accounted_for", every_start_is_accounted_for),
         ("jobs_finish_or_their_kind_is_refused", jobs_finish_or_their_kind_is_refused),
-        ("runs_keep_to_their_share", runs_keep_to_their_share),
+        ("runs_keep_to_their_share", share::runs_keep_to_their_share),
         ("healthy_steps_run_once", steps::healthy_steps_run_once),
         ("steps_keep_to_the_connections", steps::steps_keep_to_the_connections),
         ("delayed_jobs_start_on_time", runners::delayed_jobs_start_on_time),
@@ -159,19 +154,5 @@ fn jobs_finish_or_their_kind_is_refused(diary: &Diary, rows: &[Row]) -> Verdict 
     let unfinished = rows.iter().find(|row| row.state == "pending");
     let kind = unfinished.map(|row| (&diary.mix.jobs[row.job], diary.kind_of(row.job)));
     require!(unfinished.is_none(), "{unfinished:?} never finished: {kind:?}");
-    Ok(())
-}
-
-/// A run learns what a claim takes only afterwards, and never holds back its results. So the runs may go over by one
-/// claim for all of a run's slots, and its results. Neither more runs nor a longer stretch may add to that.
-fn runs_keep_to_their_share(diary: &Diary, _: &[Row]) -> Verdict {
-    let (batches, Mix { share, row_ms, concurrency, .. }) = (diary.batches.borrow(), &diary.mix);
-    let most_over_ms = SHARE_MS as f64 * share + (ROWS_TO_A_JOB * concurrency) as f64 * row_ms;
-    let (mut over_ms, mut last_at) = (0.0, 0);
-    for &(at, duration_ms) in batches.iter() {
-        over_ms = f64::max(0.0, over_ms - (at - last_at) as f64 * share) + duration_ms;
-        last_at = at;
-        require!(over_ms <= most_over_ms, "by {at}, runs had taken {over_ms:.0} ms more than a share of {share}");
-    }
     Ok(())
 }

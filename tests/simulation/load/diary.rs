@@ -22,7 +22,7 @@ pub struct Diary {
     pub invocations: RefCell<Vec<Invocation>>,
     pub starts: RefCell<Vec<Start>>,
     pub steps: RefCell<Vec<StepStart>>,
-    /// When each reply came, and how long the database had worked on it.
+    /// Of each batch that did work: when the database had done with it, and how long that took.
     pub batches: RefCell<Vec<(u64, f64)>>,
 }
 

@@ -97,9 +97,7 @@ impl Database for Link {
                 diary.clock.sleep(2 * diary.mix.latency_ms).await;
                 return Err(outage.error.into());
             }
-            let reply = server.call(*invocation, statements).await?;
-            diary.batches.borrow_mut().push((diary.clock.now(), reply.duration_ms));
-            Ok(reply)
+            server.call(*invocation, statements).await
         };
         call.boxed_local()
     }

@@ -7,6 +7,7 @@ mod invoker;
 mod mix;
 mod requests;
 mod runners;
+mod share;
 mod steps;
 
 use std::{cell::OnceCell, rc::Rc, time::Duration};
@@ -112,6 +113,9 @@ impl Load {
             steps,
             batches,
         });
+        if diary.mix.row_ms > 0.0 {
+            share::watch(&servers[0], diary.clone());
+        }
         let invoker = Invoker { diary: diary.clone(), servers: servers.clone(), deployment: world.deployment.clone() };
         let runners = diary.mix.runners.map(|most| {
             world.set("D1Q_MAX_RUNS", most);
@@ -177,7 +181,7 @@ impl Load {
         story.extend(self.diary.invocations.borrow().iter().enumerate().map(|it| format!("{it:?}")));
         story.extend(self.diary.starts.borrow().iter().map(|start| format!("{start:?}")));
         story.extend(self.diary.steps.borrow().iter().map(|step| format!("{step:?}")));
-        story.push(format!("replies came at, and had taken: {:?}", self.diary.batches.borrow()));
+        story.push(format!("batches that did work ended at, and had taken: {:?}", self.diary.batches.borrow()));
         story.extend(self.rows().iter().map(|row| format!("{row:?}")));
         story
     }
