@@ -9,8 +9,19 @@ const GRACE_MS: u64 = 30_000;
 /// How far that may reach past the invocation's working time.
 const LAST_GRACE_MS: u64 = 1000;
 
+/// A run claims nothing more once it has only so many calls left.
+pub const RESERVE: u32 = 150;
+/// The requests that can wait for their headers at once.
+pub const CONNECTIONS: usize = 6;
+pub const CPU_MS: u64 = 30_000;
+
 pub fn calls_and_fetches(plan: Plan) -> (u32, u32) {
-    if plan == Plan::Free { (50, 50) } else { (1000, 10_000) }
+    (1000, if plan == Plan::Free { 50 } else { 10_000 })
+}
+
+/// The calls and fetches that one attempt or step may make.
+pub fn most_for_an_attempt(plan: Plan) -> (u32, u32) {
+    (940, calls_and_fetches(plan).1)
 }
 
 /// Its handlers are stopped after this long.
