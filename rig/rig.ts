@@ -26,6 +26,10 @@ export interface RigOptions {
   /** The variables of every invocation. */
   vars?: Vars;
   services?: Record<string, (request: Request) => Response | Promise<Response>>;
+  /** More of Miniflare's options, such as `kvNamespaces`, `r2Buckets` and `durableObjects`. */
+  resources?: { durableObjects?: object; [option: string]: unknown };
+  /** Stops the clock between I/O, as Cloudflare does, and gives handlers a global `burn(ms)` to spend CPU time with. */
+  frozenClock?: boolean;
   /** The class to bind as `D1Q_RUNNERS`. Its objects have `vars` and no faults. */
   runners?: string;
   /** Keeps the databases on disk, where wrangler can open them. */
@@ -35,7 +39,10 @@ export interface RigOptions {
   onLog?: (line: string) => void;
 }
 
-/** A program on local workerd and D1, behind in-worker/gateway.ts. Its databases are empty until `migrate`. */
+/**
+ * A program on local workerd and D1, behind in-worker/gateway.ts and under the limits of in-worker/limits.ts. Its
+ * databases are empty until `migrate`.
+ */
 export class Rig {
   readonly miniflare: Miniflare;
   readonly databases: Record<string, Database>;
@@ -45,7 +52,7 @@ export class Rig {
   readonly #vars: Vars;
 
   constructor({ modules, migrations }: Program, options: RigOptions = {}) {
-    const { databases = ["DB"], vars = {}, services, runners, stateDir, measuresMemory, onLog } = options;
+    const { databases = ["DB"], vars = {}, services, resources, frozenClock, runners, stateDir, measuresMemory, onLog } = options;
     const mounted = Object.entries(modules).map(([name, contents]) => ({
       type: name.endsWith(".wasm") ? ("CompiledWasm" as const) : ("ESModule" as const),
       path: join(IN_WORKER, name),
@@ -64,7 +71,9 @@ export class Rig {
         resourcePersistencePath: stateDir,
         serviceBindings: services,
         handleStructuredLogs: ({ message }) => onLog?.(message),
-        ...(runners && { bindings: vars, durableObjects: { D1Q_RUNNERS: { className: runners, useSQLite: true } } }),
+        ...resources,
+        bindings: { ...(runners && vars), ...(frozenClock && { RIG_FROZEN_CLOCK: true }) },
+        durableObjects: { ...resources?.durableObjects, ...(runners && { D1Q_RUNNERS: { className: runners, useSQLite: true } }) },
         ...(measuresMemory && { inspectorPort: 0, unsafeInspectorProxy: true }),
       }),
     );
@@ -79,8 +88,8 @@ export class Rig {
   }
 
   /**
-   * Gives `{ error, calls, rowsRead, rowsWritten, databaseMs, faults, killed, sessions }`, once its `waitUntil` work is
-   * done too. A variable that is `undefined` unsets the rig's.
+   * Gives `{ error, calls, rowsRead, rowsWritten, databaseMs, faults, killed, sessions }` and the `usage` of its
+   * limits, `{ refusals, fetches, queued, cpuMs }`, once its `waitUntil` work is done too. A variable that is `undefined` unsets the rig's.
    */
   tick(vars: Invocation["vars"] = {}, plan: Plan = {}) {
     return this.send("tick", { vars: { ...this.#vars, ...vars }, plan });
@@ -105,7 +114,8 @@ export class Rig {
 }
 
 /** For a caller that plans no faults, so that an error is the end of it. */
-export function succeeded<T extends { error?: string; status?: number; body?: string }>(answer: T): T {
+export function succeeded<T extends { error?: string; status?: number; body?: string; refusals?: string[] }>(answer: T): T {
+  if (answer.refusals?.length) throw new Error(`Cloudflare would have refused the Worker: ${answer.refusals.join(" ")}`);
   if (answer.error || (answer.status ?? 200) >= 400) throw new Error(`the Worker failed: ${answer.error ?? answer.body}`);
   return answer;
 }

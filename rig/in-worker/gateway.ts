@@ -1,8 +1,10 @@
 // The rig's main module. It takes commands, and invokes the Worker under test with the variables and faults of each.
 import { wasmBytes } from "./memories.ts";
+import { LimitedObject, within } from "./enforcement.ts";
 import * as program from "./index.js";
 import { FaultInjector } from "./fault-injector.ts";
 import type { Plan } from "./fault-plan.ts";
+import { allRefusals, Limits } from "./limits.ts";
 import { type Binding, wrapDatabases } from "./wrapped-d1.ts";
 
 type Env = Record<string, unknown>;
@@ -47,6 +49,7 @@ const commands = {
   kill: () => inFlight.forEach((injector) => injector.kill()),
   stalledCalls: () => [...inFlight].reduce((sum, injector) => sum + injector.stalledCalls, 0),
   rowsWrittenByRunners: () => ofRunners.reduce((rows, { usage }) => rows + usage.rowsWritten, 0),
+  refusals: () => [...allRefusals],
   wasmBytes,
 };
 export type Commands = typeof commands;
@@ -59,6 +62,7 @@ async function invoke<Reply extends object>(
 ) {
   const injector = new FaultInjector(plan);
   const env = { ...wrapDatabases(bindings, injector), ...vars };
+  const limits = new Limits(env);
   const background: unknown[] = [];
   const context = { waitUntil: (promise: unknown) => void background.push(promise), passThroughOnException() {} };
   const work = async () => {
@@ -69,17 +73,24 @@ async function invoke<Reply extends object>(
   };
 
   inFlight.add(injector);
-  const outcome = await Promise.race([work().catch((error) => ({ error: String(error) })), injector.death]);
+  const outcome = await Promise.race([within(limits, work).catch((error) => ({ error: String(error) })), injector.death]);
   inFlight.delete(injector);
   await injector.commitLateCalls();
-  return { ...injector.usage, ...(outcome as Partial<Reply> & { error?: string }) };
+  return { ...injector.usage, ...limits.usage, ...(outcome as Partial<Reply> & { error?: string }) };
 }
 
-// Its runner class, if it has one.
+// Its other classes, if it has any.
 export * from "./index.js";
 
+/** Its runner class, under the limits. */
+export class D1qRunner extends LimitedObject {
+  constructor(state: object, env: Env) {
+    super(new program.D1qRunner(state, env), env);
+  }
+}
+
 /** That class, with its calls counted, and delayed by the variable `LATENCY_MS`. */
-export class MeteredRunner extends (program.D1qRunner ?? class {}) {
+export class MeteredRunner extends D1qRunner {
   constructor(state: object, env: Env) {
     const injector = new FaultInjector({ latencyMs: Number(env.LATENCY_MS) });
     ofRunners.push(injector);

@@ -8,4 +8,5 @@ export interface Handlers {
 declare const Worker: Handlers | (new (context: object, env: object) => Handlers);
 export default Worker;
 
-export declare const D1qRunner: (new (state: object, env: object) => object) | undefined;
+/** It is missing from a Worker that has no runners. */
+export declare const D1qRunner: new (state: object, env: object) => import("./enforcement.ts").DurableObject;

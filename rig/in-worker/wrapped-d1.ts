@@ -49,7 +49,7 @@ class D1PreparedStatement {
   }
 }
 
-class Connection {
+export class Connection {
   real: Binding;
   injector: FaultInjector;
   name: string;

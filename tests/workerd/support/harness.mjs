@@ -15,9 +15,11 @@ const DEFAULT_VARS = { D1Q_PLAN: "paid", D1Q_BACKOFF_MS: "20" };
 /**
  * Starts a built Worker on workerd with new databases, and stops it when test `t` ends. It takes the rig's options, and:
  * - `buildDir`, which holds index.js, relative to the repository;
- * - `migrationsDir`, which is applied to each database. `null` leaves them empty.
+ * - `migrationsDir`, which is applied to each database. `null` leaves them empty;
+ * - `mayBeRefused`, without which the test fails if Cloudflare would have refused anything.
  */
-export async function startWorker(t, { buildDir = "build", migrationsDir = "migrations", vars, ...options } = {}) {
+export async function startWorker(t, { buildDir = "build", migrationsDir = "migrations", ...rest } = {}) {
+  const { vars, mayBeRefused, ...options } = rest;
   const receiver = await Receiver.start();
   t.after(() => receiver.stop());
   const modules = readModules(resolve(ROOT, buildDir));
@@ -25,7 +27,10 @@ export async function startWorker(t, { buildDir = "build", migrationsDir = "migr
   const worker = new WorkerUnderTest({ modules, migrations }, { ...options, vars: { ...DEFAULT_VARS, ...vars } });
   t.after(async () => {
     if (!t.passed) for (const line of worker.logs.slice(-20)) t.diagnostic(line);
+    // A test may have stopped the Worker itself.
+    const refusals = mayBeRefused ? [] : await worker.send("refusals").catch(() => []);
     await worker.stop();
+    assert.deepEqual(refusals, [], "Cloudflare would have refused a request");
   });
   await worker.migrate();
   return { worker, db: worker.db, databases: worker.databases, receiver };
