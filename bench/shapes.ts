@@ -22,7 +22,6 @@ const typescript = (title: string, columns = {}): Shape => ({
 const ago = (ms: number) => `unixepoch() * 1000 - ${ms}`;
 
 export const PLAIN = { Rust: rust("Plain, in Rust"), TypeScript: typescript("Plain, in TypeScript") };
-export const DEFAULT_OPTIONS = typescript("TypeScript with default options", numbered("usual"));
 
 export const SHAPES: Record<string, Shape> = {
   "queues-10": rust("10 queues", { queue: "'queue ' || (n % 10)" }),

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { packageBin, ROOT } from "./bootstrap/paths.js";
 import { announce, runScript } from "./bootstrap/shell.js";
 import { checkDashboard } from "./toolchain/build-dashboard.ts";
+import { checkInterceptor } from "./toolchain/build-interceptor.ts";
 import { type Command, phase, together } from "./toolchain/phases.ts";
 import { ensureWasmTarget, WASM_TARGET } from "./toolchain/rust.ts";
 
@@ -29,8 +30,9 @@ const SCRIPT_CHECKS: Check[] = [
 if (existsSync(join(ROOT, "bench/node_modules"))) SCRIPT_CHECKS.push(["tsc for the benchmark", tsc("bench")]);
 
 await runScript(async () => {
-  announce("checking the built dashboard");
+  announce("checking the built dashboard and interceptor");
   checkDashboard();
+  checkInterceptor();
   ensureWasmTarget();
   await together(runInTurn(RUST_CHECKS), runInTurn(SCRIPT_CHECKS));
 });

@@ -1,5 +1,6 @@
 import { runScript } from "./bootstrap/shell.js";
 import { buildDashboard } from "./toolchain/build-dashboard.ts";
+import { buildInterceptor } from "./toolchain/build-interceptor.ts";
 import { INSTALL_TESTS, nodeTest, WORKERD_TESTS } from "./toolchain/node-tests.ts";
 import { phase, together } from "./toolchain/phases.ts";
 import { ensureWasmTarget } from "./toolchain/rust.ts";
@@ -10,6 +11,7 @@ const script = (name: string, path: string) => phase(name, [process.execPath, pa
 await runScript(async () => {
   ensureWasmTarget();
   buildDashboard();
+  buildInterceptor();
   // Their clock is virtual, so they can make do with the time that the others leave.
   const rustTests = phase("the Rust tests", ["nice", "cargo", "test", "--workspace"]);
   await together(rustTests, build().then(testWhatWasBuilt));

@@ -4,7 +4,7 @@ import { announce } from "../../scripts/bootstrap/shell.js";
 import { checkOnceEach } from "../checks.ts";
 import type { BenchRig, Share, Usage } from "../d1/rig.ts";
 import { figure, median, printTable, range, ratio } from "../figures.ts";
-import { DEFAULT_OPTIONS, PLAIN, type Shape, SHAPES } from "../shapes.ts";
+import { PLAIN, type Shape, SHAPES } from "../shapes.ts";
 
 const JOBS = 20_000;
 /** A slow shape has the same backlog as a fast one, and is timed on as much as it claims by then. */
@@ -21,7 +21,7 @@ type Sample = Usage & { jobs: number };
 
 /** TypeScript's handlers beside Rust's. */
 export function reportTypeScript(bench: Bench): Promise<void> {
-  return compare(bench, "TypeScript beside Rust", [PLAIN.TypeScript, DEFAULT_OPTIONS], () => PLAIN.Rust);
+  return compare(bench, "TypeScript beside Rust", [PLAIN.TypeScript], () => PLAIN.Rust);
 }
 
 /** Each shape beside plain jobs in its own language. */

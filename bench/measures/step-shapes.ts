@@ -16,7 +16,7 @@ interface Shape {
 }
 
 const SHAPES: Shape[] = [
-  { name: "200 jobs of ten steps, of a kind with the default `fetches` and `calls`", kind: "usual", jobs: 200, payload: { count: 10 } },
+  { name: "200 jobs of ten steps", kind: "in_turn", jobs: 200, payload: { count: 10 } },
   { name: "1,000 steps in turn", kind: "in_turn", payload: { count: 1000 } },
   { name: "1,000 steps at once", kind: "together", payload: { count: 1000 } },
   { name: "A resume after 5,000 steps", kind: "resume", payload: { count: 5000 }, events: 1 },

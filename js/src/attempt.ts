@@ -1,6 +1,7 @@
 import type { Link } from "./context.ts";
 import { progressWithinLimit } from "./engine/limits.ts";
 import { LazyAbort } from "./lazy-abort.ts";
+import type { Scope } from "./meter/scope.ts";
 import type { StepChannel } from "./steps/channel.ts";
 
 export const DONE = '{"done":{}}';
@@ -19,12 +20,15 @@ export class Attempt implements Link {
   deadline: number | undefined;
   /** Set by a caller that waits for the handler, and must go on to answer if that is given up. */
   onGiveUp: (() => void) | undefined;
+  /** There is none in Node or in a test of a handler. */
+  readonly #scope: Scope | undefined;
   readonly #abort = new LazyAbort();
   #progress: string | undefined;
   #tell: (() => void) | undefined;
 
-  constructor(work: (attempt: Attempt) => Promise<string>) {
-    work(this).then(
+  constructor(work: (attempt: Attempt) => Promise<string>, scope?: Scope) {
+    this.#scope = scope;
+    this.metered(() => work(this)).then(
       (answer) => this.#finish(answer),
       () => this.#finish(NO_ANSWER),
     );
@@ -45,6 +49,15 @@ export class Attempt implements Link {
   /** Whether there is progress to take, or messages of steps. */
   get hasNews(): boolean {
     return this.#progress !== undefined || Boolean(this.steps?.hasNews);
+  }
+
+  /** Starts `work` in an async context whose requests are this attempt's. */
+  metered<T>(work: () => T): T {
+    return this.#scope ? this.#scope.enter(work) : work();
+  }
+
+  noteWait(): void {
+    this.#scope?.noteWait();
   }
 
   stop(): void {

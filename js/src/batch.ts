@@ -25,7 +25,7 @@ export interface BatchOptions<Env, Input, Payload, Checkpoint, Returned, OnFailu
 
 type Each<Returned> = Returned extends readonly (infer One)[] ? One : Returned;
 
-/** A kind of job whose function takes many jobs at once. Its timeout, calls and fetches are those of a whole batch. */
+/** A kind of job whose function takes many jobs at once. Its timeout and reservations are those of a whole batch. */
 export function batch<
   Returned extends Eventually<AnyReturned>,
   Env = Cloudflare.Env,

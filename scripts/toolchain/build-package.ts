@@ -1,10 +1,11 @@
 import { createHash } from "node:crypto";
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { join, relative } from "node:path";
+import { join, normalize, relative } from "node:path";
 import { buildSync } from "esbuild";
 import { withLock } from "../bootstrap/lock.js";
 import { packageBin, ROOT } from "../bootstrap/paths.js";
 import { announce, run } from "../bootstrap/shell.js";
+import { INTERCEPTOR } from "./build-interceptor.ts";
 import { compile, WASM_OPT_FLAGS } from "./build-worker.ts";
 import { ensureWasmBindgen, ensureWasmTarget } from "./rust.ts";
 import { findWasmCrate } from "./workspace.ts";
@@ -41,10 +42,14 @@ async function buildEngine(): Promise<void> {
 
 /**
  * wasm-bindgen's glue keeps its one instance in module variables. Inside a function it can be made again, and the
- * function's parameters stand in for the two globals through which js/src/engine/instance.ts watches it.
+ * function's parameters stand in for the two globals through which js/src/engine/instance.ts watches it. The
+ * package's interceptor takes the place of the crate's copy, so that all instances share one.
  */
 function wrapGlue(dir: string): void {
   const glue = join(dir, "engine.js");
+  for (const snippet of filesIn(join(dir, "snippets")).filter((path) => path.endsWith(normalize(INTERCEPTOR)))) {
+    writeFileSync(snippet, "export const { attach, interceptBinding, interceptEnv } = interceptor;");
+  }
   buildSync({
     entryPoints: [glue],
     outfile: glue,
@@ -54,7 +59,7 @@ function wrapGlue(dir: string): void {
     format: "iife",
     globalName: "glue",
     define: { "WebAssembly.Instance": "WatchedInstance" },
-    banner: { js: "export function createGlue(WatchedInstance, queueMicrotask) {" },
+    banner: { js: "export function createGlue(WatchedInstance, queueMicrotask, interceptor) {" },
     footer: { js: "return glue;\n}" },
   });
   rmSync(join(dir, "snippets"), { recursive: true });

@@ -4,6 +4,7 @@ import { basename, join, relative, resolve } from "node:path";
 import { withLock } from "../bootstrap/lock.js";
 import { packageBin, ROOT } from "../bootstrap/paths.js";
 import { announce, run } from "../bootstrap/shell.js";
+import { buildInterceptor } from "./build-interceptor.ts";
 import { ensureWasmBindgen, ensureWasmTarget, ensureWorkerBuild, WASM_TARGET } from "./rust.ts";
 import { findWasmCrate, type Profile, type WasmCrate } from "./workspace.ts";
 
@@ -43,6 +44,7 @@ export async function buildWorker(build: WorkerBuild): Promise<void> {
 
 /** The same command and environment as worker-build's, so that it finds nothing left to compile. */
 export function compile(crate: WasmCrate): void {
+  buildInterceptor();
   const env = { ...process.env, WASM_BINDGEN_USE_JS_SYS: "1" };
   run("cargo", ["build", "--lib", "--profile", crate.profile, "--target", WASM_TARGET], { cwd: crate.dir, env });
 }

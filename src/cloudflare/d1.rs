@@ -7,7 +7,7 @@ use worker::{
     worker_sys::types::D1PreparedStatement as Prepared,
 };
 
-use super::js;
+use super::{js, meter};
 use crate::db::{Database, Reply, Statement, Value};
 
 const RECENT_TEXTS: usize = 16;
@@ -55,7 +55,9 @@ pub struct D1(Binding);
 impl D1 {
     /// Wraps anything that has D1's `prepare` and `batch`.
     pub fn new(binding: impl Into<JsValue>) -> Self {
-        Self(binding.into().unchecked_into())
+        let binding = binding.into();
+        meter::watch_database(&binding);
+        Self(binding.unchecked_into())
     }
 
     async fn send(&self, statements: &[Statement]) -> Result<Reply, JsValue> {

@@ -6,6 +6,8 @@ use worker::{
     web_sys::{self, console},
 };
 
+use super::meter;
+
 /// Exports a function as the Worker's fetch handler, and first replaces a wasm instance that the CPU limit has left
 /// stuck.
 ///
@@ -36,6 +38,7 @@ pub async fn run_fetch<In: FromRequest, Out: IntoResponse, E: Into<Box<dyn Error
     env: JsValue,
     context: JsValue,
 ) -> Result<JsValue, JsValue> {
+    meter::watch_env(&env);
     let response: Result<web_sys::Response, Box<dyn Error>> = async {
         let request = In::from_raw(request.unchecked_into()).map_err(Into::into)?;
         let response = handler(request, env.unchecked_into(), Context::new(context.unchecked_into())).await;

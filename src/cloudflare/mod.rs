@@ -7,6 +7,7 @@ mod admin;
 mod d1;
 mod fetch;
 mod js;
+mod meter;
 mod namespace;
 mod network;
 mod queue;
@@ -22,6 +23,7 @@ pub use runtime::Workers;
 #[doc(hidden)]
 pub use {
     fetch::run_fetch,
+    meter::charged_to,
     recovery::invoke,
     runner::{failable, run_runner, runner_object},
     scheduled::run_scheduled,

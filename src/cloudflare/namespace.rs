@@ -35,9 +35,8 @@ extern "C" {
 }
 
 impl Queue {
-    /// Gives ticks and wakes to the `D1Q_RUNNERS` of `env`, if it has one. [`Queue::new`] has done so already.
-    #[doc(hidden)]
-    pub fn with_runners_of(self, env: &Env) -> Self {
+    /// Gives ticks and wakes to the `D1Q_RUNNERS` of `env`, if it has one.
+    pub(super) fn with_runners_of(self, env: &Env) -> Self {
         match js::binding(env, "D1Q_RUNNERS") {
             Some(binding) => self.with_runners(Rc::new(binding.unchecked_into::<Namespace>())),
             None => self,

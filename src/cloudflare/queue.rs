@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use worker::{AbortController, AbortSignal, Context, Env, js_sys::Reflect};
 
-use super::{D1, Network, Workers, js};
+use super::{D1, Network, Workers, js, meter};
 use crate::{
     Error, Job, Queue, Settings,
     api::databases::{DEFAULT_NAME, Named},
@@ -35,7 +35,14 @@ impl Queue {
             databases.push((name.into(), Rc::new(D1::new(database))));
         }
         let queue = Self::across(databases, Rc::new(Workers), settings)?;
-        Ok(queue.identified_as(&names.join(",")).with_runners_of(env))
+        Ok(queue.identified_as(&names.join(",")).in_env(env))
+    }
+
+    /// Meters the bindings of `env`, and uses its runners. [`Queue::new`] has done so already.
+    #[doc(hidden)]
+    pub fn in_env(self, env: &Env) -> Self {
+        meter::watch_env(env);
+        self.with_runners_of(env)
     }
 
     /// Registers `http`, `sql` and `sleep`.

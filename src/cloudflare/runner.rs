@@ -15,7 +15,7 @@ use worker::{
     web_sys::{Request, Response, ResponseInit},
 };
 
-use super::{js, namespace::MARK, storage::Storage};
+use super::{js, meter, namespace::MARK, storage::Storage};
 use crate::{Queue, Runner};
 
 /// Exports the Durable Object class of a queue's runners, to be bound as `D1Q_RUNNERS`.
@@ -91,6 +91,7 @@ thread_local! {
 
 /// What the constructor of a `runner!` class returns: handlers that call the static `serve` of `sample`'s class.
 pub fn runner_object(sample: &JsValue, state: &JsValue, env: &JsValue) -> Result<JsValue, JsValue> {
+    meter::watch_env(env);
     let class = Reflect::get(sample, &"constructor".into())?;
     let serve: Function = Reflect::get(&class, &"serve".into())?.dyn_into()?;
     let fetch = serve.bind3(&class, &class, state, env);

@@ -6,6 +6,8 @@ use worker::{
     worker_sys,
 };
 
+use super::meter;
+
 /// Exports a function as the Worker's cron handler, and fails the invocation when it returns `Err`.
 ///
 /// Use it in place of `#[event(scheduled)]`, which discards the error, so that Cloudflare records a success. It also
@@ -36,6 +38,7 @@ pub async fn run_scheduled<T, E: Display>(
     env: JsValue,
     context: JsValue,
 ) -> Result<JsValue, JsValue> {
+    meter::watch_env(&env);
     let event: worker_sys::ScheduledEvent = event.unchecked_into();
     let context: worker_sys::ScheduleContext = context.unchecked_into();
     let outcome = handler(event.into(), env.unchecked_into(), context.into()).await;

@@ -4,21 +4,17 @@ import { batch, defineQueue, done, job, sql } from "d1q";
 /** The number of each job whose handler has run since the last request, which takes them. */
 const ran = [];
 const note = async ({ n }) => void ran.push(n);
-const NO_IO = { fetches: 0, calls: 0 };
 
 const queue = defineQueue()({
   jobs: {
-    ...Object.fromEntries([0, 1, 2, 3, 4].map((kind) => [`noop_${kind}`, job({ ...NO_IO, run: note })])),
-    usual: job({ run: note }),
+    ...Object.fromEntries([0, 1, 2, 3, 4].map((kind) => [`noop_${kind}`, job({ run: note })])),
     result: job({
-      ...NO_IO,
       async run({ n }) {
         ran.push(n);
         return done({ result: { n, status: "sent" } });
       },
     }),
     effects: batch({
-      ...NO_IO,
       size: 500,
       async run(jobs) {
         const numbers = jobs.map(({ payload }) => payload.n);

@@ -5,7 +5,7 @@ import { defineQueue, done, job } from "d1q";
 const ran = [];
 const note = (n) => (ran.push(n), n);
 const upTo = (count) => Array.from({ length: count }, (_, n) => n);
-const kind = (run) => job({ fetches: 0, calls: 0, run });
+const kind = (run) => job({ run });
 
 async function inTurn({ n = 0, count }, { step }) {
   for (const s of upTo(count)) await step.do(`step ${s}`, () => note(n * count + s));
@@ -17,7 +17,6 @@ function together({ count }, { step }) {
 
 const queue = defineQueue()({
   jobs: {
-    usual: job({ run: inTurn }),
     in_turn: kind(inTurn),
     together: kind(async (payload, context) => void (await together(payload, context))),
     resume: kind(async (payload, context) => {

@@ -3,3 +3,5 @@ import { readFileSync } from "node:fs";
 export const load = () => new WebAssembly.Module(readFileSync(new URL("engine_bg.wasm", import.meta.url)));
 
 export { setImmediate as nextTask } from "node:timers/promises";
+
+export const workers = undefined;

@@ -5,3 +5,5 @@ export const load = () => compiled;
 
 // `setTimeout` takes many times as long.
 export const nextTask = () => scheduler.wait(0);
+
+export * as workers from "cloudflare:workers";

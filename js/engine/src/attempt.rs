@@ -44,7 +44,7 @@ extern "C" {
 /// Runs the handler of the kind at `place`, or its `onFailure` if there is a `failure`.
 pub async fn run(host: Rc<Host>, place: usize, job: AnyJob, failure: Option<JobFailure>) -> Outcome {
     let facts = facts::of_attempt(&job, &[JobFacts::of(&job, failure.as_ref())?])?;
-    let running = host.start(place, job.raw_payload(), &facts);
+    let running = host.start(place, job.raw_payload(), &facts, job.account().to_number());
     follow::<Answer>(running, &[&job]).await?.into_outcome(&job, &host).await
 }
 
@@ -54,9 +54,10 @@ pub async fn run_batch(host: Rc<Host>, place: usize, jobs: Vec<AnyJob>) -> Outco
     let refused = jobs.iter().map(|job| JobFacts::of(job, None).map(|facts| sound.push((job, facts))).err()).collect();
     let (jobs, each): (Vec<_>, Vec<_>) = sound.into_iter().unzip();
     let answer = async {
-        let facts = facts::of_attempt(jobs.first().ok_or_else(no_answer)?, &each)?;
+        let first = jobs.first().ok_or_else(no_answer)?;
+        let facts = facts::of_attempt(first, &each)?;
         let payloads = format!("[{}]", jobs.iter().map(|job| job.raw_payload()).collect::<Vec<_>>().join(","));
-        let running = host.start_batch(place, &payloads, &facts);
+        let running = host.start_batch(place, &payloads, &facts, first.account().to_number());
         drop((payloads, facts));
         follow::<BatchAnswer>(running, &jobs).await
     };
@@ -81,7 +82,9 @@ pub async fn follow<A: DeserializeOwned>(running: Result<Running, JsValue>, jobs
         })
         .await;
         first.set_starting(false);
-        if running.has_news() {
+        let answer = running.answer();
+        // Its first step may be no news yet, but without a bridge the run would take it to be waiting for I/O.
+        if answer.is_none() || running.has_news() {
             if let Some(progress) = running.take_progress().map(RawValue::from_string).transpose()? {
                 jobs.iter().try_for_each(|job| job.progress(&progress))?;
             }
@@ -90,7 +93,7 @@ pub async fn follow<A: DeserializeOwned>(running: Result<Running, JsValue>, jobs
             }
             bridge.iter_mut().try_for_each(Bridge::listen)?;
         }
-        if let Some(answer) = running.answer() {
+        if let Some(answer) = answer {
             return json::parse(&answer).map_err(Failure::Fatal);
         }
     }

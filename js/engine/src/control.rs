@@ -83,11 +83,11 @@ pub fn statements(wanted: &str) -> Result<String, JsError> {
 #[wasm_bindgen]
 pub fn add(host: &Host, job: &str) -> Result<Promise, JsError> {
     let (queue, (implied, job)) = (host.single_queue()?, json::read::<(Implied, JobToEnqueue)>(job)?);
-    Ok(json::promise(async move { Ok(implied.enqueuer().add(&queue, job.into()).await?) }))
+    Ok(host.promise(async move { Ok(implied.enqueuer().add(&queue, job.into()).await?) }))
 }
 
 #[wasm_bindgen]
 pub fn result(host: &Host, job: &str, timeout_ms: f64) -> Result<Promise, JsError> {
     let (queue, job) = (host.single_queue()?, json::read::<JobRef>(job)?);
-    Ok(json::promise(async move { Ok(queue.result(job, Duration::from_millis(timeout_ms as u64)).await?) }))
+    Ok(host.promise(async move { Ok(queue.result(job, Duration::from_millis(timeout_ms as u64)).await?) }))
 }

@@ -4,11 +4,12 @@ use std::{rc::Rc, time::Duration};
 
 use d1q::{
     Kind, Queue, Schedule, Settings,
-    cloudflare::{D1, Workers},
+    cloudflare::{D1, Workers, charged_to},
+    meter::Account,
 };
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::*;
-use worker::Env;
+use worker::{Env, js_sys::Promise};
 
 use crate::{
     attempt::{self, Running},
@@ -35,10 +36,18 @@ extern "C" {
     fn declaration(this: &Host) -> String;
     #[wasm_bindgen(method, catch)]
     fn variable(this: &Host, name: &str) -> Result<Option<String>, JsValue>;
+    #[wasm_bindgen(method, js_name = callersAccount)]
+    fn callers_account(this: &Host) -> Option<f64>;
     #[wasm_bindgen(method, catch)]
-    pub fn start(this: &Host, place: usize, payload: &str, facts: &str) -> Result<Running, JsValue>;
+    pub fn start(this: &Host, place: usize, payload: &str, facts: &str, account: f64) -> Result<Running, JsValue>;
     #[wasm_bindgen(method, catch, js_name = startBatch)]
-    pub fn start_batch(this: &Host, place: usize, payloads: &str, facts: &str) -> Result<Running, JsValue>;
+    pub fn start_batch(
+        this: &Host,
+        place: usize,
+        payloads: &str,
+        facts: &str,
+        account: f64,
+    ) -> Result<Running, JsValue>;
 }
 
 #[derive(Deserialize)]
@@ -68,9 +77,10 @@ pub struct DeclaredKind {
     /// The first retry's delay, in place of `D1Q_BACKOFF_MS`.
     #[cfg_attr(test, ts(optional, type = "Duration"))]
     backoff: Option<u64>,
-    /// How many fetches an attempt makes (1). A run starts no more jobs than the plan's limit allows for.
+    /// Fetches to set aside for each attempt. d1q counts them itself, so this is only for a very costly job, or for
+    /// requests that it cannot see.
     fetches: Option<u32>,
-    /// How many D1, KV, R2 or Durable Object calls the handler makes itself (1, or 0 if it waits for nothing). Effects are free.
+    /// As `fetches`, for the handler's own calls to D1, KV, R2 or Durable Objects. Effects are free.
     calls: Option<u32>,
     #[cfg_attr(test, ts(skip))]
     database_only: Option<bool>,
@@ -124,7 +134,7 @@ impl Host {
             let settings = Settings::read(|name| self.variable(name).ok().flatten())?;
             Queue::on(Rc::new(D1::new(self.own_db())), Rc::new(Workers), settings)
                 .identified_as(&self.identity())
-                .with_runners_of(&self.env())
+                .in_env(&self.env())
         };
         match self.name() {
             Some(name) => queue.in_database(&name),
@@ -136,6 +146,11 @@ impl Host {
     pub fn single_queue(&self) -> Result<Queue, JsError> {
         let unchosen = || JsError::new("d1q: choose one of D1Q_DATABASES first, with forKey or inDatabase");
         Some(self.bare_queue()?).filter(|queue| !queue.spans_databases()).ok_or_else(unchosen)
+    }
+
+    /// As `json::promise`, for work that a handler may have asked for, and then pays for.
+    pub fn promise<T: Serialize + 'static>(&self, work: impl Future<Output = Result<T, JsError>> + 'static) -> Promise {
+        json::promise(charged_to(self.callers_account().map(Account::from_number), work))
     }
 
     pub fn queue(&self) -> Result<Queue, JsError> {

@@ -38,13 +38,13 @@ impl From<Write> for Operation {
 #[wasm_bindgen]
 pub fn once(host: &Host, write: &str) -> Result<Promise, JsError> {
     let (queue, operation) = (host.single_queue()?, json::read::<Write>(write)?.into());
-    Ok(json::promise(async move { Ok(describe(queue.once(&operation).await)) }))
+    Ok(host.promise(async move { Ok(describe(queue.once(&operation).await)) }))
 }
 
 #[wasm_bindgen(js_name = lookUp)]
 pub fn look_up(host: &Host, id: String) -> Result<Promise, JsError> {
     let queue = host.single_queue()?;
-    Ok(json::promise(async move { Ok(queue.look_up(&id).await?.map(receipt)) }))
+    Ok(host.promise(async move { Ok(queue.look_up(&id).await?.map(receipt)) }))
 }
 
 fn describe(written: Written) -> Value {

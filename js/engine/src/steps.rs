@@ -81,7 +81,10 @@ pub struct Bridge {
 
 impl Bridge {
     pub fn new(running: Rc<Running>, channel: StepChannel, job: &AnyJob) -> Result<Self, Failure> {
-        Ok(Self { running, channel, steps: job.steps()?, open: BTreeMap::new() })
+        let steps = job.steps()?;
+        // Until its first messages are taken.
+        steps.set_thinking(true);
+        Ok(Self { running, channel, steps, open: BTreeMap::new() })
     }
 
     /// Takes what the handler has done, unless it is still doing it.

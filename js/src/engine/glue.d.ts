@@ -35,14 +35,25 @@ declare module "#engine/glue" {
     ): Promise<Response>;
   }
 
-  /** Glue for one more instance. It calls these in place of `WebAssembly.Instance` and the global `queueMicrotask`. */
+  /** Glue for one more instance. It calls these in place of `WebAssembly.Instance`, `queueMicrotask` and the crate's interceptor. */
   export function createGlue(
     WatchedInstance: new (module: WebAssembly.Module, imports: WebAssembly.Imports) => { exports: object },
     queueMicrotask: (task: () => void) => void,
+    interceptor: typeof import("../meter/crate.ts"),
   ): Glue;
 }
 
 declare module "#engine/loader" {
+  /** What the package uses of `cloudflare:workers`. */
+  export interface Workers {
+    env: Record<PropertyKey, unknown>;
+    withEnv<T>(env: object, work: () => T): T;
+    RpcPromise?: { prototype: object };
+    ServiceStub?: { prototype: object };
+  }
+
+  /** Node has none. */
+  export const workers: Workers | undefined;
   export function load(): WebAssembly.Module;
   /** Resolves once no microtask is left. */
   export function nextTask(): Promise<void>;

@@ -2,9 +2,10 @@ import { Attempt } from "../attempt.ts";
 import type { Definition } from "../definition.ts";
 import { refuse } from "../input/rules.ts";
 import type { Handler } from "../job.ts";
+import { type RunScope, Scope } from "../meter/scope.ts";
 import { type Setting, workOnBatch, workOnJob } from "../work.ts";
 import { readBatchFacts, readFacts } from "./facts.ts";
-import { engine } from "./instance.ts";
+import { callersAccount, engine, newRunScope } from "./instance.ts";
 import { thrownLog } from "./thrown-log.ts";
 
 /** Which of several databases: the one that a key belongs in, or the one of a name. */
@@ -24,6 +25,7 @@ export class Host {
   readonly declaration: string;
   readonly #definition: Definition;
   #setting: Setting | undefined;
+  #run: RunScope | undefined;
 
   constructor(definition: Definition, env: unknown) {
     if (typeof env !== "object" || env === null) refuse("env", "the Worker's environment", env);
@@ -52,12 +54,21 @@ export class Host {
     return value === undefined || value === null ? undefined : String(value);
   }
 
-  start(place: number, payload: string, facts: string): Attempt {
-    return new Attempt((attempt) => workOnJob(attempt, ...this.#handling(place), payload, readFacts(facts)));
+  callersAccount(): number | undefined {
+    return callersAccount();
   }
 
-  startBatch(place: number, payloads: string, facts: string): Attempt {
-    return new Attempt((attempt) => workOnBatch(attempt, ...this.#handling(place), payloads, readBatchFacts(facts)));
+  start(place: number, payload: string, facts: string, account: number): Attempt {
+    return this.#attempt(account, (attempt) => workOnJob(attempt, ...this.#handling(place), payload, readFacts(facts)));
+  }
+
+  startBatch(place: number, payloads: string, facts: string, account: number): Attempt {
+    return this.#attempt(account, (attempt) => workOnBatch(attempt, ...this.#handling(place), payloads, readBatchFacts(facts)));
+  }
+
+  #attempt(account: number, work: (attempt: Attempt) => Promise<string>): Attempt {
+    this.#run ??= newRunScope();
+    return new Attempt(work, this.#run && new Scope(this.#run, account));
   }
 
   #handling(place: number): [Handler, Setting] {

@@ -1,14 +1,23 @@
 // The CPU limit terminates a script without running its `finally` blocks, drops its microtasks and keeps the isolate.
 // An instance that this or a trap has interrupted is left behind, and the next call gets a new one.
 import { createGlue, type Glue } from "#engine/glue";
-import { load } from "#engine/loader";
+import { load, workers } from "#engine/loader";
+import type { Meter } from "../meter/meter.ts";
+import { interceptor } from "../meter/package.ts";
+import { Poller, setPoller } from "../meter/payer.ts";
+import { RunScope, scopeOf } from "../meter/scope.ts";
 
 class Instance {
+  /** The one whose executor ran last. */
+  static polling: Instance | undefined;
   readonly glue: Glue;
   /** Calls into the wasm that have not returned. One that was cut off may have left even the allocator in mid-use. */
   openCalls = 0;
   /** The microtask that the futures executor is waiting for. Until it has run, the executor queues no other. */
   queued: (() => void) | undefined;
+  /** Set with its first queue, and so before it has any handler. */
+  meter!: Meter;
+  #poller: Poller | undefined;
 
   constructor(module: WebAssembly.Module) {
     const watch = (exports: object) => this.#watch(exports);
@@ -18,8 +27,14 @@ class Instance {
         this.exports = watch(new WebAssembly.Instance(module, imports).exports);
       }
     }
-    this.glue = createGlue(WatchedInstance, (task) => this.#queue(task));
+    const attach = (meter: Meter) => void (this.#poller = new Poller((this.meter = meter)));
+    this.glue = createGlue(WatchedInstance, (task) => this.#queue(task), { ...interceptor, attach });
     this.glue.initSync({ module });
+  }
+
+  /** As seen from a handler, which never runs on the engine's stack. */
+  get isBroken(): boolean {
+    return this.openCalls > 0;
   }
 
   #watch(exports: object): object {
@@ -35,12 +50,18 @@ class Instance {
   }
 
   #queue(task: () => void): void {
-    this.queued = () => {
+    const queued = (this.queued = () => {
+      if (this.queued !== queued) return;
       this.queued = undefined;
+      Instance.polling = this;
+      setPoller(this.#poller);
       task();
-    };
+      setPoller(undefined);
+    });
+    // The executor serves every job, so it must not run in the async context of one: its account, or its trace.
+    scopeOf(workers)?.run.relay(queued);
     // On workerd, `queueMicrotask` costs several times as much, and every job needs one.
-    void Promise.resolve().then(this.queued);
+    void Promise.resolve().then(queued);
   }
 }
 
@@ -59,6 +80,17 @@ function instance(): Instance {
 /** For the exports that have finished when they return. The others go through `runAsync`. */
 export function engine(): Glue {
   return instance().glue;
+}
+
+/** For the run that is starting a handler. */
+export function newRunScope(): RunScope | undefined {
+  return workers && Instance.polling && new RunScope(workers, Instance.polling);
+}
+
+/** The account of the handler that is calling the engine, unless it is with an instance that has been left behind. */
+export function callersAccount(): number | undefined {
+  const scope = scopeOf(workers);
+  return scope?.run.engine === current ? scope?.account : undefined;
 }
 
 /** Calls an export that starts a future. If that can never start, `call` is repeated on a new instance. */

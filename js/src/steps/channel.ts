@@ -7,7 +7,7 @@ import { type BegunStep, LooseSteps } from "./loose.ts";
 import { type Interest, StepPromise } from "./promise.ts";
 import { isInsideWork, type Work, WorkAttempt } from "./work.ts";
 
-/** How many microtasks a handler gets to react to a result, if no other step could overtake it. */
+/** How many microtasks a handler gets to react to a result, if no other step could overtake it, or work gets to end without waiting. */
 const HOPS = 32;
 
 export interface Step {
@@ -32,6 +32,9 @@ export interface Line {
   tell(): void;
   /** The job has left its run, and its handler waits for a step that will never end. */
   giveUp(): void;
+  metered<T>(work: () => T): T;
+  /** A step's work is waiting for something, which the meter may not have seen. */
+  noteWait(): void;
   answerTo(returned: Promise<unknown>): Promise<Answer>;
 }
 
@@ -112,9 +115,11 @@ export class StepChannel {
 
   run(id: number, key: string, nth: number): void {
     const open = this.#open.get(id);
-    if (!open?.work) return;
-    const attempt = (open.attempt = new WorkAttempt(open.work, key, nth));
+    const work = open?.work;
+    if (!work) return;
+    const attempt = (open.attempt = this.#line.metered(() => new WorkAttempt(work, key, nth)));
     this.#working.add(attempt);
+    void this.#watch(attempt);
     void this.#line.answerTo(attempt.returned).then((answer) => {
       this.#working.delete(attempt);
       this.#giveUpIfStuck();
@@ -155,6 +160,11 @@ export class StepChannel {
     this.#hasLeft = true;
     this.#giveUpIfStuck();
     for (const attempt of this.#working) attempt.stop();
+  }
+
+  async #watch(attempt: WorkAttempt): Promise<void> {
+    for (let hops = 0; hops < HOPS && this.#working.has(attempt); hops++) await undefined;
+    if (this.#working.has(attempt)) this.#line.noteWait();
   }
 
   #end(id: number): OpenStep | undefined {

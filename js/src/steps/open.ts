@@ -12,6 +12,8 @@ export function openSteps(attempt: Attempt, newJob: Rule<CheckedJob>, onError: (
   const line: Line = {
     tell: () => attempt.tell(),
     giveUp: () => attempt.giveUp(),
+    metered: (work) => attempt.metered(work),
+    noteWait: () => attempt.noteWait(),
     answerTo: (work) =>
       work.then(
         (returned) => answer(outcomeOfValue(returned)),

@@ -1,5 +1,6 @@
 // One attempt at a step's work.
 import { LazyAbort } from "../lazy-abort.ts";
+import { stack } from "../stack.ts";
 
 /** What a step's work is told. */
 export interface StepContext {
@@ -27,12 +28,7 @@ const marked = {
 
 /** Whether the caller is inside a step's work, however many `await`s deep. It costs a stack trace. */
 export function isInsideWork(): boolean {
-  const errors = Error as { stackTraceLimit?: number };
-  const usual = errors.stackTraceLimit;
-  errors.stackTraceLimit = FRAMES;
-  const { stack } = new Error();
-  errors.stackTraceLimit = usual;
-  return String(stack).includes(MARK);
+  return stack(FRAMES).includes(MARK);
 }
 
 export class WorkAttempt {

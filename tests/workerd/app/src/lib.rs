@@ -4,6 +4,7 @@ mod checkout;
 mod event;
 mod fetch;
 mod panic;
+mod spend;
 
 use d1q::{Operation, Queue, admin::Admin, sql};
 use worker::{Context, Env, Request, Response, Result, ScheduleContext, ScheduledEvent, event};
@@ -39,7 +40,9 @@ async fn serve(request: Request, env: Env, context: Context) -> Result<Response>
 d1q::runner!(D1qRunner, queue);
 
 fn queue(env: &Env) -> Result<Queue> {
+    let (spender, kv) = (env.clone(), env.kv("KV").ok());
     let queue = Queue::new(env)?.with_builtin_kinds(env).handle("fetch", fetch::run).handle("panic", panic::run);
+    let queue = queue.handle("spend", move |job| spend::run(job, spender.clone(), kv.clone()));
     let env = env.clone();
     Ok(queue.handle("checkout", checkout::run).handle("event", move |job| event::run(job, env.clone())))
 }
