@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { join, normalize, relative } from "node:path";
+import { join, relative } from "node:path";
 import { buildSync } from "esbuild";
 import { withLock } from "../bootstrap/lock.js";
 import { packageBin, ROOT } from "../bootstrap/paths.js";
 import { announce, run } from "../bootstrap/shell.js";
-import { INTERCEPTOR } from "./build-interceptor.ts";
+import { INTERCEPTOR_MARK } from "./build-interceptor.ts";
 import { compile, WASM_OPT_FLAGS } from "./build-worker.ts";
 import { ensureWasmBindgen, ensureWasmTarget } from "./rust.ts";
 import { findWasmCrate } from "./workspace.ts";
@@ -47,7 +47,8 @@ async function buildEngine(): Promise<void> {
  */
 function wrapGlue(dir: string): void {
   const glue = join(dir, "engine.js");
-  for (const snippet of filesIn(join(dir, "snippets")).filter((path) => path.endsWith(normalize(INTERCEPTOR)))) {
+  for (const snippet of filesIn(join(dir, "snippets"))) {
+    if (!readFileSync(snippet, "utf8").startsWith(INTERCEPTOR_MARK)) continue;
     writeFileSync(snippet, "export const { attach, interceptBinding, interceptEnv } = interceptor;");
   }
   buildSync({

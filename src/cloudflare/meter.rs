@@ -20,8 +20,7 @@ use worker::{
 
 use crate::meter::{self, Account, Caller, Connection, Sort};
 
-#[wasm_bindgen(wasm_bindgen = wasm_bindgen, module = "/src/cloudflare/interceptor.js")]
-extern "C" {
+from_interceptor! {
     fn attach(meter: &Object);
     #[wasm_bindgen(catch, js_name = interceptEnv)]
     fn intercept_env(env: &JsValue) -> Result<(), JsValue>;

@@ -6,6 +6,8 @@
 mod admin;
 mod d1;
 mod fetch;
+#[macro_use]
+mod interceptor;
 mod js;
 mod meter;
 mod namespace;

@@ -1,4 +1,4 @@
-// The interceptor as a Rust Worker has it. `npm run build` bundles this into src/cloudflare/interceptor.js.
+// The interceptor as a Rust Worker has it. `npm run build` bundles this into src/cloudflare/interceptor.rs.
 import { interceptFetch } from "./intercept.ts";
 import type { Meter } from "./meter.ts";
 import { Poller, setPoller } from "./payer.ts";

@@ -1,4 +1,10 @@
-// Written by `npm run build`. Do not edit.
+//! Written by `npm run build` from `js/src/meter`. Do not edit.
+
+/// Declares functions that `js/src/meter/crate.ts` exports.
+#[rustfmt::skip]
+macro_rules! from_interceptor {
+    ($($functions:tt)*) => {
+        #[wasm_bindgen(wasm_bindgen = wasm_bindgen, inline_js = r##"// d1q's interceptor
 
 // js/src/meter/meter.ts
 var QUERY = 0;
@@ -187,3 +193,7 @@ export {
   interceptBinding,
   interceptEnv
 };
+"##)]
+        extern "C" { $($functions)* }
+    };
+}
