@@ -55,8 +55,11 @@ class Instance {
       this.queued = undefined;
       Instance.polling = this;
       setPoller(this.#poller);
-      task();
-      setPoller(undefined);
+      try {
+        task();
+      } finally {
+        setPoller(undefined);
+      }
     });
     // The executor serves every job, so it must not run in the async context of one: its account, or its trace.
     scopeOf(workers)?.run.relay(queued);
