@@ -28,7 +28,7 @@ export class Limits {
   #open = 0;
 
   constructor(env: Record<string, unknown>) {
-    this.#isPaid = env.D1Q_PLAN === "paid";
+    this.#isPaid = String(env.D1Q_PLAN).trim().toLowerCase() === "paid";
     this.renew();
   }
 

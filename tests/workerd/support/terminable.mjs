@@ -40,13 +40,26 @@ export function spin() {
 
 /** Runs `work`, which must reach `spin`, and terminates it there. */
 export function terminate(work) {
+  if (!isTerminated(work)) throw new Error("it returned before it was terminated");
+}
+
+function isTerminated(work) {
   try {
     runInNewContext("work()", { work }, { timeout: 500 });
+    return false;
   } catch (error) {
-    if (error.code === "ERR_SCRIPT_EXECUTION_TIMEOUT") return;
+    if (error.code === "ERR_SCRIPT_EXECUTION_TIMEOUT") return true;
     throw error;
   }
-  throw new Error("it returned before it was terminated");
+}
+
+/** Calls `start`, and resolves once one of the microtasks that follow has reached `spin` and been terminated. */
+export function terminateNextSpin(start) {
+  const queue = globalThis.queueMicrotask;
+  return new Promise((resolve) => {
+    globalThis.queueMicrotask = (task) => queue(() => isTerminated(task) && resolve());
+    start();
+  }).finally(() => (globalThis.queueMicrotask = queue));
 }
 
 /** Calls `start`, hands the first microtask that it queues to `end` in place of running it, and drops the others. */
