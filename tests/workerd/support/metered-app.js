@@ -64,7 +64,11 @@ export const queue = defineQueue()({
     failing: job({ run: () => fail("on purpose"), onFailure: async ({ url }) => void (await times(12, () => visit(url))) }),
     batched: batch({ size: 1, run: async (_, { env }) => void (await times(2, () => query(env.DB))) }),
     stepping: kind(({ url }, { env, step }) => step.do("work", () => Promise.all([query(env.DB), visit(url), visit(url)]))),
-    quickStep: kind((_, { step }) => step.do("work", () => 1)),
+    quickStep: kind(async (_, { step }) => {
+      // The run then hears of the handler before it hears of the step.
+      for (let hops = 0; hops < 10; hops++) await undefined;
+      await step.do("work", () => 1);
+    }),
     slowStep: kind((_, { step }) => step.do("work", () => sleep(1))),
     hook: webhook({ resolve: ({ url }) => ({ url }) }),
 
