@@ -73,11 +73,12 @@ timeout?: Duration,
  */
 backoff?: Duration, 
 /**
- * How many fetches an attempt makes (1). A run starts no more jobs than the plan's limit allows for.
+ * Fetches to set aside for each attempt. d1q counts them itself, so this is only for a very costly job, or for
+ * requests that it cannot see.
  */
 fetches?: number, 
 /**
- * How many D1, KV, R2 or Durable Object calls the handler makes itself (1, or 0 if it waits for nothing). Effects are free.
+ * As `fetches`, for the handler's own calls to D1, KV, R2 or Durable Objects. Effects are free.
  */
 calls?: number, 
 /**
