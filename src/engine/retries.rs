@@ -136,7 +136,7 @@ pub fn rejected(sent: &Sent, error: String, jobs: &mut Jobs, scheduler: &Schedul
 /// what could take the rest: first the effects of jobs that can run again, and then all effects and unwritten marks.
 fn shed(jobs: &mut Jobs, scheduler: &Scheduler, now: Instant) {
     let is_closing = scheduler.mode(now) == Mode::Closing;
-    if is_closing || scheduler.has_only_trials_left() {
+    if is_closing || jobs.outbox.bisection.is_under_way() && scheduler.has_only_trials_left() {
         bad_effects::give_back_untried(jobs, |held| is_closing || !held.is_unrepeatable, now);
     }
     if is_closing {

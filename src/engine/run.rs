@@ -51,7 +51,6 @@ impl Run {
     }
 
     pub fn handle(&mut self, event: Event, now: Instant) {
-        self.parts.scheduler.read_meter(&mut self.parts.jobs, now);
         match event {
             Event::Answered(answer) => {
                 let ending = self.answered(answer, now).err();
@@ -106,8 +105,8 @@ impl Run {
         let Parts { jobs, scheduler, .. } = &mut self.parts;
         scheduler.read_meter(jobs, now);
         match scheduler.fill_slot(jobs, now) {
-            Some(Seating::Resumed(resumable)) => self.with_steps(now, |steps, _| steps.resume(resumable)),
-            Some(Seating::Dismissed(resumable)) => self.with_steps(now, |steps, _| steps.dismiss(resumable)),
+            Some(Seating::Resumed(resumable)) => self.with_steps(now, |steps, _| steps.resume(resumable, false)),
+            Some(Seating::Dismissed(resumable)) => self.with_steps(now, |steps, _| steps.resume(resumable, true)),
             Some(Seating::Moved) => {}
             None => return false,
         }
@@ -118,6 +117,8 @@ impl Run {
     #[inline(never)]
     fn end_execution(&mut self, id: HoldId, mut exit: Option<Exit>, now: Instant) {
         let Parts { setup, jobs, scheduler, .. } = &mut self.parts;
+        // It may have been refused a request just before it exited.
+        scheduler.read_meter(jobs, now);
         let Some(execution) = scheduler.release(jobs, id, now) else { return };
         exit.iter_mut().for_each(|exit| exit.fill_children(&setup.defaults));
         let (kind, with_effects) = (execution.kind, jobs.outbox.whole().effectful);

@@ -102,27 +102,27 @@ impl StepService<'_> {
     pub fn answered(self, CommitAnswer { id, reply, makes_progress }: CommitAnswer) {
         let Some(execution) = self.jobs.execution_mut(id).filter(|execution| execution.is_running()) else { return };
         execution.jobs.iter_mut().filter(|_| makes_progress).for_each(Held::forgive);
-        let resumable = Resumable { id, kind: execution.kind, reply, answered_at: self.now };
+        let resumable = Resumable {
+            id,
+            kind: execution.kind,
+            reply,
+            has_worked: execution.stepping.has_had_permit(),
+            answered_at: self.now,
+        };
         match self.jobs.paused.get_mut(id) {
             Some(_) => self.jobs.paused.answered(resumable),
-            None => self.resume(resumable),
+            None => self.resume(resumable, false),
         }
     }
 
-    /// Tells a handler that has a slot what became of its commit.
-    pub fn resume(self, resumable: Resumable) {
-        let Some(execution) = self.jobs.slots.get_mut(resumable.id) else { return };
+    /// Tells a handler that has a slot what became of its commit, and whether its job is to be handed back.
+    pub fn resume(self, Resumable { id, kind, reply, .. }: Resumable, must_leave: bool) {
+        let Some(execution) = self.jobs.slots.get_mut(id) else { return };
         execution.stepping.is_committing = false;
         execution.restart_clock(self.now);
-        if execution.stepping.calls_children && !self.scheduler.allows_children(resumable.kind) {
-            return self.dismiss(resumable);
-        }
-        self.actions.push_back(Action::Resume(resumable.id, resumable.reply));
-    }
-
-    /// Tells it the same, and that its job is to be handed back.
-    pub fn dismiss(self, Resumable { id, reply, .. }: Resumable) {
-        self.actions.extend([reply, StepReply::Leave].map(|reply| Action::Resume(id, reply)));
+        let must_leave = must_leave || execution.stepping.calls_children && !self.scheduler.allows_children(kind);
+        let replies = [reply].into_iter().chain(must_leave.then_some(StepReply::Leave));
+        self.actions.extend(replies.map(|reply| Action::Resume(id, reply)));
     }
 }
 

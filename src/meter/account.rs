@@ -26,20 +26,22 @@ impl Account {
         Self { meter: (number as u64 >> 32) as u32, id: number as u64 as u32 }
     }
 
-    /// Balances a request, and gives it a connection. The first poll is ready unless it has to wait for one.
+    /// Counts a request, and gives it a connection. The first poll is ready unless it has to wait for one.
     ///
     /// # Errors
     /// If the request must not be sent.
     pub async fn request(self, sort: Sort) -> Result<Connection, String> {
         self.count(sort)?;
-        let connection = Connection { account: self, request: self.with(|it| it.connections.ask(self.id, sort)) };
+        let request = self.with(|it| it.connections.ask(self.id, sort));
+        let mut connection = Connection { account: self, request, unsent: Some(sort) };
         let Some(request) = connection.request else { return Ok(connection) };
         let polled = |context: &mut std::task::Context| self.with(|it| it.connections.poll(request, context));
         let is_open = poll_fn(|context| polled(context).unwrap_or(Poll::Ready(true))).await;
+        connection.unsent.take_if(|_| is_open);
         if is_open { Ok(connection) } else { Err(DROPPED.into()) }
     }
 
-    /// Balances a request that cannot be held back.
+    /// Counts a request that cannot be held back.
     ///
     /// # Errors
     /// If the request must not be sent. Its run then stops the attempt.
@@ -69,12 +71,15 @@ impl Account {
 pub struct Connection {
     account: Account,
     request: Option<RequestId>,
+    /// Until it is given out. A request that was never sent costs the invocation nothing.
+    unsent: Option<Sort>,
 }
 
 impl Drop for Connection {
     fn drop(&mut self) {
         let Some(request) = self.request else { return };
         self.account.with(|shared| {
+            self.unsent.into_iter().for_each(|sort| shared.balances.refund(sort));
             if shared.connections.end(request) {
                 shared.changed();
             }

@@ -7,6 +7,8 @@ use crate::model::{Plan, Shortage, Usage};
 
 /// Calls that no handler gets unless they were reserved for it. They are for heartbeats and results.
 pub const CALLS_KEPT: u32 = 40;
+/// The same beside a handler that is alone. It can then have its most although the run has sent many heartbeats.
+const CALLS_KEPT_FOR_ONE: u32 = 16;
 /// Calls that no handler gets at all: a last heartbeat and the last results, with the lookups that may follow them.
 const LAST_CALLS: u32 = 6;
 /// Beside other work, a handler must leave this part of what it has used. So a greedy one is refused first.
@@ -78,15 +80,23 @@ impl Balances {
         self.reserved = self.reserved.plus(usage);
     }
 
+    pub fn raise(&mut self, account: u32, at_least: Usage) -> bool {
+        let spare = self.free().minus(Usage::calls(CALLS_KEPT));
+        let tab = self.tabs.get_mut(&account).filter(|tab| spare.plus(tab.reserved).covers(at_least));
+        let Some(tab) = tab else { return false };
+        self.reserved = self.reserved.plus(at_least.minus(tab.reserved));
+        tab.reserved = tab.reserved.max(at_least);
+        true
+    }
+
     pub fn note_wait(&mut self, account: u32) {
         self.tabs.entry(account).and_modify(|tab| tab.has_waited = true);
     }
 
-    /// Balances one request, if its account has reserved it or the invocation can spare it.
+    /// Counts one request, if its account has reserved it or the invocation can spare it.
     pub fn request(&mut self, account: u32, sort: Sort) -> Result<(), Shortage> {
-        let is_fetch = sort == Sort::Fetch || sort == Sort::Service && self.plan == Plan::Paid;
-        let one = if is_fetch { Usage::FETCH } else { Usage::CALL };
-        let (spare, has_company) = (self.free().minus(Usage::calls(CALLS_KEPT)), self.tabs.len() > 1);
+        let (one, has_company) = (self.cost_of(sort), self.tabs.keys().any(|other| *other != account));
+        let spare = self.free().minus(Usage::calls(if has_company { CALLS_KEPT } else { CALLS_KEPT_FOR_ONE }));
         let mut closed = Tab::default();
         let tab = self.tabs.get_mut(&account).unwrap_or(&mut closed);
 
@@ -94,13 +104,23 @@ impl Balances {
         let is_reserved = tab.reserved.covers(one) && self.left.minus(Usage::calls(LAST_CALLS)).covers(one);
         let is_greedy = !self.most.times(tab.pieces.max(1)).minus(tab.used).covers(one);
         if is_greedy || !(is_reserved || spare.minus(margin).covers(one)) {
-            let shortage = Shortage { is_of_fetches: is_fetch, used: tab.used_by_each(), most: self.most, is_greedy };
+            let shortage =
+                Shortage { is_of_fetches: one == Usage::FETCH, used: tab.used_by_each(), most: self.most, is_greedy };
             return Err(*tab.shortage.insert(shortage));
         }
         self.reserved = self.reserved.minus(one.min(tab.reserved));
         (tab.reserved, tab.used, tab.total) = (tab.reserved.minus(one), tab.used.plus(one), tab.total.plus(one));
         self.left = self.left.minus(one);
         Ok(())
+    }
+
+    /// For a request that was counted and never sent. Its account has still asked for it.
+    pub fn refund(&mut self, sort: Sort) {
+        self.left = self.left.plus(self.cost_of(sort));
+    }
+
+    fn cost_of(&self, sort: Sort) -> Usage {
+        if sort == Sort::Fetch || sort == Sort::Service && self.plan == Plan::Paid { Usage::FETCH } else { Usage::CALL }
     }
 
     pub fn shortage(&self, account: u32) -> Option<Shortage> {
@@ -178,6 +198,6 @@ mod tests {
         let mut balances = balances(Plan::Paid, &[1]);
         balances.close(0);
         assert!(!until_refused(&mut balances, 0, Sort::Query).is_greedy);
-        assert_eq!(balances.calls_left(), CALLS_KEPT);
+        assert_eq!(balances.calls_left(), CALLS_KEPT_FOR_ONE);
     }
 }

@@ -159,6 +159,13 @@ impl Connections {
     }
 }
 
+/// Once the invocation's runs are over, no heartbeat needs a connection, and the runtime can queue what is left.
+impl Drop for Connections {
+    fn drop(&mut self) {
+        self.held.values_mut().filter_map(|held| held.waker.take()).for_each(Waker::wake);
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,4 +1,4 @@
-//! Balances what one invocation really uses of Cloudflare's limits: its calls, its fetches and its connections.
+//! Counts what one invocation really uses of Cloudflare's limits: its calls, its fetches and its connections.
 //!
 //! The invocation's runs and handlers share one [`Meter`]. The scheduler reserves on it before work starts. Whatever
 //! intercepts a handler's request asks the handler's [`Account`], which may refuse the request or hold it back.
@@ -89,7 +89,7 @@ impl Meter {
         self.shared.borrow().balances.most()
     }
 
-    /// Balances a call of the run's own, if there is one left.
+    /// Counts a call of the run's own, if there is one left.
     #[must_use]
     pub fn take_call(&self) -> bool {
         self.shared.borrow_mut().balances.take_call()
@@ -119,6 +119,12 @@ impl Meter {
     /// Sets `usage` aside for one more piece of work, which is an attempt or a step.
     pub fn reserve(&self, account: Account, usage: Usage) {
         self.shared.borrow_mut().balances.reserve(account.id, usage);
+    }
+
+    /// Sets `at_least` aside for the work that it has reserved for, if that much can be spared.
+    #[must_use]
+    pub fn raise(&self, account: Account, at_least: Usage) -> bool {
+        self.shared.borrow_mut().balances.raise(account.id, at_least)
     }
 
     /// From now on, so many connections are the account's own.

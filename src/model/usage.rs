@@ -73,8 +73,12 @@ pub struct Shortage {
 impl Shortage {
     /// What to reserve when the job starts again. It doubles each time, so the job soon fits or is found to be greedy.
     pub fn next_reservation(self) -> Usage {
-        let lacked = if self.is_of_fetches { Usage::FETCH } else { Usage::CALL };
-        self.used.plus(self.used.plus(lacked).min(lacked.times(u32::MAX))).min(self.most)
+        let more = if self.is_of_fetches {
+            Usage::FETCH.times(self.used.fetches.max(1))
+        } else {
+            Usage::calls(self.used.calls.max(1))
+        };
+        self.used.plus(more).min(self.most)
     }
 
     #[inline(never)]

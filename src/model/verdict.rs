@@ -135,7 +135,7 @@ pub enum StopCause {
 
 impl StopCause {
     /// Whether its run had no more to give, so that nothing is wrong with the job or its claim.
-    pub fn is_the_runs(self) -> bool {
+    pub fn leaves_claim_sound(self) -> bool {
         matches!(self, Self::InvocationEnded | Self::Short(_) | Self::EffectsUntried)
     }
 

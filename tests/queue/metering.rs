@@ -170,6 +170,42 @@ fn jobs_that_leave_each_other_short_reserve_more_when_they_start_again() {
 }
 
 #[test]
+fn a_costly_job_is_not_kept_out_by_an_urgent_one_in_every_tick() {
+    let (world, wire) = world_on("paid");
+    let costly = add(&world, calls(900), 2);
+    for _ in 0..3 {
+        world.enqueue(NewJob::new("work", &calls(100)).priority(1));
+        world.tick().unwrap();
+    }
+    assert_eq!((&world.job(costly)["state"], wire.starts_of(costly)), (&json!("succeeded"), 2));
+}
+
+#[test]
+fn a_first_step_with_one_attempt_reserves_its_kinds_peak() {
+    let (world, wire) = world_on("free");
+    let seen = wire.clone();
+    world.handle("pay", move |job: Job<Needs>| {
+        let wire = seen.clone();
+        async move { job.step("charge").max_attempts(1).run(|_| wire.spend(&job, job.payload)).await.map(|()| Done::new()) }
+    });
+    for (slots, fetches_each) in [(1, &[20, 1, 1, 1, 1, 1, 1, 1, 1][..]), (5, &[15; 5])] {
+        world.set("D1Q_CONCURRENCY", slots);
+        fetches_each.iter().for_each(|each| _ = world.enqueue(NewJob::new("pay", &fetches(*each, 5))));
+        drain(&world, &wire, 50);
+    }
+    assert_eq!(count(&world, "succeeded"), 14);
+}
+
+#[test]
+fn requests_that_were_never_sent_leave_the_other_jobs_their_fetches() {
+    let (world, wire) = world_on("free");
+    add(&world, Needs { width: 60, ..fetches(60, 100) }, 1);
+    let neighbour = add(&world, fetches(20, 10), 1);
+    drain(&world, &wire, 50);
+    assert_eq!(world.job(neighbour)["state"], "succeeded");
+}
+
+#[test]
 fn steps_are_measured_one_by_one_so_a_job_may_make_any_number_of_calls() {
     let (world, wire) = world_on("paid");
     let seen = wire.clone();

@@ -4,10 +4,10 @@ use std::{cell::Cell, rc::Rc, time::Duration};
 
 use d1q::{Done, Job, NewJob, QueueChange, set_queue};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value as Json, json};
 
 use crate::{
-    jobs::{count, sleep},
+    jobs::{count, job, sleep},
     support::{Delivery, World},
 };
 
@@ -141,6 +141,36 @@ fn max_running_counts_a_job_between_its_steps() {
     let (world, seen) = world_with(100, &[0; 5], 0);
     world.query(set_queue("default", QueueChange::new().max_running(5))).unwrap();
     assert_eq!((world.tick().unwrap().succeeded, seen.handlers.1.get()), (100, 5));
+}
+
+#[test]
+fn jobs_that_resume_together_with_large_steps_all_get_further() {
+    let (world, _) = world_with(0, &[], 0);
+    world.handle("large", async |job: Job<Json>| {
+        job.step("load").run(async |_| Ok("x".repeat(500_000))).await?;
+        job.step("wait").sleep(Duration::from_secs(600)).await?;
+        job.step("last").run(async |_| Ok(())).await?;
+        Ok(Done::new())
+    });
+    (0..20).for_each(|_| _ = world.enqueue(job("large")));
+    world.tick().unwrap();
+    world.advance(700_000);
+    let report = world.tick().unwrap();
+    assert!(report.succeeded == 20 && report.claimed <= 40, "{report:?}");
+}
+
+#[test]
+fn a_job_of_another_kind_gets_the_last_slot_in_its_turn_or_at_once_if_it_is_urgent() {
+    for (priority, most_ms) in [(1, 300), (0, 3000)] {
+        let (world, _) = world_with(3, &[0; 40], 0);
+        world.set("D1Q_CONCURRENCY", 1).set("D1Q_POLL_MS", 100);
+        let _run = world.spawn_tick();
+        world.advance(100);
+        let other = world.enqueue(sleep(0).priority(priority));
+        (0..200).for_each(|_| _ = world.enqueue(NewJob::new("steps", &Steps { ms: vec![0; 40], value_bytes: 0 })));
+        world.advance(most_ms);
+        assert_eq!(world.job(other)["state"], "succeeded", "priority {priority}");
+    }
 }
 
 #[test]

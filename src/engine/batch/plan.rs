@@ -27,6 +27,12 @@ pub struct BatchPlan {
 /// Unless the run `may_end`, its last results are written as any others are.
 pub fn plan(parts: &mut Parts, may_end: bool, now: Instant) -> Decision<(BatchPlan, Grant)> {
     let Parts { setup, jobs, scheduler, upkeep, alerts, progress, team, .. } = parts;
+    // Handlers that have just been resumed may be about to commit again. If they missed this batch, they and the others
+    // would take turns from then on, and every step would cost two round trips.
+    let resumed_at = jobs.paused.last_answered_at() + steps::LINGER_MS;
+    if now < resumed_at && is_at_work(jobs) {
+        return Decision::WaitUntil(resumed_at);
+    }
     let renews_at = next_renewal(jobs);
     // A heartbeat would be lost with the effects that spoil its batch, and the search for those can outlast a lease.
     let renews_first = jobs.outbox.bisection.is_open && renews_at.is_some_and(|at| now >= at);
@@ -88,15 +94,12 @@ fn results_due_at(jobs: &Jobs, grant: &Grant) -> Option<Instant> {
     if grant.load == Load::default() {
         return None;
     }
-    let can_get_more = jobs.slots.iter().any(|execution| !execution.stepping.waits_for_the_run());
-    // Handlers that have just been resumed may be about to commit again. If they missed this batch, they and the
-    // others would take turns from then on, and every step would cost two round trips.
-    let resumed_at = jobs.paused.last_answered_at() + steps::LINGER_MS;
-    if can_get_more {
-        Some(jobs.outbox.due_at()?.max(grant.results_at).max(resumed_at))
-    } else {
-        Some(Instant::LONG_AGO)
-    }
+    if is_at_work(jobs) { Some(jobs.outbox.due_at()?.max(grant.results_at)) } else { Some(Instant::LONG_AGO) }
+}
+
+/// Whether any handler can get further without a batch.
+fn is_at_work(jobs: &Jobs) -> bool {
+    jobs.slots.iter().any(|execution| !execution.stepping.waits_for_the_run())
 }
 
 /// Whether the run has nothing to do once the grant's load is written.

@@ -78,6 +78,7 @@ fn bill(
         claimed: None,
         settled: load.settled(),
         returned: load.returned,
+        has_given_back: sent.held.is_some() && jobs.outbox.gives_back(load),
         effects: effects.unwrap_or_default(),
         did_upkeep: plan.upkeep.is_more_than_a_poll(),
         may_have_made_work,

@@ -27,6 +27,10 @@ impl Bisection {
         Some(self.strikes.insert((error.into(), earlier.saturating_add(1))).1)
     }
 
+    pub fn is_under_way(&self) -> bool {
+        self.is_open || self.stops_at_blame
+    }
+
     pub fn blamed(&mut self) {
         (self.is_open, self.stops_at_blame) = (false, true);
     }

@@ -202,7 +202,7 @@ impl Execution {
 
     /// Whether it was stopped because its run had no more to give, so that its claim is still good.
     pub fn was_cut_off(&self) -> bool {
-        matches!(self.phase, Phase::Stopping { reason: StopReason::Interrupted(cause), .. } if cause.is_the_runs())
+        matches!(self.phase, Phase::Stopping { reason: StopReason::Interrupted(cause), .. } if cause.leaves_claim_sound())
     }
 
     fn stopping_until(&self, stopped_at: Instant) -> Instant {

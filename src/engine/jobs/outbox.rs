@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     db::Statement,
-    model::{AlertedJob, Instant, Return, Ticket, Verdict},
+    model::{AlertedJob, Instant, Return, Ticket, Verdict, step::Afterwards},
     sorted,
 };
 
@@ -180,6 +180,13 @@ impl Outbox {
     #[inline(never)]
     pub fn is_only_steps(&self, load: Load) -> bool {
         load.returned == 0 && self.items(load).all(|item| item.verdict.keeps_claim() && item.effects.is_empty())
+    }
+
+    /// Whether `load` leaves a job that could go on at once.
+    pub fn gives_back(&self, load: Load) -> bool {
+        let is_handed_back =
+            |item: Item| matches!(item.verdict, Verdict::Steps { afterwards: Afterwards::HandBack, .. });
+        load.returned > 0 || self.items(load).any(is_handed_back)
     }
 
     /// The jobs that are not in `load`.

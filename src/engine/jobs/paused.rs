@@ -13,6 +13,8 @@ pub struct Resumable {
     pub id: HoldId,
     pub kind: usize,
     pub reply: StepReply,
+    /// Whether a step of it has run under this claim.
+    pub has_worked: bool,
     pub answered_at: Instant,
 }
 
@@ -65,9 +67,9 @@ impl Paused {
         self.resumable.front()
     }
 
-    /// Its handler stays paused until it is [removed](Self::remove).
-    pub fn take_next(&mut self) -> Option<Resumable> {
-        self.resumable.pop_front()
+    pub fn take_next(&mut self) -> Option<(Resumable, Execution)> {
+        let next = self.resumable.pop_front()?;
+        self.remove(next.id).map(|execution| (next, execution))
     }
 
     /// Those whose time has run out.
@@ -82,11 +84,6 @@ impl Paused {
 
     pub fn next_expiry(&self) -> Option<Instant> {
         (!self.all.is_empty()).then_some(self.next_expiry)
-    }
-
-    /// The kind of the one that has been held longest.
-    pub fn oldest_kind(&self) -> Option<usize> {
-        self.all.values().next().map(|execution| execution.kind)
     }
 
     pub fn get_mut(&mut self, id: HoldId) -> Option<&mut Execution> {

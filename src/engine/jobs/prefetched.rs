@@ -29,10 +29,10 @@ impl Prefetched {
         self.next_expiry = jobs.iter().map(|held| expires_at(held, self.time)).fold(self.next_expiry, Instant::min);
         self.has_had_batches |= jobs.iter().any(|held| held.batch_size > 1);
         self.jobs.extend(jobs);
-        // A job that has run short before goes ahead of its equals, while the run still has what it needs.
+        // A job that has run short before goes ahead of all others, while the run still has what it needs.
         self.jobs
             .make_contiguous()
-            .sort_by_key(|held| (Reverse(held.priority()), held.job.extras.needs == Usage::NONE));
+            .sort_by_key(|held| (held.job.extras.needs == Usage::NONE, Reverse(held.priority())));
     }
 
     /// The next job and its place: of those that `can_start` at the highest priority, the first of the queue that

@@ -3,7 +3,7 @@
 use super::{budget::Budget, cpu::Cpu, estimates::Demand, writes::DailyWrites};
 use crate::{
     engine::{Setup, jobs::Held},
-    meter::Meter,
+    meter::{Account, Meter},
     model::{Kind, Source, Usage},
 };
 
@@ -32,8 +32,8 @@ impl Admission {
         let prospect =
             |kind: &Kind| if kind.wakes || *source != Source::Wake { Prospect::Unmet } else { Prospect::GivenUp };
         Self {
+            cpu: Cpu::new(limits, kinds.len(), meter.runs()),
             budget: Budget::new(meter, kinds, *later_runs),
-            cpu: Cpu::new(limits, kinds.len()),
             writes: DailyWrites::new(settings, kinds),
             starts: 0,
             prospects: kinds.iter().map(prospect).collect(),
@@ -48,10 +48,8 @@ impl Admission {
     /// Pays for a job or a step, if the run can afford it. Gives what is to be reserved for it.
     pub fn admit(&mut self, kind: usize, demand: Demand, bytes: usize) -> Option<Usage> {
         let is_affordable = self.can_pay(kind) && self.budget.fitting(kind, demand) > 0;
-        if let Some(prospect @ (Prospect::Unmet | Prospect::Like(_))) = self.prospects.get_mut(kind) {
-            // What an earlier attempt lacked says nothing of the next job, unless this one goes back to be the next.
-            *prospect = Prospect::Like(if is_affordable { Demand { at_least: Usage::NONE, ..demand } } else { demand });
-        }
+        // What an earlier attempt lacked says nothing of the next job, unless this one goes back to be the next.
+        self.expect(kind, if is_affordable { Demand { at_least: Usage::NONE, ..demand } } else { demand });
         let reservation = is_affordable.then(|| self.budget.reservation(kind, demand))?;
         self.pay(kind, reservation, bytes, demand.runs_only_once);
         Some(reservation)
@@ -65,6 +63,15 @@ impl Admission {
             self.pay(held.kind, Usage::NONE, held.bytes, held.is_unrepeatable);
         }
         is_affordable
+    }
+
+    /// A job's start has paid for its first step, which turns out to run only once and so needs more reserved. The
+    /// run's first job goes on whatever is left, since no run would have more for it.
+    pub fn admit_as_only_start(&mut self, account: Account, kind: usize) -> bool {
+        let demand = Demand { runs_only_once: true, at_least: Usage::NONE };
+        self.expect(kind, demand);
+        self.budget.add_only_start();
+        self.budget.meter().raise(account, self.budget.reservation(kind, demand)) || self.starts <= 1
     }
 
     pub fn give_up(&mut self, kind: usize) {
@@ -98,6 +105,12 @@ impl Admission {
         let fitting = met().map(|(kind, demand)| self.budget.fitting(kind, demand)).min().or_else(cheapest);
         let costliest = met().map(|(kind, demand)| self.budget.reservation(kind, demand)).fold(Usage::NONE, Usage::max);
         (fitting.unwrap_or(0).max(1) as usize).min(self.cpu.jobs_left(costliest))
+    }
+
+    fn expect(&mut self, kind: usize, demand: Demand) {
+        if let Some(prospect @ (Prospect::Unmet | Prospect::Like(_))) = self.prospects.get_mut(kind) {
+            *prospect = Prospect::Like(demand);
+        }
     }
 
     fn can_pay(&self, kind: usize) -> bool {

@@ -89,9 +89,9 @@ impl Budget {
         let for_peak = more.min(self.meter.most().map(|most| most / PEAK_PART));
         let spare = self.free().minus(self.kept).minus(RESERVE_AT_START);
         let usual = if spare.calls > 0 { spare.minus(for_peak).fits(reservation) } else { 0 };
-        // A run's first job may have all that handlers can, or the costliest kinds would never start.
-        let fits_as_first = !self.has_reserved && self.meter.free().minus(Usage::calls(CALLS_KEPT)).covers(reservation);
-        usual.max(fits_as_first.into())
+        // A run's first job may have all that handlers can, and so may one that needs most of that, or it would never start.
+        let may_take_all = !self.has_reserved || !self.meter.most().map(|most| most / 2).covers(reservation);
+        usual.max((may_take_all && self.meter.free().minus(Usage::calls(CALLS_KEPT)).covers(reservation)).into())
     }
 
     /// Whether the calls would cover the trial of one more one-attempt job.
@@ -109,7 +109,7 @@ impl Budget {
 
     /// Whether the calls that are left must go to the trials of one-attempt jobs, with some to spare for bad luck.
     pub fn has_only_trials_left(&self) -> bool {
-        self.calls_left() < self.only_starts.saturating_add(1).saturating_mul(TRIAL_CALLS + 1)
+        self.calls_left() < self.only_starts.saturating_mul(TRIAL_CALLS).saturating_add(2 * LAST_CALLS)
     }
 
     pub fn reserve(&mut self, account: Account, reservation: Usage) {

@@ -4,7 +4,10 @@
 //! is timed by D1's next reply: whatever the round trip does not explain, that work took.
 
 use super::Limits;
-use crate::model::{Instant, Usage};
+use crate::{
+    engine::jobs::FRESH_MS,
+    model::{Instant, Usage},
+};
 
 /// The most that may be computed between two replies. Heartbeats, timeouts and pauses are late by as much.
 const SLICE_MS: f64 = 1000.0;
@@ -12,6 +15,10 @@ const SLICE_MS: f64 = 1000.0;
 const JITTER_MS: f64 = 30.0;
 /// Once a run has sent the batches that its CPU time allows, it sees its jobs out with one this often.
 const SPENT_GAP_MS: u64 = 15_000;
+/// A slow round trip must not hide what later jobs take. So whatever is longer than this is put down to them in the
+/// run's total, and whatever is longer than the second in what each is thought to cost.
+const LONGEST_TRAVEL_MS: f64 = 200.0;
+const USUAL_TRAVEL_MS: f64 = 50.0;
 /// A few quick jobs prove little, so a kind may run only this many times as many as have been timed.
 pub const TRUST: usize = 32;
 /// How many jobs may run between two replies, of kinds that have never been timed.
@@ -27,6 +34,11 @@ struct KindTime {
 
 pub struct Cpu {
     left_ms: f64,
+    /// The runs of an invocation take turns on one thread, so each has a part of these.
+    slice_ms: f64,
+    first_jobs: usize,
+    /// The database took so long over the last batch that a job which waited for the next reply would go stale.
+    is_database_slow: bool,
     /// By the kind's place in the run's list.
     kinds: Vec<KindTime>,
     /// When the first work that has yet to be timed ended, and how long all of it is thought to have taken.
@@ -44,13 +56,16 @@ pub struct Cpu {
 }
 
 impl Cpu {
-    pub fn new(limits: &Limits, kinds: usize) -> Self {
+    pub fn new(limits: &Limits, kinds: usize, runs: usize) -> Self {
         Self {
             left_ms: limits.cpu_ms as f64,
+            slice_ms: SLICE_MS / runs as f64,
+            first_jobs: FIRST_JOBS.div_ceil(runs.max(1)),
+            is_database_slow: false,
             kinds: vec![KindTime::default(); kinds],
             untimed_since: None,
             untimed_ms: 0.0,
-            travel_ms: f64::MAX,
+            travel_ms: LONGEST_TRAVEL_MS,
             mean_ms: 0.0,
             jobs_left: limits.jobs,
             batches: (0, limits.batches),
@@ -80,10 +95,10 @@ impl Cpu {
     pub fn must_wait(&self, kind: usize) -> bool {
         let of_new_kinds = || self.kinds.iter().filter(|kind| kind.timed == 0).map(|kind| kind.untimed).sum::<usize>();
         let is_untrusted = |kind: &KindTime| match kind.timed {
-            0 => of_new_kinds() >= FIRST_JOBS,
+            0 => of_new_kinds() >= self.first_jobs && !self.is_database_slow,
             timed => kind.untimed >= timed.saturating_mul(TRUST),
         };
-        self.untimed_ms >= SLICE_MS || self.kinds.get(kind).is_some_and(is_untrusted)
+        self.untimed_ms >= self.slice_ms || self.kinds.get(kind).is_some_and(is_untrusted)
     }
 
     /// How many more jobs it allows that each make `requests`.
@@ -93,7 +108,7 @@ impl Cpu {
 
     /// How many attempts or steps like the last ones can be computed in `ms`.
     pub fn work_within(&self, ms: u64) -> usize {
-        (ms as f64 / self.mean_ms).ceil() as usize
+        ((ms as f64).min(self.slice_ms) / self.mean_ms).ceil() as usize
     }
 
     pub fn bytes_left(&self) -> usize {
@@ -122,11 +137,12 @@ impl Cpu {
     pub fn replied(&mut self, sent_at: Instant, linger_ms: u64, duration_ms: Option<f64>, now: Instant) {
         let elapsed_ms = |since: Instant| duration_ms.map(|duration_ms| (now - since) as f64 - duration_ms);
         self.travel_ms = elapsed_ms(sent_at).map_or(self.travel_ms, |ms| ms.clamp(0.0, self.travel_ms));
+        self.is_database_slow = duration_ms.is_some_and(|ms| ms >= FRESH_MS as f64);
         let Some(since) = self.untimed_since.take() else { return };
         let idle_ms = (sent_at - since).min(linger_ms) as f64;
         let spent_ms = elapsed_ms(since).map(|ms| (ms - idle_ms - self.travel_ms).max(0.0));
         let pieces = self.kinds.iter().map(|kind| kind.untimed).fold(0, usize::saturating_add);
-        let proven_ms = spent_ms.map(|ms| (ms - JITTER_MS).max(0.0));
+        let proven_ms = spent_ms.map(|ms| (ms + (self.travel_ms - USUAL_TRAVEL_MS).max(0.0) - JITTER_MS).max(0.0));
         self.mean_ms = proven_ms.map_or(self.mean_ms, |ms| ms / pieces as f64);
         for kind in self.kinds.iter_mut().filter(|kind| kind.untimed > 0) {
             let pieces = std::mem::take(&mut kind.untimed);
@@ -166,7 +182,7 @@ mod tests {
     }
 
     fn after_a_claim() -> (Cpu, Instant) {
-        let mut cpu = Cpu::new(&Limits::of(Plan::Paid), 2);
+        let mut cpu = Cpu::new(&Limits::of(Plan::Paid), 2, 1);
         cpu.replied(at(0), 0, Some(5.0), at(25));
         (cpu, at(25))
     }
@@ -175,6 +191,13 @@ mod tests {
     fn jobs_that_take_no_time_are_trusted_ever_more() {
         let (mut cpu, mut now) = after_a_claim();
         assert_eq!([(); 3].map(|()| slice(&mut cpu, 0, &mut now)), [5, 160, 5280]);
+    }
+
+    #[test]
+    fn a_slow_first_round_trip_does_not_hide_what_jobs_take() {
+        let (mut cpu, mut now) = (Cpu::new(&Limits::of(Plan::Paid), 1, 1), at(2000));
+        cpu.replied(at(0), 0, Some(5.0), now);
+        assert_eq!([(); 2].map(|()| slice(&mut cpu, 30, &mut now)), [5, 56]);
     }
 
     #[test]

@@ -9,7 +9,7 @@ pub enum Mode {
     Open,
     /// It sees out what it holds. It opens again if that leaves it enough.
     Draining,
-    /// It has calls only for its last batch, so it sends nothing that could spoil that.
+    /// It has calls only for its last batch or two. If one fails, it gives back whatever could spoil the next.
     Closing,
 }
 
@@ -59,6 +59,8 @@ pub struct Bill {
     /// How many jobs it wrote a verdict for, and how many it gave back.
     pub settled: usize,
     pub returned: usize,
+    /// Whether any job went back that could go on at once, between its steps or otherwise.
+    pub has_given_back: bool,
     /// For each job that it settled: its kind, and the rows that its effects wrote.
     pub effects: Vec<(usize, u64)>,
     /// Beyond what every run's first batch does.

@@ -29,6 +29,10 @@ impl Memory {
         jobs.step_bytes() < self.most_bytes()
     }
 
+    pub fn is_full_of_paused(self, jobs: &Jobs) -> bool {
+        jobs.paused.step_bytes() >= self.most_bytes()
+    }
+
     /// For a runner, what it and the others in its isolate leave for a claim.
     pub fn room_in_isolate(self, jobs: &Jobs) -> Option<usize> {
         Some(self.isolate_allows?.saturating_sub(jobs.held_bytes()).saturating_sub(LARGEST_JOB_BYTES))

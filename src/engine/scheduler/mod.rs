@@ -156,14 +156,14 @@ impl Scheduler {
             bill.duration_ms,
             now,
         );
-        self.share.learn(bill, remaining.busy_for_ms, now);
+        self.share.learn(bill, remaining, now);
         // A first batch has upkeep too, but an application that shares the database is better served by a low first
         // guess than by none.
         self.sizer.learn(bill, bill.did_upkeep || !self.has_learnt && self.share.is_lifted(), now);
         if self.share.was_refused() && *starts == 0 {
             self.sizer.start_small();
         }
-        self.polling.has_backlog |= bill.returned > 0;
+        self.polling.has_backlog |= bill.has_given_back;
         if !remaining.has_unclaimed {
             self.polling.answered(bill.kinds, false, self.next_poll_at(remaining, now), now);
         } else if bill.may_have_made_work || bill.claimed.is_some() && self.share.was_refused() {

@@ -4,7 +4,10 @@
 //! transaction, and the next one pays the difference. While the bucket is empty, a claim gets nothing.
 
 use super::Bill;
-use crate::{model::Instant, store::ledger::DatabaseTime};
+use crate::{
+    model::Instant,
+    store::{ledger::DatabaseTime, upkeep::RemainingWork},
+};
 
 /// Of the share of any ten seconds, this part is earned steadily. The rest is for a burst after a pause, and for
 /// batches that were on their way when the bucket ran dry.
@@ -34,6 +37,9 @@ pub struct DatabaseShare {
     /// How long the quickest batch took, and how much longer the last one took for each job that it claimed.
     base_ms: Option<f64>,
     job_ms: f64,
+    /// How long its first claim that got jobs took. Until it has had one, it goes by that of another run.
+    first_claim_ms: Option<f64>,
+    others_first_claim_ms: f64,
     /// What the last batch cost beyond its prepayment.
     owed_ms: f64,
     free_at: Instant,
@@ -44,7 +50,16 @@ pub struct DatabaseShare {
 impl DatabaseShare {
     pub fn new(thousandths: u32) -> Self {
         let price = if thousandths >= 1000 { 0.0 } else { 1000.0 / (f64::from(thousandths) * STEADY_PART) };
-        Self { price, base_ms: None, job_ms: 0.0, owed_ms: 0.0, free_at: Instant::LONG_AGO, refusals: 0 }
+        Self {
+            price,
+            base_ms: None,
+            job_ms: 0.0,
+            first_claim_ms: None,
+            others_first_claim_ms: 0.0,
+            owed_ms: 0.0,
+            free_at: Instant::LONG_AGO,
+            refusals: 0,
+        }
     }
 
     pub fn is_lifted(&self) -> bool {
@@ -66,7 +81,8 @@ impl DatabaseShare {
             0 => 0.0,
             _ => (self.base_ms.unwrap_or(0.0) + self.job_ms * weight as f64).min(LONGEST_ESTIMATE_MS),
         };
-        let per_job_ms = Some(estimate_ms(jobs)).filter(|ms| *ms >= SHORTEST_PREPAID_MS).map(|ms| ms / jobs as f64);
+        let claim_ms = if self.first_claim_ms.is_some() { estimate_ms(jobs) } else { self.others_first_claim_ms };
+        let per_job_ms = Some(claim_ms).filter(|ms| jobs > 0 && *ms >= SHORTEST_PREPAID_MS).map(|ms| ms / jobs as f64);
         (!self.is_lifted()).then(|| Prepayment {
             for_results_ms: estimate_ms(results.saturating_mul(RESULT_WEIGHT)) * self.price,
             per_job_ms: per_job_ms.unwrap_or(0.0) * self.price,
@@ -76,11 +92,21 @@ impl DatabaseShare {
     /// What the next batch pays before its claim.
     pub fn payment(&self, prepayment: Option<Prepayment>) -> DatabaseTime {
         let busy_ms = self.owed_ms + prepayment.unwrap_or_default().for_results_ms;
-        DatabaseTime { busy_ms, burst_ms: BURST_MS, longest_wait_ms: LONGEST_WAIT_MS }
+        DatabaseTime {
+            busy_ms,
+            first_claim_ms: self.first_claim_ms,
+            burst_ms: BURST_MS,
+            longest_wait_ms: LONGEST_WAIT_MS,
+        }
     }
 
     /// A batch has committed, and left the bucket empty for `busy_for_ms`.
-    pub fn learn(&mut self, bill: &Bill, busy_for_ms: i64, now: Instant) {
+    pub fn learn(
+        &mut self,
+        bill: &Bill,
+        &RemainingWork { busy_for_ms, first_claim_ms, .. }: &RemainingWork,
+        now: Instant,
+    ) {
         let Some(Prepayment { for_results_ms, per_job_ms }) = bill.prepayment else { return };
         let claimed = bill.claimed.unwrap_or(0);
         let weight = bill.settled.saturating_add(bill.returned).saturating_mul(RESULT_WEIGHT).saturating_add(claimed);
@@ -89,6 +115,8 @@ impl DatabaseShare {
             Some(ms) if weight > 0 || bill.did_upkeep => ms * self.price - for_results_ms - per_job_ms * claimed as f64,
             _ => 0.0,
         };
+        self.others_first_claim_ms = first_claim_ms.unwrap_or(0.0);
+        self.first_claim_ms = self.first_claim_ms.or(bill.duration_ms.filter(|_| claimed > 0));
         if let Some(ms) = bill.duration_ms {
             let base_ms = self.base_ms.insert(self.base_ms.map_or(ms, |base_ms| base_ms.min(ms)));
             self.job_ms = if weight > 0 { (ms - *base_ms) / weight as f64 } else { self.job_ms };
@@ -117,7 +145,7 @@ mod tests {
     fn claim(share: &mut DatabaseShare, asked: usize, claimed: usize, ms: f64, busy_for_ms: i64) {
         let prepayment = share.prepayment(0, asked);
         let bill = Bill { prepayment, claimed: Some(claimed), duration_ms: Some(ms), ..Bill::default() };
-        share.learn(&bill, busy_for_ms, at(0));
+        share.learn(&bill, &RemainingWork { busy_for_ms, first_claim_ms: Some(500.0), ..Default::default() }, at(0));
     }
 
     #[test]
@@ -142,6 +170,13 @@ mod tests {
         assert_eq!(share.prepayment(0, 1000).unwrap().per_job_ms, 0.25);
         claim(&mut share, 1000, 100, 4.0, -1500);
         assert_eq!(share.payment(None).busy_ms, -5.0);
+    }
+
+    #[test]
+    fn a_run_that_has_only_been_refused_pays_in_advance_what_another_runs_first_claim_took() {
+        let mut share = share();
+        claim(&mut share, 5, 0, 4.0, 300);
+        assert_eq!(share.prepayment(0, 5).unwrap().per_job_ms, 500.0);
     }
 
     #[test]

@@ -33,14 +33,18 @@ impl Scheduler {
     pub fn fill_slot(&mut self, jobs: &mut Jobs, now: Instant) -> Option<Seating> {
         let has_slot = jobs.slots.free() > 0 && !jobs.slots.has_suspect() && !self.is_backed_up(jobs);
         if let Some(next) = jobs.paused.next() {
-            let (kind, is_stale) = (next.kind, now >= self.stale_at(next));
-            let holds_too_much = jobs.paused.len() > jobs.slots.size() && !self.memory().has_room_for_steps(jobs);
-            if is_stale || holds_too_much {
-                return jobs.paused.take_next().map(Seating::Dismissed);
-            }
-            if has_slot && (jobs.slots.free_connections() > 0 || !self.needs_connection(kind)) {
-                let next = jobs.paused.take_next()?;
-                jobs.paused.remove(next.id).into_iter().for_each(|execution| self.seat(jobs, execution, now));
+            let holds_too_much = jobs.paused.len() > jobs.slots.size() && self.memory().is_full_of_paused(jobs);
+            // One that has only read its steps would do the same again in the next run.
+            let must_leave = now >= self.stale_at(next) || holds_too_much && next.has_worked;
+            let can_resume = has_slot && (jobs.slots.free_connections() > 0 || !self.needs_connection(next.kind));
+            if must_leave || can_resume {
+                let (next, execution) = jobs.paused.take_next()?;
+                if must_leave {
+                    // It only leaves, so it may sit in a slot that is not there.
+                    jobs.seat(execution, false, now);
+                    return Some(Seating::Dismissed(next));
+                }
+                self.seat(jobs, execution, now);
                 return Some(Seating::Resumed(next));
             }
         }
@@ -82,7 +86,9 @@ impl Scheduler {
             return Permit::Later;
         }
         if is_prepaid {
-            return Permit::Granted;
+            let is_covered =
+                !request.only_once || self.admission.admit_as_only_start(execution.account, execution.kind);
+            return if is_covered { Permit::Granted } else { Permit::Denied };
         }
         let at_least = execution.jobs.first().map_or(Usage::NONE, |held| held.job.extras.needs);
         let demand = Demand { runs_only_once: request.only_once, at_least };
@@ -93,10 +99,7 @@ impl Scheduler {
             }
             // Those that are at work may leave enough of what they have reserved.
             None if is_beside_others => Permit::Later,
-            None => {
-                self.polling.has_backlog = true;
-                Permit::Denied
-            }
+            None => Permit::Denied,
         }
     }
 
@@ -118,7 +121,7 @@ impl Scheduler {
 
     /// Takes out an execution that is over, and frees all that it had.
     pub fn release(&mut self, jobs: &mut Jobs, id: HoldId, now: Instant) -> Option<Execution> {
-        let mut execution = self.vacate(jobs, id, now).or_else(|| jobs.paused.remove(id))?;
+        let mut execution = self.vacate(jobs, id, now)?;
         if execution.has_started() {
             self.measure(&execution, now);
         }
@@ -192,22 +195,23 @@ impl Scheduler {
             return None;
         }
         let (has_connection, has_memory) = (jobs.slots.free_connections() > 0, self.memory().has_room_for_steps(jobs));
-        // A slow job of another kind must not take the slot that paused handlers take turns in.
-        let last_slot_is_for = jobs.paused.oldest_kind().filter(|_| jobs.slots.free() == 1);
         let can_start = |held: &Held| {
             (has_connection || !self.needs_connection(held.kind))
                 && (has_memory || !held.has_steps && jobs.paused.len() == 0)
-                && last_slot_is_for.is_none_or(|kind| kind == held.kind)
                 && !self.admission.writes.must_wait(held.kind)
         };
         let (place, held) = jobs.prefetched.choose(can_start, |held| jobs.fairness.slots_contested(held.queue))?;
         let waits_to_be_alone = held.is_suspect() && (jobs.has_executions() || !jobs.outbox.is_empty());
+        // A job of another kind may be slow, and must not take the last slot that paused handlers take turns in.
+        let outranks = |paused: &Execution| paused.kind != held.kind && paused.priority >= held.priority();
+        let waits_for_paused = jobs.slots.free() == 1 && jobs.paused.iter().next().is_some_and(outranks);
         let is_filling = || self.forecast.batch_to_fill(jobs).is_some_and(|first| first.kind == held.kind);
         let waits_for_batch = now < held.lease.confirmed_at + FILL_MS && is_filling();
         let waits_for_claim = (waits_for_batch || jobs.fairness.must_yield(held, now))
             && self.polling.has_backlog
             && self.is_open_until(self.time.claims_until, now);
-        (!waits_to_be_alone && !waits_for_claim && !self.admission.cpu.must_wait(held.kind)).then_some(place)
+        (!(waits_to_be_alone || waits_for_paused || waits_for_claim || self.admission.cpu.must_wait(held.kind)))
+            .then_some(place)
     }
 
     fn is_backed_up(&self, jobs: &Jobs) -> bool {

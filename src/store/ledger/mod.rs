@@ -85,13 +85,15 @@ pub struct Totals<'a> {
 /// A payment into the token bucket of `D1Q_DATABASE_SHARE`.
 pub struct DatabaseTime {
     pub busy_ms: f64,
+    /// For runs that have yet to make a claim to go by.
+    pub first_claim_ms: Option<f64>,
     pub burst_ms: u64,
     pub longest_wait_ms: u64,
 }
 
 pub fn add_totals(totals: &Totals) -> Statement {
     let Totals { last_queue, tick_age_ms, admitted_ahead, runner_error, runner_ms, .. } = *totals;
-    let DatabaseTime { busy_ms, burst_ms, longest_wait_ms } = totals.database_time;
+    let DatabaseTime { busy_ms, first_claim_ms, burst_ms, longest_wait_ms } = totals.database_time;
     let counts = text::json(&StoredReport { counts: totals.counts, kinds: &KindCounts::default() });
     query!(
         add_totals,
@@ -99,6 +101,7 @@ pub fn add_totals(totals: &Totals) -> Statement {
         last_queue,
         tick_age_ms,
         busy_ms,
+        first_claim_ms,
         burst_ms,
         longest_wait_ms,
         effect_writes = totals.effect_writes,

@@ -70,6 +70,7 @@ pub struct RemainingWork {
     pub spare_writes: u64,
     pub admissions_left: u64,
     pub busy_for_ms: i64,
+    pub first_claim_ms: Option<f64>,
     /// A JSON object: the rows that one job's effects write, by kind.
     pub effect_writes: Option<String>,
     /// A JSON object: the calls and fetches that an attempt makes, by kind.

@@ -4,7 +4,7 @@ WITH due (unadmitted) AS MATERIALIZED (
 )
 SELECT
   {writes_left} AS writes_left, {spare_writes} AS spare_writes, {busy_for_ms} AS busy_for_ms, effect_writes,
-  nullif(kind_usage, '{}') AS kind_usage,
+  first_claim_ms, nullif(kind_usage, '{}') AS kind_usage,
   -- It is read only once the share's burst is partly spent, and from the back, since claims take from the front.
   iif({busy_for_ms} < -1000, 1, EXISTS (
     SELECT 1 FROM json_each(:kinds) AS lane WHERE (
