@@ -20,6 +20,7 @@ const RUST_CHECKS: Check[] = [
   ["clippy with worker 0.10", clippy("--lib", ...WORKER_0_10, "--target", WASM_TARGET)],
 ];
 const SCRIPT_CHECKS: Check[] = [
+  ["the faults' texts", [process.execPath, "scripts/faults.ts", "--check"]],
   ["eslint", [packageBin("eslint"), "--max-warnings", "0"]],
   ["tsc", tsc(".")],
   ["tsc for the dashboard", tsc("dashboard")],

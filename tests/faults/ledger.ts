@@ -1,0 +1,25 @@
+import { type Fault, inStorms } from "../../scripts/faults/fault.ts";
+
+export default [
+  {
+    name: "Blind replay, with no close",
+    edits: [
+      {
+        file: "src/engine/ledger.rs",
+        find: "self.close_later(0, error, retries, now)",
+        replace: "Ok(Some(Fate::NotApplied { fault, error }))",
+      },
+    ],
+    caughtBy: [inStorms("errors_have_a_cause")],
+  },
+  {
+    name: "No ledger check",
+    edits: [{ file: "src/store/ledger/mod.rs", find: "vec![advance, expect_changes(label, 1)]", replace: "vec![advance]" }],
+    caughtBy: [inStorms("writes_land_in_order")],
+  },
+  {
+    name: "A run gives up in an outage after eight tries",
+    edits: [{ file: "src/engine/retries.rs", find: "self.patient_until.is_some_and(|until| now < until)", replace: "false" }],
+    caughtBy: [inStorms("errors_have_a_cause")],
+  },
+] satisfies Fault[];

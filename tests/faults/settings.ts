@@ -1,0 +1,45 @@
+import { type Fault, inBacklogs, inLoads, inStorms, unitTest } from "../../scripts/faults/fault.ts";
+
+export default [
+  {
+    name: "The day's writes are not added up",
+    edits: [
+      {
+        file: "src/store/ledger/add_totals.sql",
+        find: "excluded.rows_written + iif(day = excluded.day, rows_written, 0)",
+        replace: "excluded.rows_written",
+      },
+    ],
+    caughtBy: [inStorms("claiming_stops_at_the_daily_allowance")],
+  },
+  {
+    name: "A wake writes once the day is spent",
+    edits: [{ file: "src/engine/ledger.rs", find: "only_polls && self.position.seq == 0", replace: "false" }],
+    caughtBy: [inStorms("claiming_stops_at_the_daily_allowance")],
+  },
+  {
+    name: "A flood is admitted whole under an allowance",
+    edits: [{ file: "src/store/fragments/due.sql", find: "max(:fewest,", replace: "max(:fewest, 1000000000," }],
+    caughtBy: [inBacklogs("cost_follows_the_jobs_that_run")],
+  },
+  {
+    name: "Children are called all at once under an allowance",
+    edits: [{ file: "src/engine/replay/commits.rs", find: "self.most_work.min(self.most_children)", replace: "self.most_work" }],
+    caughtBy: [inStorms("claiming_stops_at_the_daily_allowance")],
+  },
+  {
+    name: "D1Q_POLL_MS is ignored",
+    edits: [{ file: "src/engine/scheduler/mod.rs", find: "Some(self.poll_ms)", replace: "Some(0)" }],
+    caughtBy: [inStorms("an_idle_run_keeps_looking")],
+  },
+  {
+    name: "D1Q_DATABASE_SHARE is ignored",
+    edits: [{ file: "src/engine/scheduler/mod.rs", find: "settings.database_share", replace: "1000" }],
+    caughtBy: [inLoads("runs_keep_to_their_share")],
+  },
+  {
+    name: "A refused claim is charged to the share",
+    edits: [{ file: "src/engine/scheduler/share.rs", find: "weight > 0 || bill.did_upkeep", replace: "true" }],
+    caughtBy: [unitTest("engine::scheduler::share::tests::a_refused_claim_pays_nothing_and_its_run_waits_longer_each_time")],
+  },
+] satisfies Fault[];

@@ -1,0 +1,74 @@
+import { type Fault, inLoads, inStorms } from "../../scripts/faults/fault.ts";
+
+export default [
+  {
+    name: "A step that has succeeded runs again",
+    edits: [
+      {
+        file: "src/engine/replay/step.rs",
+        find: "StepPhase::Ended(Ok(stored.value))",
+        replace: "if stored.sort == Sort::Do { StepPhase::Ready } else { StepPhase::Ended(Ok(stored.value)) }",
+      },
+    ],
+    caughtBy: [inStorms("finished_steps_never_run_again"), inLoads("healthy_steps_run_once")],
+  },
+  {
+    name: "A step's commit has no fence",
+    edits: [
+      {
+        file: "src/engine/batch/results.rs",
+        find: `settle::guard(&tickets, operation.label("lost"))`,
+        replace: `settle::guard(&tickets, operation.label("lost")).filter(|_| !outbox.items(load).all(|it| it.verdict.keeps_claim()))`,
+      },
+    ],
+    caughtBy: [inStorms("only_the_holder_writes_steps")],
+  },
+  {
+    name: "A step's effects are dropped",
+    edits: [{ file: "src/engine/jobs/settlement.rs", find: "effects.extend(done.effects)", replace: "()" }],
+    caughtBy: [inStorms("step_effects_commit_with_their_step")],
+  },
+  {
+    name: "A one-attempt step that was cut off starts again",
+    edits: [{ file: "src/engine/replay/step.rs", find: "StepPhase::Interrupted", replace: "StepPhase::Ready" }],
+    caughtBy: [inStorms("one_attempt_steps_start_once")],
+  },
+  {
+    name: "A replay hands results over in the order in which their steps began",
+    edits: [{ file: "src/engine/replay/matching.rs", find: "(seq, *id)", replace: "(0, *id)" }],
+    caughtBy: [inStorms("replays_agree")],
+  },
+  {
+    name: "A job leaves its run while a step is at work",
+    edits: [
+      {
+        file: "src/engine/replay/mod.rs",
+        find: "self.steps.values().any(Step::has_permit)",
+        replace: `self.outcomes.is_none() && !self.steps.values().any(|step| matches!(step.phase, StepPhase::Waiting(_)))
+          && self.steps.values().any(Step::has_permit)`,
+      },
+    ],
+    caughtBy: [inStorms("steps_at_work_are_left_to_finish")],
+  },
+  {
+    name: "Finished steps are dropped when a job is cut off",
+    edits: [{ file: "src/engine/steps.rs", find: "self.jobs.outbox.push(settlement, 0)", replace: "()" }],
+    caughtBy: [inLoads("healthy_steps_run_once")],
+  },
+  {
+    name: "A paused handler keeps its slot",
+    edits: [{ file: "src/engine/steps.rs", find: "execution.can_pause()", replace: "false" }],
+    caughtBy: [inLoads("invocations_keep_to_their_plan")],
+  },
+  {
+    name: "A paused job is not renewed",
+    edits: [
+      {
+        file: "src/engine/batch/heartbeats.rs",
+        find: "execution.phase() != Phase::Marking",
+        replace: "execution.phase() != Phase::Marking && jobs.slots.iter().any(|seated| seated.id == execution.id)",
+      },
+    ],
+    caughtBy: [inStorms("heartbeats_keep_the_lease")],
+  },
+] satisfies Fault[];
