@@ -4,16 +4,20 @@ import { loadFaults } from "./faults/catalogue.ts";
 import { tryChecker, tryTest } from "./faults/catching.ts";
 import { build, copyTree, type Program } from "./faults/copy.ts";
 import type { Catcher } from "./faults/fault.ts";
+import { KnownSeeds } from "./faults/known-seeds.ts";
 import { findStale, misfit } from "./faults/staleness.ts";
 import { SQL_HOOK, weave } from "./faults/weave.ts";
 
-const USAGE = "usage: npm run faults -- [--check] [--seeds N] [part of a name]...";
+const USAGE = "usage: npm run faults -- [--check] [--remember] [--seeds N] [part of a name]...";
 
-function readArguments(): { parts: string[]; onlyChecks: boolean; seeds?: number } {
+function readArguments(): { parts: string[]; onlyChecks: boolean; remembers: boolean; seeds?: number } {
   try {
-    const { values, positionals } = parseArgs({ allowPositionals: true, options: { check: { type: "boolean" }, seeds: { type: "string" } } });
+    const { values, positionals } = parseArgs({
+      allowPositionals: true,
+      options: { check: { type: "boolean", default: false }, remember: { type: "boolean", default: false }, seeds: { type: "string" } },
+    });
     const seeds = values.seeds === undefined ? undefined : Number(values.seeds);
-    if (/^[1-9]\d{0,14}$/.test(values.seeds ?? "1")) return { parts: positionals, onlyChecks: values.check ?? false, seeds };
+    if (/^[1-9]\d{0,14}$/.test(values.seeds ?? "1")) return { parts: positionals, onlyChecks: values.check, remembers: values.remember, seeds };
   } catch {
     // The usage line says more than the parser's message.
   }
@@ -25,7 +29,7 @@ const secondsSince = (began: number) => `${((performance.now() - began) / 1000).
 
 await runScript(async () => {
   const began = performance.now();
-  const { parts, onlyChecks, seeds } = readArguments();
+  const { parts, onlyChecks, remembers, seeds } = readArguments();
   const all = await loadFaults();
   const chosen = all.filter(({ name }) => parts.length === 0 || parts.some((part) => name.toLowerCase().includes(part.toLowerCase())));
   if (chosen.length === 0) throw new ScriptError(`no fault has ${parts.map((part) => `"${part}"`).join(" or ")} in its name`);
@@ -45,11 +49,15 @@ await runScript(async () => {
     copyTree(files);
     const programs = build(new Set(toTry.flatMap((fault) => fault.caughtBy.map(programOf))));
     announce(`built in ${secondsSince(began)}`);
+    const known = new KnownSeeds(all);
     for (const fault of toTry) {
       const [faultBegan, number] = [performance.now(), woven.indexOf(fault)];
       const findings = fault.caughtBy.map((catcher) => {
         const [program, { name }] = [programs.get(programOf(catcher))!, catcher];
-        return { name, ...("sort" in catcher ? tryChecker(program, catcher.sort, name, number, seeds) : tryTest(program, name, number)) };
+        if ("suite" in catcher) return { name, ...tryTest(program, name, number) };
+        const finding = tryChecker(program, catcher.sort, name, number, { first: known.get(fault, catcher.sort), seeds });
+        if (remembers && finding.seed !== undefined) known.remember(fault, catcher.sort, finding.seed);
+        return { name, ...finding };
       });
       const isCaught = findings.every((finding) => finding.isCaught);
       const told = findings.map(({ name, isCaught, detail }) => `${isCaught ? "" : "not by "}${name}${detail && ` (${detail})`}`);

@@ -7,12 +7,20 @@ import type { Sort } from "./fault.ts";
 export interface Finding {
   isCaught: boolean;
   detail: string;
+  seed?: number;
+}
+
+export interface Search {
+  /** The seed that caught the fault before. */
+  first?: number;
+  /** How many to try, if not the usual number. */
+  seeds?: number;
 }
 
 /** Only some seeds have a load or a backlog. */
 const SEEDS: Record<Sort, number> = { storms: 5000, loads: 25_000, backlogs: 25_000 };
 /** The simulator does not stop at a violation, so it is given about this much to do at a time. */
-const SLICE_MS = 500;
+const SLICE_MS = 700;
 /** A fault can make a run spin. */
 const HUNG_MS = 120_000;
 
@@ -23,24 +31,32 @@ export function tryTest(program: string, name: string, fault: number): Finding {
 }
 
 /** A seed tells only its first violation, so this goes on past those that other checkers find. */
-export function tryChecker(program: string, sort: Sort, name: string, fault: number, seeds = SEEDS[sort]): Finding {
+export function tryChecker(program: string, sort: Sort, name: string, fault: number, search: Search): Finding {
   const simulate = (from: number, count: number, more = {}) =>
     runTest(program, `every_promise_holds_in_${sort}`, { SIMULATE_FROM: String(from), SIMULATE_SEEDS: String(count), ...more });
+  const { first, seeds = SEEDS[sort] } = search;
   const others = new Set<string>();
-  for (let from = 0, count = 4; from < seeds; ) {
-    const began = performance.now();
-    const { output, hasPassed, hasFailed } = simulate(from, Math.min(count, seeds - from), { D1Q_FAULT: String(fault) });
-    const tookMs = performance.now() - began;
+  for (const [from, count] of slices(first, seeds)) {
+    const { output, hasPassed, hasFailed } = simulate(from, count, { D1Q_FAULT: String(fault) });
     if (!hasPassed && !hasFailed) return { isCaught: false, detail: `the ${sort} hang or crash, from seed ${from}` };
     for (const [, seed, checker = "a panic"] of output.matchAll(/^seed (\d+): (?:\[(\w+)\])?/gm)) {
       if (checker !== name) others.add(checker);
-      else if (simulate(Number(seed), 1).hasPassed) return { isCaught: true, detail: `${sort}, seed ${seed}` };
+      else if (simulate(Number(seed), 1).hasPassed) return { isCaught: true, detail: `${sort}, seed ${seed}`, seed: Number(seed) };
       else others.add(`seed ${seed} with no fault`);
     }
-    from += count;
-    if (tookMs < SLICE_MS) count *= 2;
   }
   return { isCaught: false, detail: `${sort}, ${seeds} seeds${others.size > 0 ? `; what failed: ${[...others].join(", ")}` : ""}` };
+}
+
+/** They grow for as long as the caller is quick with them. */
+function* slices(first: number | undefined, seeds: number): Generator<[from: number, count: number]> {
+  if (first !== undefined) yield [first, 1];
+  for (let from = 0, count = 8; from < seeds; ) {
+    const began = performance.now();
+    yield [from, Math.min(count, seeds - from)];
+    from += count;
+    if (performance.now() - began < SLICE_MS) count *= 2;
+  }
 }
 
 function runTest(program: string, name: string, variables: Record<string, string>) {

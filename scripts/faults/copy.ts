@@ -9,7 +9,7 @@ import type { Suite } from "./fault.ts";
 export type Program = Suite | "simulation";
 
 export const COPY = join(ROOT, "target/faults/tree");
-/** Cargo would take the copy for the checkout, and leave the faults in the checkout's own builds. */
+/** In a shared folder, cargo would take the copy for the checkout and leave the faults in the checkout's builds. */
 const BUILD = join(ROOT, "target/faults/build");
 
 /** Writes only what differs, so that cargo builds only that again. */
@@ -35,10 +35,21 @@ interface CargoMessage {
   message?: { level: string; rendered: string };
 }
 
-/** Gives the path of each. */
+/** Gives the path of each. Only the simulator runs for long enough to be worth optimising. */
 export function build(programs: Set<Program>): Map<string, string> {
-  const targets = [...programs].flatMap((program) => (program === "unit" ? ["--lib"] : ["--test", program]));
-  const args = ["test", "--no-run", "--quiet", "--message-format=json", "--target-dir", BUILD, ...targets];
+  const suites = [...programs].filter((program) => program !== "simulation");
+  const targets = suites.flatMap((suite) => (suite === "unit" ? ["--lib"] : ["--test", suite]));
+  return new Map([
+    ...(suites.length > 0 ? cargoBuild(targets) : []),
+    ...(programs.has("simulation") ? cargoBuild(["--test", "simulation", ...optimised("d1q")]) : []),
+  ]);
+}
+
+const optimised = (name: string) => ["--config", `profile.dev.package.${name}.opt-level=1`];
+
+function cargoBuild(options: string[]): [program: string, path: string][] {
+  const busiest = ["rusqlite", "serde_json"].flatMap(optimised);
+  const args = ["test", "--no-run", "--quiet", "--message-format=json", "--target-dir", BUILD, ...busiest, ...options];
   const { error, status, stdout } = spawnSync("cargo", args, { cwd: COPY, stdio: ["ignore", "pipe", "inherit"], maxBuffer: Infinity });
   if (error) throw new ScriptError(`could not run cargo: ${error.message}`);
   const lines = String(stdout).split("\n");
@@ -47,7 +58,7 @@ export function build(programs: Set<Program>): Map<string, string> {
     const errors = new Set(messages.flatMap(({ message }) => (message?.level === "error" ? [message.rendered] : [])));
     throw new ScriptError(`the faults do not compile in ${relative(ROOT, COPY)}\n${[...errors].join("")}`);
   }
-  return new Map(
-    messages.flatMap(({ executable, target }) => (executable && target ? [[target.kind.includes("lib") ? "unit" : target.name, executable]] : [])),
+  return messages.flatMap(({ executable, target }) =>
+    executable && target ? [[target.kind.includes("lib") ? "unit" : target.name, executable]] : [],
   );
 }

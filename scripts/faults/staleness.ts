@@ -29,8 +29,10 @@ export function findStale(faults: Fault[]): Map<Fault, string> {
 /** Why the edit cannot be made, if it cannot. */
 export function misfit({ file, find, replace }: Edit): string | undefined {
   if (!existsSync(join(ROOT, file))) return `there is no ${file}`;
-  const count = read(file).split(find).length - 1;
-  if (count !== 1) return `${file} has ${JSON.stringify(find)} ${count} times, and not once`;
+  const [before, ...after] = read(file).split(find);
+  if (after.length !== 1) return `${file} has ${JSON.stringify(find)} ${after.length} times, and not once`;
+  const isCut = /[\w.:]$/.test(before) || /^[\w(]/.test(after[0]);
+  if (file.endsWith(".rs") && isCut) return `${JSON.stringify(find)} is not a whole expression in ${file}`;
   // The replacement waits in an SQL comment, which the comments of a fragment's own faults would end.
   if (file.endsWith(".sql") && /\{\w+\}/.test(replace)) return `its replacement in ${file} names a fragment`;
 }

@@ -15,8 +15,8 @@ interface Wrapping {
 /** What lets the switch reach the SQL. */
 export const SQL_HOOK: Edit = {
   file: "tests/support/sqlite.rs",
-  find: "prepare_cached(statement.sql())",
-  replace: "prepare_cached(&d1q::fault::in_sql(statement.sql()))",
+  find: "self.connection.prepare_cached(statement.sql())",
+  replace: "self.connection.prepare_cached(&d1q::fault::in_sql(statement.sql()))",
 };
 
 const read = (file: string) => readFileSync(join(ROOT, file), "utf8");

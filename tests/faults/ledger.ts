@@ -1,4 +1,4 @@
-import { type Fault, inStorms } from "../../scripts/faults/fault.ts";
+import { type Fault, inStorms, queueTest } from "../../scripts/faults/fault.ts";
 
 export default [
   {
@@ -20,6 +20,6 @@ export default [
   {
     name: "A run gives up in an outage after eight tries",
     edits: [{ file: "src/engine/retries.rs", find: "self.patient_until.is_some_and(|until| now < until)", replace: "false" }],
-    caughtBy: [inStorms("errors_have_a_cause")],
+    caughtBy: [queueTest("outages::finished_work_outlasts_an_outage_that_is_shorter_than_its_lease")],
   },
 ] satisfies Fault[];

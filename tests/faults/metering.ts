@@ -1,14 +1,14 @@
-import { type Fault, inLoads } from "../../scripts/faults/fault.ts";
+import { type Fault, inLoads, queueTest } from "../../scripts/faults/fault.ts";
 
 export default [
   {
     name: "A handler's own calls are not paid for",
-    edits: [{ file: "src/meter/counts.rs", find: "self.left = self.left.minus(one)", replace: "()" }],
-    caughtBy: [inLoads("invocations_keep_to_their_plan")],
+    edits: [{ file: "src/meter/balances.rs", find: "self.left = self.left.minus(one)", replace: "()" }],
+    caughtBy: [queueTest("metering::jobs_that_make_more_requests_between_them_than_an_invocation_has_each_start_once")],
   },
   {
     name: "Declared calls that the meter cannot see are not paid for",
-    edits: [{ file: "src/meter/counts.rs", find: "self.left.minus(unseen)", replace: "self.left" }],
+    edits: [{ file: "src/meter/balances.rs", find: "self.left.minus(unseen)", replace: "self.left" }],
     caughtBy: [inLoads("invocations_keep_to_their_plan")],
   },
   {
@@ -16,8 +16,8 @@ export default [
     edits: [
       {
         file: "src/driver/tick.rs",
-        find: "run(site, quota, RunHost::Tick(runner_error)).await",
-        replace: "run(site, Quota { meter: &quota.limits.meter(0), ..quota }, RunHost::Tick(runner_error)).await",
+        find: "run(database, quota, RunHost::Tick(runner_error)).await",
+        replace: "run(database, Quota { meter: &quota.limits.meter(0), ..quota }, RunHost::Tick(runner_error)).await",
       },
     ],
     caughtBy: [inLoads("invocations_keep_to_their_plan")],
@@ -30,14 +30,14 @@ export default [
   {
     name: "The same database always has the first claim on a tick's calls",
     edits: [{ file: "src/driver/tick.rs", find: "turn.rotate_left(round.checked_rem(served).unwrap_or(0))", replace: "()" }],
-    caughtBy: [inLoads("jobs_finish_or_their_kind_is_refused")],
+    caughtBy: [queueTest("databases::databases_take_turns_when_the_tick_cannot_pay_for_a_job_in_each")],
   },
   {
     name: "A job's later steps are not paid for",
     edits: [
       {
         file: "src/engine/scheduler/starts.rs",
-        find: "self.has_means().then(|| self.admit(execution.kind, demand, 0)).flatten()",
+        find: "self.admission.is_open().then(|| self.admission.admit(execution.kind, demand, 0)).flatten()",
         replace: "Some(Usage::NONE)",
       },
     ],
@@ -46,9 +46,13 @@ export default [
   {
     name: "The meter never refuses",
     edits: [
-      { file: "src/meter/counts.rs", find: "is_greedy || !(is_reserved || spare.minus(margin).covers(one))", replace: "false" },
+      {
+        file: "src/meter/balances.rs",
+        find: "is_greedy || !(is_reserved || spare.minus(margin).covers(one))",
+        replace: "false",
+      },
     ],
-    caughtBy: [inLoads("invocations_keep_to_their_plan")],
+    caughtBy: [queueTest("metering::a_job_that_is_alone_may_make_940_calls_and_fails_with_the_cure_if_it_needs_more")],
   },
   {
     name: "A refused handler is not stopped",
@@ -59,27 +63,29 @@ export default [
         replace: "()",
       },
     ],
-    caughtBy: [inLoads("invocations_keep_to_their_plan")],
+    caughtBy: [queueTest("metering::a_greedy_handler_fails_alone_even_if_it_ignores_the_refusal")],
   },
   {
     name: "Measured use is ignored",
     edits: [{ file: "src/engine/scheduler/budget.rs", find: "self.estimates.measure(kind, measurement.each)", replace: "()" }],
-    caughtBy: [inLoads("invocations_keep_to_their_plan")],
+    caughtBy: [queueTest("metering::what_one_run_has_measured_keeps_the_next_from_starting_too_many")],
   },
   {
     name: "needs is not recorded",
     edits: [{ file: "src/store/release/mod.rs", find: "cause.needs()", replace: "None" }],
-    caughtBy: [inLoads("invocations_keep_to_their_plan")],
+    caughtBy: [queueTest("metering::jobs_that_leave_each_other_short_reserve_more_when_they_start_again")],
   },
   {
     name: "Requests are never held for a connection",
-    edits: [{ file: "src/meter/connections.rs", find: "self.line_for(account, sort)", replace: "Some(Line::Shared)" }],
-    caughtBy: [inLoads("invocations_keep_to_their_plan")],
+    edits: [
+      { file: "src/meter/connections.rs", find: "self.available_for(account, sort)", replace: "Some(ConnectionKind::Shared)" },
+    ],
+    caughtBy: [queueTest("metering::a_wide_handler_leaves_connections_for_heartbeats_and_for_another_job")],
   },
   {
     name: "Held requests are not dropped on a stop",
-    edits: [{ file: "src/engine/scheduler/starts.rs", find: "self.budget.meter().drop_held(execution.account)", replace: "()" }],
-    caughtBy: [inLoads("invocations_keep_to_their_plan")],
+    edits: [{ file: "src/engine/scheduler/starts.rs", find: "self.meter().drop_held(execution.account)", replace: "()" }],
+    caughtBy: [queueTest("metering::a_request_that_is_held_is_dropped_when_its_job_is_stopped")],
   },
   {
     name: "Steps that run together take no connections",
@@ -100,7 +106,11 @@ export default [
   {
     name: "Work that only computes is not timed",
     edits: [
-      { file: "src/engine/scheduler/starts.rs", find: "self.cpu.computed(execution.kind, work.pieces, now)", replace: "()" },
+      {
+        file: "src/engine/scheduler/starts.rs",
+        find: "self.admission.cpu.computed(execution.kind, work.pieces, now)",
+        replace: "()",
+      },
     ],
     caughtBy: [inLoads("invocations_keep_to_their_plan")],
   },

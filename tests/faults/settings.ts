@@ -1,4 +1,4 @@
-import { type Fault, inBacklogs, inLoads, inStorms, unitTest } from "../../scripts/faults/fault.ts";
+import { type Fault, inBacklogs, inLoads, inStorms, queueTest, unitTest } from "../../scripts/faults/fault.ts";
 
 export default [
   {
@@ -15,7 +15,7 @@ export default [
   {
     name: "A wake writes once the day is spent",
     edits: [{ file: "src/engine/ledger.rs", find: "only_polls && self.position.seq == 0", replace: "false" }],
-    caughtBy: [inStorms("claiming_stops_at_the_daily_allowance")],
+    caughtBy: [queueTest("daily_writes::a_wake_writes_nothing_once_the_days_writes_are_spent")],
   },
   {
     name: "A flood is admitted whole under an allowance",
@@ -25,7 +25,7 @@ export default [
   {
     name: "Children are called all at once under an allowance",
     edits: [{ file: "src/engine/replay/commits.rs", find: "self.most_work.min(self.most_children)", replace: "self.most_work" }],
-    caughtBy: [inStorms("claiming_stops_at_the_daily_allowance")],
+    caughtBy: [queueTest("daily_writes::a_parent_calls_its_children_as_the_days_allowance_permits")],
   },
   {
     name: "D1Q_POLL_MS is ignored",
@@ -34,7 +34,7 @@ export default [
   },
   {
     name: "D1Q_DATABASE_SHARE is ignored",
-    edits: [{ file: "src/engine/scheduler/mod.rs", find: "settings.database_share", replace: "1000" }],
+    edits: [{ file: "src/engine/scheduler/mod.rs", find: "setup.settings.database_share", replace: "1000" }],
     caughtBy: [inLoads("runs_keep_to_their_share")],
   },
   {

@@ -1,4 +1,4 @@
-import { type Fault, inLoads, inStorms } from "../../scripts/faults/fault.ts";
+import { type Fault, inLoads, inStorms, queueTest } from "../../scripts/faults/fault.ts";
 
 export default [
   {
@@ -53,12 +53,12 @@ export default [
   {
     name: "Finished steps are dropped when a job is cut off",
     edits: [{ file: "src/engine/steps.rs", find: "self.jobs.outbox.push(settlement, 0)", replace: "()" }],
-    caughtBy: [inLoads("healthy_steps_run_once")],
+    caughtBy: [queueTest("finished_steps::a_step_that_finishes_while_an_earlier_commit_is_in_flight_does_not_run_again")],
   },
   {
     name: "A paused handler keeps its slot",
     edits: [{ file: "src/engine/steps.rs", find: "execution.can_pause()", replace: "false" }],
-    caughtBy: [inLoads("invocations_keep_to_their_plan")],
+    caughtBy: [queueTest("pausing::quick_steps_share_round_trips_with_no_option_set")],
   },
   {
     name: "A paused job is not renewed",
@@ -69,6 +69,6 @@ export default [
         replace: "execution.phase() != Phase::Marking && jobs.slots.iter().any(|seated| seated.id == execution.id)",
       },
     ],
-    caughtBy: [inStorms("heartbeats_keep_the_lease")],
+    caughtBy: [queueTest("pausing::a_paused_job_keeps_its_lease_and_is_stopped_by_a_cancel")],
   },
 ] satisfies Fault[];

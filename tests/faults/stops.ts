@@ -28,13 +28,13 @@ export default [
   },
   {
     name: "wake: false is ignored",
-    edits: [{ file: "src/engine/scheduler/polling.rs", find: "!kind.wakes", replace: "false" }],
+    edits: [{ file: "src/engine/scheduler/admission.rs", find: "kind.wakes", replace: "true" }],
     caughtBy: [inStorms("wakes_leave_long_jobs_alone")],
   },
   {
     name: "A handler that ignores its stop loses its slot at once",
     edits: [{ file: "src/engine/jobs/execution.rs", find: "stopped_at.saturating_add(STOPPING_MS)", replace: "stopped_at" }],
-    caughtBy: [inStorms("runs_keep_to_their_plan"), inLoads("slots_count_deaf_handlers")],
+    caughtBy: [inStorms("slots_bound_work"), inLoads("slots_count_deaf_handlers")],
   },
   {
     name: "A one-attempt job that has started is given back",
