@@ -50,7 +50,7 @@ impl Steps {
         if self.0.is_inside.get() {
             self.refuse_nested(name);
         }
-        let id = self.0.replay.borrow_mut().begin(name, order, self.0.runtime.now_ms());
+        let id = self.0.replay.borrow_mut().begin(name, order, self.0.runtime.now());
         Begun { steps: self.clone(), id }
     }
 
@@ -101,9 +101,12 @@ impl Begun {
         .await
     }
 
-    /// Answers a [`Turn::Run`], unless a [`Turn::Stop`] has come since.
+    /// Answers a [`Turn::Run`], unless a [`Turn::Stop`] has come since, or the attempt has been refused a request and
+    /// is about to be stopped.
     pub fn finish(&self, outcome: Outcome) {
-        self.steps.0.replay.borrow_mut().finish(self.id, outcome);
+        if !self.steps.0.account.was_refused() {
+            self.steps.0.replay.borrow_mut().finish(self.id, outcome);
+        }
     }
 
     /// It begins as [`Interest::Now`].
