@@ -51,7 +51,7 @@ export default [
   },
   {
     name: "Expiry is checked at the claim and not at the start",
-    edits: [{ file: "src/engine/jobs/held.rs", find: "lease.from.saturating_add_signed(ms)", replace: "u64::MAX" }],
+    edits: [{ file: "src/engine/jobs/held.rs", find: "lease.from.shifted(ms)", replace: "Instant::NEVER" }],
     caughtBy: [inStorms("nothing_starts_after_its_expiry")],
   },
   {
@@ -77,7 +77,7 @@ export default [
   },
   {
     name: "Progress goes with every batch",
-    edits: [{ file: "src/engine/progress.rs", find: "now >= self.sent_at.saturating_add(GAP_MS)", replace: "true" }],
+    edits: [{ file: "src/engine/progress.rs", find: "now >= self.sent_at + GAP_MS", replace: "true" }],
     caughtBy: [inStorms("only_the_holder_reports_and_seldom")],
   },
   {

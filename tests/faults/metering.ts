@@ -66,6 +66,11 @@ export default [
     caughtBy: [queueTest("metering::a_greedy_handler_fails_alone_even_if_it_ignores_the_refusal")],
   },
   {
+    name: "A step that was refused a request is stored",
+    edits: [{ file: "src/driver/steps/mod.rs", find: "self.steps.0.account.was_refused()", replace: "false" }],
+    caughtBy: [queueTest("metering::a_step_that_ignores_a_refusal_is_not_stored")],
+  },
+  {
     name: "Measured use is ignored",
     edits: [{ file: "src/engine/scheduler/budget.rs", find: "self.estimates.measure(kind, measurement.each)", replace: "()" }],
     caughtBy: [queueTest("metering::what_one_run_has_measured_keeps_the_next_from_starting_too_many")],
@@ -101,7 +106,7 @@ export default [
   {
     name: "CPU time is not counted",
     edits: [{ file: "src/engine/scheduler/cpu.rs", find: "self.left_ms -= spent_ms.unwrap_or(self.untimed_ms)", replace: "()" }],
-    caughtBy: [inLoads("invocations_keep_to_their_plan")],
+    caughtBy: [inLoads("computing_keeps_to_the_cpu_limit")],
   },
   {
     name: "Work that only computes is not timed",
@@ -112,6 +117,6 @@ export default [
         replace: "()",
       },
     ],
-    caughtBy: [inLoads("invocations_keep_to_their_plan")],
+    caughtBy: [inLoads("computing_keeps_to_the_cpu_limit")],
   },
 ] satisfies Fault[];

@@ -33,7 +33,7 @@ export default [
   },
   {
     name: "A handler that ignores its stop loses its slot at once",
-    edits: [{ file: "src/engine/jobs/execution.rs", find: "stopped_at.saturating_add(STOPPING_MS)", replace: "stopped_at" }],
+    edits: [{ file: "src/engine/jobs/execution.rs", find: "stopped_at + STOPPING_MS", replace: "stopped_at" }],
     caughtBy: [inStorms("slots_bound_work"), inLoads("slots_count_deaf_handlers")],
   },
   {
