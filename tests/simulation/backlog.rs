@@ -15,9 +15,10 @@ use crate::{
 const SMALL: u32 = 600;
 const LARGE: u32 = 4 * SMALL;
 const DAILY_WRITES: u32 = 10_000;
-const TICKS: u32 = 4;
-/// A job that comes due is read once, in case it should overtake. These first ticks do that, so their reads are free.
-const SEARCHING_TICKS: u32 = 2;
+const TICKS: u32 = 8;
+/// A job that comes due is read once, in case it should overtake. These first ticks do that, a slice at a time, so
+/// their reads are free.
+const SEARCHING_TICKS: u32 = 6;
 /// A tick's own cost is about that of this many jobs.
 const JOBS_TO_A_TICK: u64 = 5;
 /// The larger backlog may cost this many times as much for each job, since its ticks need not go the same way.

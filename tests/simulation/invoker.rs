@@ -61,7 +61,11 @@ impl Invoker {
         };
         witness.record().runs.insert(id, run);
         witness.record().count("runs");
-        let database = Rc::new(Binding(subrequests.clone(), host.clone()));
+        let database = Rc::new(Binding {
+            subrequests: subrequests.clone(),
+            database: host.clone(),
+            clock: witness.executor.clock.clone(),
+        });
         let (mut queue, life) = (self.queue_through(database, host), Life { witness, run: id });
         if let Some(runners) = runners {
             queue = runners.bind(queue, move || subrequests.count(1, 0));

@@ -1,6 +1,6 @@
 //! The requests of a handler that declares none, which d1q's meter may hold back or refuse.
 
-use std::{cell::Cell, iter::repeat_n, rc::Rc};
+use std::{cell::Cell, fmt, iter::repeat_n, rc::Rc};
 
 use d1q::{
     Failure,
@@ -38,7 +38,7 @@ pub enum Refusal {
 }
 
 /// What one attempt or step has asked for.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Tab {
     calls: Cell<u32>,
     fetches: Cell<u32>,
@@ -52,6 +52,12 @@ impl Tab {
 
     pub fn refusal(&self) -> Option<Refusal> {
         self.refusal.get()
+    }
+}
+
+impl fmt::Debug for Tab {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{} calls and {} fetches, refusal {:?}", self.calls(), self.fetches.get(), self.refusal())
     }
 }
 

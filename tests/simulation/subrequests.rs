@@ -2,6 +2,7 @@
 
 use std::{
     cell::{Cell, RefCell},
+    fmt,
     future::poll_fn,
     rc::Rc,
     task::{Poll, Waker},
@@ -17,13 +18,15 @@ use futures::{FutureExt, future::LocalBoxFuture};
 use crate::{
     checkers::Verdict,
     invocation::{self, CONNECTIONS},
+    support::Clock,
 };
 
-#[derive(Debug)]
 pub struct Subrequests {
     plan: Plan,
     pub calls: Cell<u32>,
     pub fetches: Cell<u32>,
+    /// When the last batch left its run. It may then have queued for a connection.
+    pub batch_sent_at: Cell<u64>,
     /// Oldest first. The first six are open, and the rest are queued.
     line: RefCell<Vec<Entry>>,
     entries: Cell<u32>,
@@ -31,7 +34,6 @@ pub struct Subrequests {
     has_held_up_a_batch: Cell<bool>,
 }
 
-#[derive(Debug)]
 struct Entry {
     number: u32,
     sort: Sort,
@@ -40,8 +42,8 @@ struct Entry {
 
 impl Subrequests {
     pub fn new(plan: Plan) -> Rc<Self> {
-        let (calls, fetches, line, entries, has_held_up_a_batch) = Default::default();
-        Rc::new(Self { plan, calls, fetches, line, entries, has_held_up_a_batch })
+        let (calls, fetches, batch_sent_at, line, entries, has_held_up_a_batch) = Default::default();
+        Rc::new(Self { plan, calls, fetches, batch_sent_at, line, entries, has_held_up_a_batch })
     }
 
     pub fn plan(&self) -> Plan {
@@ -92,6 +94,12 @@ impl Subrequests {
     }
 }
 
+impl fmt::Debug for Subrequests {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{} calls and {} fetches on {:?}", self.calls.get(), self.fetches.get(), self.plan)
+    }
+}
+
 /// A request's place in line for a connection, and then that connection, until it is dropped.
 pub struct Place {
     subrequests: Rc<Subrequests>,
@@ -107,11 +115,16 @@ impl Drop for Place {
 }
 
 /// A database as an invocation's runs reach it: each batch is a call, and takes a connection.
-pub struct Binding<D>(pub Rc<Subrequests>, pub Rc<D>);
+pub struct Binding<D> {
+    pub subrequests: Rc<Subrequests>,
+    pub database: Rc<D>,
+    pub clock: Rc<Clock>,
+}
 
 impl<D: Database> Database for Binding<D> {
     fn batch<'a>(&'a self, statements: &'a [Statement]) -> LocalBoxFuture<'a, Result<Reply, String>> {
-        let Self(subrequests, database) = self;
+        let Self { subrequests, database, clock } = self;
+        subrequests.batch_sent_at.set(clock.now());
         let call = async {
             let slow = subrequests.line.borrow().iter().filter(|entry| entry.sort != Sort::Query).count();
             subrequests.has_held_up_a_batch.update(|has| has || slow >= CONNECTIONS);

@@ -1,9 +1,17 @@
 //! The simulator is only as good as the faults that its world really delivers.
 
-use d1q::{NewJob, Runtime, db::Database, db::Fault, sql};
+use d1q::{
+    NewJob, Plan, Runtime,
+    db::{Database, Fault},
+    meter::Sort,
+    sql,
+};
 use serde_json::json;
 
-use crate::support::{Delivery, START_MS, World, errors};
+use crate::{
+    subrequests::{Binding, Subrequests},
+    support::{Delivery, START_MS, World, errors},
+};
 
 fn sleep_job(ms: u64) -> NewJob {
     NewJob::new("sleep", &json!({ "ms": ms }))
@@ -81,4 +89,16 @@ fn a_clock_stands_still_while_its_invocation_computes_and_only_io_puts_it_right(
         [after_computing, after_a_timer, host.now_ms()].map(|now| now - START_MS)
     });
     assert_eq!((world.finish(&run), run.task.cpu.used_ms()), (Some([0, 100, 502]), 500));
+}
+
+#[test]
+fn a_batch_queues_behind_six_fetches_and_that_is_noticed() {
+    let (world, subrequests) = (World::new(), Subrequests::new(Plan::Free));
+    let mut fetches = Vec::from_iter((0..6).map(|_| subrequests.join_line(Sort::Fetch)));
+    let binding = Binding { subrequests: subrequests.clone(), database: world.host(), clock: world.clock.clone() };
+    let call = world.spawn(async move { binding.batch(&[sql("SELECT 1")]).await });
+    world.advance(1000);
+    assert!(!call.has_ended() && subrequests.have_left_batches_a_connection().is_err());
+    fetches.pop();
+    assert!(world.finish(&call).unwrap().is_ok());
 }

@@ -22,7 +22,8 @@ pub fn only_the_holder_reports_and_seldom() -> impl FnMut(&Event, &Record) -> Ve
 
             let attempt = record.attempt_under_claim(before, *id, *run).map(|attempt| attempt.number);
             require!(new.reported.map(|(by, _)| by) == attempt, "job {id} has {:?} of {attempt:?}", new.reported);
-            let is_early = written_at.insert(attempt, record.now).is_some_and(|at| record.now < at + GAP_MS);
+            let sent_at = record.runs[run].subrequests.batch_sent_at.get();
+            let is_early = written_at.insert(attempt, sent_at).is_some_and(|at| sent_at < at + GAP_MS);
             let is_last = new.progress != old.progress;
             require!(!is_early || is_last || !record.runs[run].is_untroubled(), "job {id} reported twice in a second");
         }

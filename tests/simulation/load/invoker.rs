@@ -57,7 +57,9 @@ impl Invoker {
     fn queue(&self, invocation: usize, subrequests: &Rc<Subrequests>) -> Queue {
         let diary = &self.diary;
         let link = |server: &Rc<Server>| Rc::new(Link { diary: diary.clone(), invocation, server: server.clone() });
-        let bind = |server| Rc::new(Binding(subrequests.clone(), link(server)));
+        let bind = |server| {
+            Rc::new(Binding { subrequests: subrequests.clone(), database: link(server), clock: diary.clock.clone() })
+        };
         let named = self.servers.iter().enumerate().map(|(place, it)| (database_name(place).into(), bind(it) as _));
         let queue = Queue::across(named.collect(), self.deployment.host(), self.deployment.settings()).unwrap();
         diary.mix.kinds.iter().fold(queue, |queue, kind| {
