@@ -94,7 +94,9 @@ impl Database for Link {
         let seen = &mut diary.invocations.borrow_mut()[*invocation];
         seen.computing.since_last_call_ms = 0;
         seen.met_the_outage |= outage.is_some();
+        let cold_ms = if seen.subrequests.calls.get() == 1 { diary.mix.cold_ms } else { 0 };
         let call = async move {
+            diary.clock.sleep(cold_ms).await;
             if let Some(outage) = outage {
                 diary.clock.sleep(2 * diary.mix.latency_ms).await;
                 return Err(outage.error.into());

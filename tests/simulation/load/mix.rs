@@ -19,6 +19,8 @@ pub struct Mix {
     pub concurrency: usize,
     pub lease_ms: u64,
     pub latency_ms: u64,
+    /// How much longer an invocation's first call takes.
+    pub cold_ms: u64,
     /// The time between wakes, in the first minutes.
     pub wake_every_ms: Option<u64>,
     /// How long the database works on a row. Only where this is not 0 does its share bind.
@@ -163,11 +165,17 @@ impl Mix {
             concurrency: pick(random, &[1, 5, 20, 100]),
             lease_ms,
             latency_ms: pick(random, &[1, 30]),
-            // A wake ends sooner than an outage may.
-            wake_every_ms: pick(random, &[None, Some(3000), Some(11_000)]).filter(|_| theme != Outage),
+            wake_every_ms: pick(random, &[None, Some(3000), Some(11_000)]).and_then(|ms| match theme {
+                // A wake ends sooner than an outage may.
+                Outage => None,
+                // The world has one thread, so wakes that overlap would keep each other from ending in time.
+                Computing => Some(invocation::life_ms(true)),
+                _ => Some(ms),
+            }),
             row_ms: if theme == Strain { pick(random, &[2.0, 5.0]) } else { 0.0 },
             share: pick(random, &[0.1, 0.33]),
             outage: (theme == Outage).then(|| self::Outage::any(random, longest_ms, lease_ms)),
+            cold_ms: if theme == Computing { pick(random, &[0, 2000]) } else { 0 },
             runners,
             kinds,
         }

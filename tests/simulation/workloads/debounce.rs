@@ -33,7 +33,7 @@ impl Workload for Debounce {
         let key = format!("{KEY_PREFIX}{}", self.sent.replace(self.sent.get() + 1));
         let job = self.jobs.any_job(scene).debounce_key("only");
         // The checkers know a job by its key, which a debounced job cannot be given as it is enqueued.
-        let label = sql("UPDATE d1q_jobs SET idempotency_key = ? WHERE debounce_key = 'only'").bind(key.as_str());
+        let label = sql("UPDATE d1q_jobs SET idempotency_key = ? WHERE id = last_insert_rowid()").bind(key.as_str());
         let mut record = scene.witness.record();
         if let Some((&id, _)) = record.state.jobs.iter().find(|(_, job)| is_debounced(&job.key)) {
             record.touched_at.insert(id, scene.world.now());
