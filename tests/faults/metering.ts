@@ -30,7 +30,7 @@ export default [
   {
     name: "The same database always has the first claim on a tick's calls",
     edits: [{ file: "src/driver/tick.rs", find: "turn.rotate_left(round.checked_rem(served).unwrap_or(0))", replace: "()" }],
-    caughtBy: [queueTest("databases::databases_take_turns_when_the_tick_cannot_pay_for_a_job_in_each")],
+    caughtBy: [queueTest("database_turns::each_database_goes_first_in_its_turn_though_none_runs_out_of_jobs")],
   },
   {
     name: "A job's later steps are not paid for",
@@ -68,7 +68,7 @@ export default [
   {
     name: "A step that was refused a request is stored",
     edits: [{ file: "src/driver/steps/mod.rs", find: "self.steps.0.account.was_refused()", replace: "false" }],
-    caughtBy: [queueTest("metering::a_step_that_ignores_a_refusal_is_not_stored")],
+    caughtBy: [queueTest("refused_steps::a_step_that_ignores_a_refusal_is_not_stored_with_the_finished_ones_when_its_job_is_stopped")],
   },
   {
     name: "Measured use is ignored",
@@ -101,7 +101,7 @@ export default [
         replace: "false",
       },
     ],
-    caughtBy: [inLoads("steps_keep_to_the_connections")],
+    caughtBy: [inLoads("heartbeats_have_a_connection")],
   },
   {
     name: "CPU time is not counted",

@@ -69,6 +69,6 @@ export default [
         replace: "execution.phase() != Phase::Marking && jobs.slots.iter().any(|seated| seated.id == execution.id)",
       },
     ],
-    caughtBy: [queueTest("pausing::a_paused_job_keeps_its_lease_and_is_stopped_by_a_cancel")],
+    caughtBy: [queueTest("paused_leases::a_job_keeps_its_lease_while_another_has_its_slot")],
   },
 ] satisfies Fault[];

@@ -1,4 +1,4 @@
-import { type Fault, inStorms } from "../../scripts/faults/fault.ts";
+import { type Fault, inStorms, queueTest } from "../../scripts/faults/fault.ts";
 
 export default [
   {
@@ -13,8 +13,13 @@ export default [
   },
   {
     name: "A wait that has lost its race takes an event",
-    edits: [{ file: "src/engine/replay/waits.rs", find: "step.turn < last_begun_turn", replace: "false" }],
+    edits: [{ file: "src/engine/replay/mod.rs", find: "self.set_interest(id, Interest::Lost)", replace: "()" }],
     caughtBy: [inStorms("taken_events_are_heard")],
+  },
+  {
+    name: "A wait that was left open takes an event while its job has other work",
+    edits: [{ file: "src/engine/replay/waits.rs", find: "step.turn < last_begun_turn", replace: "false" }],
+    caughtBy: [queueTest("open_waits::a_wait_that_was_left_open_takes_no_event_while_its_job_has_other_work")],
   },
   {
     name: "A sleep ends 100 ms early",

@@ -1,0 +1,33 @@
+//! A step that was refused a request has not finished, even if its work returns.
+
+use d1q::{Done, Failure, NewJob, meter::Sort};
+use futures::future::try_join;
+use serde_json::json;
+
+use crate::{stepping::*, support::Delivery};
+
+/// Gives whether they were all allowed.
+fn make_calls(job: &AnyJob, calls: u32) -> bool {
+    (0..calls).all(|_| job.account().count(Sort::Query).is_ok())
+}
+
+#[test]
+fn a_step_that_ignores_a_refusal_is_not_stored_with_the_finished_ones_when_its_job_is_stopped() {
+    let (world, trace) = flow(async |job, trace| {
+        let costly = job.step("costly").run(async |_| {
+            job.sleep(SECOND).await;
+            trace.add("costly");
+            Ok::<_, Failure>(make_calls(&job, 600))
+        });
+        result(try_join(trace.step(&job, "quick"), costly).await?)
+    });
+    world.set("D1Q_CONCURRENCY", 1).handle("spend", async |job: AnyJob| Ok(Done::new().result(&make_calls(&job, 500))));
+    // While the quick step's commit is in flight, only the stop can write the costly one.
+    world.fault_once("INSERT INTO d1q_steps", Delivery::Slow { there_ms: 0, back_ms: 2000 });
+    world.enqueue(NewJob::new("spend", &json!({})).priority(1));
+    let id = start(&world);
+
+    finish(&world);
+
+    assert_eq!((ending(&world, id), trace.count("costly")), ("succeeded: [1,true]".into(), 2));
+}
