@@ -20,6 +20,6 @@ export default [
   {
     name: "A run gives up in an outage after eight tries",
     edits: [{ file: "src/engine/retries.rs", find: "self.patient_until.is_some_and(|until| now < until)", replace: "false" }],
-    caughtBy: [queueTest("outages::finished_work_outlasts_an_outage_that_is_shorter_than_its_lease")],
+    caughtBy: [queueTest("outages::finished_work_outlasts_an_outage_that_is_shorter_than_its_lease"), inStorms("finished_work_outlasts_an_outage")],
   },
 ] satisfies Fault[];

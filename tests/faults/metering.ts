@@ -1,4 +1,4 @@
-import { type Fault, inLoads, queueTest } from "../../scripts/faults/fault.ts";
+import { type Fault, inLoads, inStorms, queueTest } from "../../scripts/faults/fault.ts";
 
 export default [
   {
@@ -52,7 +52,7 @@ export default [
         replace: "false",
       },
     ],
-    caughtBy: [queueTest("metering::a_job_that_is_alone_may_make_940_calls_and_fails_with_the_cure_if_it_needs_more")],
+    caughtBy: [queueTest("metering::a_job_that_is_alone_may_make_940_calls_and_fails_with_the_cure_if_it_needs_more"), inLoads("invocations_keep_to_their_plan")],
   },
   {
     name: "A refused handler is not stopped",
@@ -63,7 +63,7 @@ export default [
         replace: "()",
       },
     ],
-    caughtBy: [queueTest("metering::a_greedy_handler_fails_alone_even_if_it_ignores_the_refusal")],
+    caughtBy: [queueTest("metering::a_greedy_handler_fails_alone_even_if_it_ignores_the_refusal"), inStorms("a_refused_attempt_commits_nothing"), inLoads("only_the_greedy_fail_for_their_requests")],
   },
   {
     name: "A step that was refused a request is stored",
@@ -85,7 +85,7 @@ export default [
     edits: [
       { file: "src/meter/connections.rs", find: "self.available_for(account, sort)", replace: "Some(ConnectionKind::Shared)" },
     ],
-    caughtBy: [queueTest("metering::a_wide_handler_leaves_connections_for_heartbeats_and_for_another_job")],
+    caughtBy: [queueTest("metering::a_wide_handler_leaves_connections_for_heartbeats_and_for_another_job"), inStorms("heartbeats_have_a_connection")],
   },
   {
     name: "Held requests are not dropped on a stop",

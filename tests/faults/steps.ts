@@ -69,6 +69,6 @@ export default [
         replace: "execution.phase() != Phase::Marking && jobs.slots.iter().any(|seated| seated.id == execution.id)",
       },
     ],
-    caughtBy: [queueTest("paused_leases::a_job_keeps_its_lease_while_another_has_its_slot")],
+    caughtBy: [queueTest("paused_leases::a_job_keeps_its_lease_while_another_has_its_slot"), inStorms("heartbeats_keep_the_lease")],
   },
 ] satisfies Fault[];
