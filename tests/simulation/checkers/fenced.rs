@@ -1,7 +1,10 @@
 //! Only the run that holds a job's claim can write its result.
 
 use super::Verdict;
-use crate::record::{Event, Record};
+use crate::{
+    record::{Event, Record},
+    requests::Refusal,
+};
 
 /// A job starts within this long of the reply that last confirmed it.
 pub const FRESH_MS: u64 = 1000;
@@ -15,7 +18,10 @@ pub fn only_the_holder_settles(event: &Event, record: &Record) -> Verdict {
         };
         require!(old.is("pending"), "run {run} settled job {id}, which was {}", old.progress.state);
         // No edit takes back a start that was the job's only one.
-        let is_despite_edits = new.as_decided().is("unknown") && old.max_attempts == 1 && new.error_has("edited");
+        let attempt = record.attempt_under_claim(before, id, *run).filter(|attempt| attempt.is_unrepeatable);
+        let ran_short = attempt.is_some_and(|attempt| attempt.tab.refusal() == Some(Refusal::Short));
+        let is_despite_edits =
+            new.as_decided().is("unknown") && old.max_attempts == 1 && (ran_short || new.error_has("edited"));
         require!(
             old.asks_same_as(&holder.job) || is_despite_edits,
             "run {run} settled job {id}, which was edited after its claim"
