@@ -15,10 +15,11 @@ use crate::{
 const SMALL: u32 = 600;
 const LARGE: u32 = 4 * SMALL;
 const DAILY_WRITES: u32 = 10_000;
-const TICKS: u32 = 8;
-/// A job that comes due is read once, in case it should overtake. These first ticks do that, a slice at a time, so
-/// their reads are free.
-const SEARCHING_TICKS: u32 = 6;
+const TICKS: u32 = 4;
+/// A job that comes due is read once, in case it should overtake. These first ticks do that, so their reads are free.
+const SEARCHING_TICKS: usize = 2;
+/// A search that meets a flood of urgent jobs leaves the rest to one later tick, which may read this much for each.
+const READS_TO_SEARCH_A_JOB: u64 = 8;
 /// A tick's own cost is about that of this many jobs.
 const JOBS_TO_A_TICK: u64 = 5;
 /// The larger backlog may cost this many times as much for each job, since its ticks need not go the same way.
@@ -85,7 +86,8 @@ struct Backlog {
 #[derive(Debug)]
 struct Cost {
     jobs: u64,
-    rows_read: u64,
+    /// By each tick after those that search, fewest first.
+    rows_read: Vec<u64>,
     rows_written: u64,
 }
 
@@ -111,12 +113,14 @@ impl Scenario for Backlogs {
         };
         let (small, large) = (self.measure(&backlog, SMALL, seed), self.measure(&backlog, LARGE, seed));
         let account = format!("{backlog:?} costs {small:?} with {SMALL} jobs, and {large:?} with {LARGE}");
-        let grows = |rows: fn(&Cost) -> u64| {
-            let each = |cost: &Cost| rows(cost) as f64 / (cost.jobs + u64::from(TICKS) * JOBS_TO_A_TICK) as f64;
-            each(&large) > each(&small) * MOST_GROWTH
-        };
-        let violation = (grows(|cost| cost.rows_read) || grows(|cost| cost.rows_written))
-            .then(|| format!("[cost_follows_the_jobs_that_run] {account}"));
+        let each = |rows: u64, cost: &Cost| rows as f64 / (cost.jobs + u64::from(TICKS) * JOBS_TO_A_TICK) as f64;
+        let grows = |of_small, of_large| each(of_large, &large) > each(of_small, &small) * MOST_GROWTH;
+        let sum = |cost: &Cost| cost.rows_read.iter().sum::<u64>();
+        let searching = u64::from(LARGE) * READS_TO_SEARCH_A_JOB;
+        let violation = (grows(small.rows_written, large.rows_written)
+            || grows(small.rows_read[0], large.rows_read[0])
+            || grows(sum(&small), sum(&large).saturating_sub(searching)))
+        .then(|| format!("[cost_follows_the_jobs_that_run] {account}"));
         let tally = [("jobs succeeded", small.jobs + large.jobs)].into();
         Finding { violation, tally, story: tells_story.then_some(account).into_iter().collect() }
     }
@@ -147,15 +151,15 @@ impl Backlogs {
             let reply = answer.as_ref().unwrap();
             bill.update(|(read, written)| (read + reply.rows_read, written + reply.rows_written));
         });
-        let mut jobs = 0;
-        for tick in 0..TICKS {
-            if tick == SEARCHING_TICKS {
-                rows.update(|(_, written)| (0, written));
-            }
+        let (mut jobs, mut rows_read) = (0, Vec::new());
+        for _ in 0..TICKS {
             fill(2, "kind", "'sleep'");
             jobs += if backlog.wakes { world.wake() } else { world.tick() }.unwrap().succeeded;
             world.advance(60_000);
+            rows_read.push(rows.replace((0, rows.get().1)).0);
         }
-        Cost { jobs, rows_read: rows.get().0, rows_written: rows.get().1 }
+        rows_read.drain(..SEARCHING_TICKS);
+        rows_read.sort();
+        Cost { jobs, rows_read, rows_written: rows.get().1 }
     }
 }

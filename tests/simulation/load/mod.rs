@@ -146,7 +146,7 @@ impl Load {
                 self.invoke(true);
                 world.advance(ms);
             }
-            world.advance(next_minute - world.now());
+            world.advance(next_minute.saturating_sub(world.now()));
             let starts = self.diary.starts.borrow();
             let is_stuck = world.now() > starts.last().map_or(START_MS, |start| start.at) + MOST_IDLE_MS
                 || starts.len() > MOST_STARTS_EACH * mix.jobs.iter().map(Work::pieces).sum::<usize>();

@@ -39,11 +39,14 @@ pub fn no_more_runners_than_max_runs(diary: &Diary, _: &[Row]) -> Verdict {
     Ok(())
 }
 
-/// Once the last job and the last tick or wake are over, each runner may have one alarm that was already set.
+/// Once the last job, the last tick or wake and any outage are over, each runner may have one alarm that was already set.
 pub fn idle_runners_have_no_alarms(diary: &Diary, rows: &[Row]) -> Verdict {
     let (invocations, starts) = (diary.invocations.borrow(), diary.starts.borrow());
     let asked = invocations.iter().filter(|it| it.runner.is_none()).map(|it| it.began_at);
-    let idle_at = starts.iter().map(|start| start.busy_until).chain(asked).max().unwrap_or(0) + ON_TIME_MS;
+    // The runtime rings an alarm again if it has failed.
+    let failed = invocations.iter().filter(|it| it.met_the_outage).filter_map(|it| it.ended_at);
+    let idle_at =
+        starts.iter().map(|start| start.busy_until).chain(asked).chain(failed).max().unwrap_or(0) + ON_TIME_MS;
     let late: Vec<_> = invocations.iter().filter(|it| it.began_at > idle_at).collect();
     let restless = late.iter().find(|it| late.iter().filter(|other| other.runner == it.runner).count() > 1);
     let is_over = rows.iter().all(|row| row.state != "pending");
