@@ -57,7 +57,9 @@ impl Invoker {
     fn queue(&self, invocation: usize, subrequests: &Rc<Subrequests>) -> Queue {
         let diary = &self.diary;
         let link = |server: &Rc<Server>| Rc::new(Link { diary: diary.clone(), invocation, server: server.clone() });
-        let bind = |server| Rc::new(Binding(subrequests.clone(), link(server)));
+        let bind = |server| {
+            Rc::new(Binding { subrequests: subrequests.clone(), database: link(server), clock: diary.clock.clone() })
+        };
         let named = self.servers.iter().enumerate().map(|(place, it)| (database_name(place).into(), bind(it) as _));
         let queue = Queue::across(named.collect(), self.deployment.host(), self.deployment.settings()).unwrap();
         diary.mix.kinds.iter().fold(queue, |queue, kind| {
@@ -92,7 +94,9 @@ impl Database for Link {
         let seen = &mut diary.invocations.borrow_mut()[*invocation];
         seen.computing.since_last_call_ms = 0;
         seen.met_the_outage |= outage.is_some();
+        let cold_ms = if seen.subrequests.calls.get() == 1 { diary.mix.cold_ms } else { 0 };
         let call = async move {
+            diary.clock.sleep(cold_ms).await;
             if let Some(outage) = outage {
                 diary.clock.sleep(2 * diary.mix.latency_ms).await;
                 return Err(outage.error.into());
