@@ -18,7 +18,7 @@ use worker::{
     wasm_bindgen_futures::future_to_promise,
 };
 
-use crate::meter::{self, Account, Caller, Connection, Sort};
+use crate::meter::{self, Account, Caller, Connection, Destination};
 
 from_interceptor! {
     fn attach(meter: &Object);
@@ -69,7 +69,7 @@ pub async fn charged_to<T>(account: Option<Account>, work: impl Future<Output = 
 
 /// Closures, because an export would become a method of the application's entrypoint.
 fn new_meter() -> Object {
-    let count = |account, sort| refusal(Account::from_number(account).count(sort_of(sort)));
+    let count = |account, destination| refusal(Account::from_number(account).count(destination_of(destination)));
     let note_wait = |account| Account::from_number(account).note_wait();
     let methods = [
         ("caller", Closure::<dyn Fn() -> JsValue>::new(caller).into_js_value()),
@@ -93,10 +93,10 @@ fn caller() -> JsValue {
     }
 }
 
-fn request(account: f64, sort: u32, id: u32) -> JsValue {
+fn request(account: f64, destination: u32, id: u32) -> JsValue {
     let keep = move |request| drop(REQUESTS.with_borrow_mut(|requests| requests.insert(id, request)));
     let answer = move |granted: Result<_, _>| refusal(granted.map(|_connection| keep(Request::Sent { _connection })));
-    let mut turn = Box::pin(Account::from_number(account).request(sort_of(sort)));
+    let mut turn = Box::pin(Account::from_number(account).request(destination_of(destination)));
     if let Some(granted) = (&mut turn).now_or_never() {
         return answer(granted);
     }
@@ -115,10 +115,10 @@ fn refusal(answer: Result<(), String>) -> JsValue {
     answer.err().into()
 }
 
-fn sort_of(number: u32) -> Sort {
+fn destination_of(number: u32) -> Destination {
     match number {
-        0 => Sort::Query,
-        1 => Sort::Service,
-        _ => Sort::Fetch,
+        0 => Destination::Query,
+        1 => Destination::Service,
+        _ => Destination::Fetch,
     }
 }

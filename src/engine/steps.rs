@@ -61,7 +61,7 @@ impl StepService<'_> {
         }
     }
 
-    /// Ends the steps that are overdue, gives permits to those that can have one, and pauses the handlers that have
+    /// Ends the steps that are overdue, gives permits to those that can have one, and suspends the handlers that have
     /// nothing to do until their commit is answered.
     #[inline(never)]
     pub fn advance(self) {
@@ -93,12 +93,12 @@ impl StepService<'_> {
                 execution.restart_clock(now);
             }
             connections = connections.saturating_add(kept).saturating_sub(execution.connections());
-            idle.extend(execution.can_pause().then_some(id));
+            idle.extend(execution.can_be_suspended().then_some(id));
         }
-        idle.into_iter().for_each(|id| scheduler.pause(jobs, id, now));
+        idle.into_iter().for_each(|id| scheduler.suspend(jobs, id, now));
     }
 
-    /// A commit has been answered. A handler that has paused hears of it once it has a slot again.
+    /// A commit has been answered. A handler that is suspended hears of it once it has a slot again.
     pub fn answered(self, CommitAnswer { id, reply, makes_progress }: CommitAnswer) {
         let Some(execution) = self.jobs.execution_mut(id).filter(|execution| execution.is_running()) else { return };
         execution.jobs.iter_mut().filter(|_| makes_progress).for_each(Held::forgive);
@@ -109,8 +109,8 @@ impl StepService<'_> {
             has_worked: execution.stepping.has_had_permit(),
             answered_at: self.now,
         };
-        match self.jobs.paused.get_mut(id) {
-            Some(_) => self.jobs.paused.answered(resumable),
+        match self.jobs.suspended.get_mut(id) {
+            Some(_) => self.jobs.suspended.answered(resumable),
             None => self.resume(resumable, false),
         }
     }

@@ -2,7 +2,7 @@
 
 use std::{cell::Cell, future::poll_fn, task::Poll};
 
-use super::{METERS, Shared, Sort, connections::RequestId};
+use super::{Destination, METERS, Shared, connections::RequestId};
 
 /// An account's two numbers then fit in a JavaScript number.
 pub(super) const MOST_METERS: u32 = 1 << 20;
@@ -30,10 +30,10 @@ impl Account {
     ///
     /// # Errors
     /// If the request must not be sent.
-    pub async fn request(self, sort: Sort) -> Result<Connection, String> {
-        self.count(sort)?;
-        let request = self.with(|it| it.connections.ask(self.id, sort));
-        let mut connection = Connection { account: self, request, unsent: Some(sort) };
+    pub async fn request(self, destination: Destination) -> Result<Connection, String> {
+        self.count(destination)?;
+        let request = self.with(|it| it.connections.ask(self.id, destination));
+        let mut connection = Connection { account: self, request, unsent: Some(destination) };
         let Some(request) = connection.request else { return Ok(connection) };
         let polled = |context: &mut std::task::Context| self.with(|it| it.connections.poll(request, context));
         let is_open = poll_fn(|context| polled(context).unwrap_or(Poll::Ready(true))).await;
@@ -45,8 +45,9 @@ impl Account {
     ///
     /// # Errors
     /// If the request must not be sent. Its run then stops the attempt.
-    pub fn count(self, sort: Sort) -> Result<(), String> {
-        let counted = self.with(|shared| shared.balances.request(self.id, sort).inspect_err(|_| shared.changed()));
+    pub fn count(self, destination: Destination) -> Result<(), String> {
+        let counted =
+            self.with(|shared| shared.balances.request(self.id, destination).inspect_err(|_| shared.changed()));
         counted.unwrap_or(Ok(())).map_err(|shortage| shortage.text())
     }
 
@@ -72,14 +73,14 @@ pub struct Connection {
     account: Account,
     request: Option<RequestId>,
     /// Until it is given out. A request that was never sent costs the invocation nothing.
-    unsent: Option<Sort>,
+    unsent: Option<Destination>,
 }
 
 impl Drop for Connection {
     fn drop(&mut self) {
         let Some(request) = self.request else { return };
         self.account.with(|shared| {
-            self.unsent.into_iter().for_each(|sort| shared.balances.refund(sort));
+            self.unsent.into_iter().for_each(|destination| shared.balances.refund(destination));
             if shared.connections.end(request) {
                 shared.changed();
             }

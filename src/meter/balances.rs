@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Sort;
+use super::Destination;
 use crate::model::{Plan, Shortage, Usage};
 
 /// Calls that no handler gets unless they were reserved for it. They are for heartbeats and results.
@@ -94,8 +94,8 @@ impl Balances {
     }
 
     /// Counts one request, if its account has reserved it or the invocation can spare it.
-    pub fn request(&mut self, account: u32, sort: Sort) -> Result<(), Shortage> {
-        let (one, has_company) = (self.cost_of(sort), self.tabs.keys().any(|other| *other != account));
+    pub fn request(&mut self, account: u32, destination: Destination) -> Result<(), Shortage> {
+        let (one, has_company) = (self.cost_of(destination), self.tabs.keys().any(|other| *other != account));
         let spare = self.free().minus(Usage::calls(if has_company { CALLS_KEPT } else { CALLS_KEPT_FOR_ONE }));
         let mut closed = Tab::default();
         let tab = self.tabs.get_mut(&account).unwrap_or(&mut closed);
@@ -115,12 +115,16 @@ impl Balances {
     }
 
     /// For a request that was counted and never sent. Its account has still asked for it.
-    pub fn refund(&mut self, sort: Sort) {
-        self.left = self.left.plus(self.cost_of(sort));
+    pub fn refund(&mut self, destination: Destination) {
+        self.left = self.left.plus(self.cost_of(destination));
     }
 
-    fn cost_of(&self, sort: Sort) -> Usage {
-        if sort == Sort::Fetch || sort == Sort::Service && self.plan == Plan::Paid { Usage::FETCH } else { Usage::CALL }
+    fn cost_of(&self, destination: Destination) -> Usage {
+        if destination == Destination::Fetch || destination == Destination::Service && self.plan == Plan::Paid {
+            Usage::FETCH
+        } else {
+            Usage::CALL
+        }
     }
 
     pub fn shortage(&self, account: u32) -> Option<Shortage> {
@@ -159,28 +163,28 @@ mod tests {
         balances
     }
 
-    fn until_refused(balances: &mut Balances, account: u32, sort: Sort) -> Shortage {
-        (0..).find_map(|_| balances.request(account, sort).err()).unwrap()
+    fn until_refused(balances: &mut Balances, account: u32, destination: Destination) -> Shortage {
+        (0..).find_map(|_| balances.request(account, destination).err()).unwrap()
     }
 
     #[test]
     fn a_handler_that_is_alone_gets_940_calls_and_is_then_called_greedy() {
-        let shortage = until_refused(&mut balances(Plan::Paid, &[1]), 0, Sort::Query);
+        let shortage = until_refused(&mut balances(Plan::Paid, &[1]), 0, Destination::Query);
         assert_eq!((shortage.used.calls, shortage.is_greedy), (940, true));
     }
 
     #[test]
     fn a_greedy_handler_leaves_its_neighbour_what_was_reserved_and_some_more() {
         let mut balances = balances(Plan::Paid, &[1, 300]);
-        let greedy = until_refused(&mut balances, 0, Sort::Query);
+        let greedy = until_refused(&mut balances, 0, Destination::Query);
         assert_eq!((greedy.used.calls, greedy.is_greedy, greedy.next_reservation().calls), (587, false, 940));
-        assert_eq!(until_refused(&mut balances, 1, Sort::Query).used.calls, 332);
+        assert_eq!(until_refused(&mut balances, 1, Destination::Query).used.calls, 332);
         assert!(balances.calls_left() >= CALLS_KEPT);
     }
 
     #[test]
     fn another_service_counts_with_calls_on_free_and_with_fetches_on_paid() {
-        let is_of_fetches = |plan| until_refused(&mut balances(plan, &[1]), 0, Sort::Service).is_of_fetches;
+        let is_of_fetches = |plan| until_refused(&mut balances(plan, &[1]), 0, Destination::Service).is_of_fetches;
         assert_eq!([Plan::Free, Plan::Paid].map(is_of_fetches), [false, true]);
     }
 
@@ -197,7 +201,7 @@ mod tests {
     fn a_request_that_a_finished_handler_left_going_is_still_counted() {
         let mut balances = balances(Plan::Paid, &[1]);
         balances.close(0);
-        assert!(!until_refused(&mut balances, 0, Sort::Query).is_greedy);
+        assert!(!until_refused(&mut balances, 0, Destination::Query).is_greedy);
         assert_eq!(balances.calls_left(), CALLS_KEPT_FOR_ONE);
     }
 }

@@ -6,7 +6,7 @@ use std::{
     task::{Context, Poll, Waker},
 };
 
-use super::Sort;
+use super::Destination;
 
 const CONNECTIONS: usize = 6;
 
@@ -36,7 +36,7 @@ impl Holder {
 
 struct HeldRequest {
     account: u32,
-    sort: Sort,
+    destination: Destination,
     waker: Option<Waker>,
 }
 
@@ -83,11 +83,11 @@ impl Connections {
         }
     }
 
-    pub fn ask(&mut self, account: u32, sort: Sort) -> RequestId {
+    pub fn ask(&mut self, account: u32, destination: Destination) -> RequestId {
         self.last_request = self.last_request.wrapping_add(1);
-        match self.available_for(account, sort) {
+        match self.available_for(account, destination) {
             Some(kind) => self.connect(self.last_request, account, kind),
-            None => drop(self.held.insert(self.last_request, HeldRequest { account, sort, waker: None })),
+            None => drop(self.held.insert(self.last_request, HeldRequest { account, destination, waker: None })),
         }
         self.last_request
     }
@@ -119,14 +119,14 @@ impl Connections {
         dropped.filter_map(|(_, held)| held.waker).for_each(Waker::wake);
     }
 
-    fn available_for(&self, account: u32, sort: Sort) -> Option<ConnectionKind> {
+    fn available_for(&self, account: u32, destination: Destination) -> Option<ConnectionKind> {
         let holder = self.holders.get(&account).copied().unwrap_or_default();
         // A job's further requests leave one connection free, so that another job can always start beside it.
         let may_share = holder.open < holder.kept || self.free() > usize::from(holder.open > 0);
         if may_share && self.shared_open < self.for_handlers() {
             return Some(ConnectionKind::Shared);
         }
-        (sort == Sort::Query && !self.is_borrowed).then_some(ConnectionKind::Borrowed)
+        (destination == Destination::Query && !self.is_borrowed).then_some(ConnectionKind::Borrowed)
     }
 
     fn connect(&mut self, request: RequestId, account: u32, kind: ConnectionKind) {
@@ -138,8 +138,10 @@ impl Connections {
     }
 
     fn serve_held(&mut self) {
-        while let Some((request, kind)) =
-            self.held.iter().find_map(|(request, held)| Some((*request, self.available_for(held.account, held.sort)?)))
+        while let Some((request, kind)) = self
+            .held
+            .iter()
+            .find_map(|(request, held)| Some((*request, self.available_for(held.account, held.destination)?)))
         {
             let Some(HeldRequest { account, waker, .. }) = self.held.remove(&request) else { return };
             self.connect(request, account, kind);
@@ -170,8 +172,8 @@ impl Drop for Connections {
 mod tests {
     use super::*;
 
-    fn open_of(connections: &mut Connections, account: u32, sort: Sort, requests: usize) -> usize {
-        let asked = Vec::from_iter((0..requests).map(|_| connections.ask(account, sort)));
+    fn open_of(connections: &mut Connections, account: u32, destination: Destination, requests: usize) -> usize {
+        let asked = Vec::from_iter((0..requests).map(|_| connections.ask(account, destination)));
         asked.iter().filter(|request| connections.open.contains_key(request)).count()
     }
 
@@ -179,30 +181,31 @@ mod tests {
     fn a_wide_handler_leaves_a_connection_for_another_job_and_one_for_heartbeats() {
         let mut connections = Connections::new();
         connections.keep(1, 1);
-        assert_eq!((open_of(&mut connections, 1, Sort::Fetch, 12), connections.free()), (4, 1));
+        assert_eq!((open_of(&mut connections, 1, Destination::Fetch, 12), connections.free()), (4, 1));
         connections.keep(2, 1);
-        assert_eq!(open_of(&mut connections, 2, Sort::Fetch, 12), 1);
+        assert_eq!(open_of(&mut connections, 2, Destination::Fetch, 12), 1);
     }
 
     #[test]
     fn a_connection_that_a_job_keeps_is_not_given_to_another() {
         let mut connections = Connections::new();
         (1..=5).for_each(|account| connections.keep(account, 1));
-        assert_eq!([1, 2].map(|account| open_of(&mut connections, account, Sort::Fetch, 12)), [1, 1]);
+        assert_eq!([1, 2].map(|account| open_of(&mut connections, account, Destination::Fetch, 12)), [1, 1]);
     }
 
     #[test]
     fn only_one_query_at_a_time_borrows_the_heartbeats_connection() {
         let mut connections = Connections::new();
         (1..=5).for_each(|account| connections.keep(account, 1));
-        let open = [Sort::Fetch, Sort::Service, Sort::Query].map(|sort| open_of(&mut connections, 6, sort, 3));
+        let open = [Destination::Fetch, Destination::Service, Destination::Query]
+            .map(|destination| open_of(&mut connections, 6, destination, 3));
         assert_eq!(open, [0, 0, 1]);
     }
 
     #[test]
     fn a_held_request_goes_when_another_ends_unless_its_job_was_stopped() {
         let (mut connections, context) = (Connections::new(), Context::from_waker(Waker::noop()));
-        let requests = Vec::from_iter((0..6).map(|_| connections.ask(1, Sort::Fetch)));
+        let requests = Vec::from_iter((0..6).map(|_| connections.ask(1, Destination::Fetch)));
         assert_eq!(connections.poll(requests[4], &context), Poll::Pending);
         connections.end(requests[0]);
         connections.drop_held(1);

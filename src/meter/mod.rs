@@ -23,7 +23,7 @@ use crate::model::{Plan, Shortage, Usage};
 
 /// Where a request goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sort {
+pub enum Destination {
     /// To D1.
     Query,
     /// To another of Cloudflare's services, such as KV, R2 or a Durable Object.

@@ -24,7 +24,7 @@ export default [
   },
   {
     name: "A run's first job gets no more than any other",
-    edits: [{ file: "src/engine/scheduler/budget.rs", find: "usual.max(fits_as_first.into())", replace: "usual" }],
+    edits: [{ file: "src/engine/scheduler/budget.rs", find: "!self.has_reserved || !self.meter.most().map(|most| most / 2).covers(reservation)", replace: "usual" }],
     caughtBy: [inLoads("jobs_finish_or_their_kind_is_refused")],
   },
   {
@@ -83,7 +83,7 @@ export default [
   {
     name: "Requests are never held for a connection",
     edits: [
-      { file: "src/meter/connections.rs", find: "self.available_for(account, sort)", replace: "Some(ConnectionKind::Shared)" },
+      { file: "src/meter/connections.rs", find: "self.available_for(account, destination)", replace: "Some(ConnectionKind::Shared)" },
     ],
     caughtBy: [queueTest("metering::a_wide_handler_leaves_connections_for_heartbeats_and_for_another_job"), inStorms("heartbeats_have_a_connection")],
   },

@@ -56,12 +56,12 @@ export default [
     caughtBy: [queueTest("finished_steps::a_step_that_finishes_while_an_earlier_commit_is_in_flight_does_not_run_again")],
   },
   {
-    name: "A paused handler keeps its slot",
-    edits: [{ file: "src/engine/steps.rs", find: "execution.can_pause()", replace: "false" }],
-    caughtBy: [queueTest("pausing::quick_steps_share_round_trips_with_no_option_set")],
+    name: "A suspended handler keeps its slot",
+    edits: [{ file: "src/engine/steps.rs", find: "execution.can_be_suspended()", replace: "false" }],
+    caughtBy: [queueTest("suspension::quick_steps_share_round_trips_with_no_option_set")],
   },
   {
-    name: "A paused job is not renewed",
+    name: "A suspended job is not renewed",
     edits: [
       {
         file: "src/engine/batch/heartbeats.rs",
@@ -69,6 +69,6 @@ export default [
         replace: "execution.phase() != Phase::Marking && jobs.slots.iter().any(|seated| seated.id == execution.id)",
       },
     ],
-    caughtBy: [queueTest("paused_leases::a_job_keeps_its_lease_while_another_has_its_slot"), inStorms("heartbeats_keep_the_lease")],
+    caughtBy: [queueTest("suspended_leases::a_job_keeps_its_lease_while_another_has_its_slot"), inStorms("heartbeats_keep_the_lease")],
   },
 ] satisfies Fault[];

@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use d1q::{Done, Failure, Job, NewJob, Outcome, meter::Sort, sql};
+use d1q::{Done, Failure, Job, NewJob, Outcome, meter::Destination, sql};
 use futures::future::join_all;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -34,9 +34,9 @@ struct Wire {
 }
 
 impl Wire {
-    async fn send<P>(&self, job: &Job<P>, sort: Sort, ms: u64) -> Result<(), Failure> {
+    async fn send<P>(&self, job: &Job<P>, sort: Destination, ms: u64) -> Result<(), Failure> {
         let _connection = job.account().request(sort).await.map_err(Failure::retry)?;
-        if sort == Sort::Query { &self.calls } else { &self.fetches }.update(|sent| sent + 1);
+        if sort == Destination::Query { &self.calls } else { &self.fetches }.update(|sent| sent + 1);
         self.open.update(|open| open + 1);
         self.most_open.update(|most| most.max(self.open.get()));
         job.sleep(Duration::from_millis(ms)).await;
@@ -46,10 +46,11 @@ impl Wire {
 
     async fn spend<P>(&self, job: &Job<P>, needs: Needs) -> Result<(), Failure> {
         for _ in 0..needs.calls {
-            self.send(job, Sort::Query, 1).await?;
+            self.send(job, Destination::Query, 1).await?;
         }
         for _ in 0..needs.fetches / needs.width.max(1) {
-            let sent = join_all((0..needs.width.max(1)).map(|_| self.send(job, Sort::Fetch, needs.fetch_ms))).await;
+            let sent =
+                join_all((0..needs.width.max(1)).map(|_| self.send(job, Destination::Fetch, needs.fetch_ms))).await;
             sent.into_iter().collect::<Result<(), _>>()?;
         }
         Ok(())

@@ -1,6 +1,6 @@
 //! A step that was refused a request has not finished, even if its work returns.
 
-use d1q::{Done, Failure, NewJob, meter::Sort};
+use d1q::{Done, Failure, NewJob, meter::Destination};
 use futures::future::try_join;
 use serde_json::json;
 
@@ -8,7 +8,7 @@ use crate::{stepping::*, support::Delivery};
 
 /// Gives whether they were all allowed.
 fn make_calls(job: &AnyJob, calls: u32) -> bool {
-    (0..calls).all(|_| job.account().count(Sort::Query).is_ok())
+    (0..calls).all(|_| job.account().count(Destination::Query).is_ok())
 }
 
 #[test]

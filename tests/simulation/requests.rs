@@ -4,7 +4,7 @@ use std::{cell::Cell, fmt, iter::repeat_n, rc::Rc};
 
 use d1q::{
     Failure,
-    meter::{Account, Sort},
+    meter::{Account, Destination},
 };
 use fastrand::Rng;
 use futures::{TryStreamExt, stream};
@@ -88,7 +88,11 @@ impl Requests {
     }
 
     pub async fn make(self, client: Client<'_>) -> Result<(), Failure> {
-        let counts = [(Sort::Fetch, self.fetches), (Sort::Service, self.services), (Sort::Query, self.queries)];
+        let counts = [
+            (Destination::Fetch, self.fetches),
+            (Destination::Service, self.services),
+            (Destination::Query, self.queries),
+        ];
         let sorts = counts.into_iter().flat_map(|(sort, count)| repeat_n(Ok(sort), count as usize));
         let made = stream::iter(sorts).try_for_each_concurrent(self.width, |sort| client.request(sort, self.ms)).await;
         if self.hides_refusal { Ok(()) } else { made }
@@ -96,7 +100,7 @@ impl Requests {
 }
 
 impl Client<'_> {
-    async fn request(&self, sort: Sort, ms: u64) -> Result<(), Failure> {
+    async fn request(&self, sort: Destination, ms: u64) -> Result<(), Failure> {
         let Self { account, tab, subrequests, executor } = self;
         let (most_calls, most_fetches) = invocation::most_for_an_attempt(subrequests.plan());
         let (asked, most) =
@@ -108,7 +112,7 @@ impl Client<'_> {
             return Err(Failure::fatal(OWN_ERROR));
         };
         let _connection = subrequests.send(sort).await;
-        executor.clock.sleep(if sort == Sort::Query { ms.min(LONGEST_QUERY_MS) } else { ms }).await;
+        executor.clock.sleep(if sort == Destination::Query { ms.min(LONGEST_QUERY_MS) } else { ms }).await;
         executor.cpu().catch_up();
         Ok(())
     }

@@ -11,7 +11,7 @@ use std::{
 use d1q::{
     Plan, Statement,
     db::{Database, Reply},
-    meter::Sort,
+    meter::Destination,
 };
 use futures::{FutureExt, future::LocalBoxFuture};
 
@@ -36,7 +36,7 @@ pub struct Subrequests {
 
 struct Entry {
     number: u32,
-    sort: Sort,
+    sort: Destination,
     waker: Option<Waker>,
 }
 
@@ -50,8 +50,8 @@ impl Subrequests {
         self.plan
     }
 
-    pub fn counts_as_fetch(&self, sort: Sort) -> bool {
-        sort == Sort::Fetch || sort == Sort::Service && self.plan == Plan::Paid
+    pub fn counts_as_fetch(&self, sort: Destination) -> bool {
+        sort == Destination::Fetch || sort == Destination::Service && self.plan == Plan::Paid
     }
 
     pub fn count(&self, calls: u32, fetches: u32) {
@@ -60,7 +60,7 @@ impl Subrequests {
     }
 
     /// Counts a request, and waits for its connection.
-    pub async fn send(self: &Rc<Self>, sort: Sort) -> Place {
+    pub async fn send(self: &Rc<Self>, sort: Destination) -> Place {
         let is_fetch = self.counts_as_fetch(sort);
         self.count((!is_fetch).into(), is_fetch.into());
         let place = self.join_line(sort);
@@ -76,7 +76,7 @@ impl Subrequests {
         place
     }
 
-    pub fn join_line(self: &Rc<Self>, sort: Sort) -> Place {
+    pub fn join_line(self: &Rc<Self>, sort: Destination) -> Place {
         let number = self.entries.replace(self.entries.get() + 1);
         self.line.borrow_mut().push(Entry { number, sort, waker: None });
         Place { subrequests: self.clone(), number }
@@ -126,9 +126,9 @@ impl<D: Database> Database for Binding<D> {
         let Self { subrequests, database, clock } = self;
         subrequests.batch_sent_at.set(clock.now());
         let call = async {
-            let slow = subrequests.line.borrow().iter().filter(|entry| entry.sort != Sort::Query).count();
+            let slow = subrequests.line.borrow().iter().filter(|entry| entry.sort != Destination::Query).count();
             subrequests.has_held_up_a_batch.update(|has| has || slow >= CONNECTIONS);
-            let _connection = subrequests.send(Sort::Query).await;
+            let _connection = subrequests.send(Destination::Query).await;
             database.batch(statements).await
         };
         call.boxed_local()

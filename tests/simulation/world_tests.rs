@@ -3,7 +3,7 @@
 use d1q::{
     NewJob, Plan, Runtime,
     db::{Database, Fault},
-    meter::Sort,
+    meter::Destination,
     sql,
 };
 use serde_json::json;
@@ -94,7 +94,7 @@ fn a_clock_stands_still_while_its_invocation_computes_and_only_io_puts_it_right(
 #[test]
 fn a_batch_queues_behind_six_fetches_and_that_is_noticed() {
     let (world, subrequests) = (World::new(), Subrequests::new(Plan::Free));
-    let mut fetches = Vec::from_iter((0..6).map(|_| subrequests.join_line(Sort::Fetch)));
+    let mut fetches = Vec::from_iter((0..6).map(|_| subrequests.join_line(Destination::Fetch)));
     let binding = Binding { subrequests: subrequests.clone(), database: world.host(), clock: world.clock.clone() };
     let call = world.spawn(async move { binding.batch(&[sql("SELECT 1")]).await });
     world.advance(1000);

@@ -29,7 +29,7 @@ pub fn plan(parts: &mut Parts, may_end: bool, now: Instant) -> Decision<(BatchPl
     let Parts { setup, jobs, scheduler, upkeep, alerts, progress, team, .. } = parts;
     // Handlers that have just been resumed may be about to commit again. If they missed this batch, they and the others
     // would take turns from then on, and every step would cost two round trips.
-    let resumed_at = jobs.paused.last_answered_at() + steps::LINGER_MS;
+    let resumed_at = jobs.suspended.last_answered_at() + steps::LINGER_MS;
     if now < resumed_at && is_at_work(jobs) {
         return Decision::WaitUntil(resumed_at);
     }

@@ -61,7 +61,7 @@ pub struct Execution {
     /// When it last took a slot, whether it keeps a connection there, and whether it has had a slot before.
     pub seated_at: Instant,
     pub needs_connection: bool,
-    pub has_paused: bool,
+    pub was_suspended: bool,
     works_until: Instant,
     phase: Phase,
 }
@@ -83,7 +83,7 @@ impl Execution {
             stepping: Stepping::default(),
             seated_at: Instant::LONG_AGO,
             needs_connection: false,
-            has_paused: false,
+            was_suspended: false,
             works_until,
             phase,
         }
@@ -108,7 +108,7 @@ impl Execution {
 
     /// Whether it can do without its slot until its steps' commit is answered. The limit of a queue counts on a run's
     /// slots, and a suspect must stay alone.
-    pub fn can_pause(&self) -> bool {
+    pub fn can_be_suspended(&self) -> bool {
         self.stepping.only_commits() && !self.jobs.iter().any(|held| held.job.extras.limited || held.is_suspect())
     }
 

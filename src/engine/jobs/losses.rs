@@ -13,7 +13,7 @@ pub fn lose(jobs: &mut Jobs, ids: &BTreeSet<HoldId>, now: Instant) {
         return;
     }
     let (mut unstarted, mut all_lost) = (jobs.prefetched.remove(|held| ids.contains(&held.id)), Vec::new());
-    for execution in jobs.slots.iter_mut().chain(jobs.paused.iter_mut()) {
+    for execution in jobs.slots.iter_mut().chain(jobs.suspended.iter_mut()) {
         execution.jobs.iter_mut().for_each(|held| held.is_lost |= ids.contains(&held.id));
         if !execution.has_started() {
             unstarted.extend(execution.jobs.extract_if(.., |held| held.is_lost));

@@ -1,7 +1,7 @@
 //! The jobs that a run holds. Each is in one place at a time. This module moves them, and the scheduler says when.
 //!
 //! ```text
-//!                       paused
+//!                      suspended
 //!                        ▲  ▼        while its steps commit
 //! claim ─▶ prefetched ─▶ a slot ─▶ outbox ─▶ written
 //!              └────────────────────▲  given back, if it waited too long or was lost
@@ -15,11 +15,11 @@ mod fairness;
 mod held;
 mod losses;
 mod outbox;
-mod paused;
 mod prefetched;
 mod settlement;
 mod slots;
 mod stepping;
+mod suspended;
 
 use super::Timetable;
 use crate::model::{
@@ -31,13 +31,13 @@ use fairness::Fairness;
 pub use held::{FRESH_MS, Held, HoldId, Lease};
 pub use losses::lose;
 pub use outbox::{Load, Outbox};
-use paused::Paused;
-pub use paused::{MOST_PAUSED, Resumable};
 use prefetched::Prefetched;
 use settlement::Backoff;
 pub use settlement::Settlement;
 use slots::Slots;
 pub use stepping::PermitRequest;
+use suspended::Suspended;
+pub use suspended::{MOST_SUSPENDED, Resumable};
 
 /// What a run's record of one job counts for beside its payload, where runners share an isolate.
 pub const RECORD_BYTES: usize = 400;
@@ -62,7 +62,7 @@ impl Exit {
 pub struct Jobs {
     pub prefetched: Prefetched,
     pub slots: Slots,
-    pub paused: Paused,
+    pub suspended: Suspended,
     pub outbox: Outbox,
     pub fairness: Fairness,
     /// Handlers that have yet to be told to stop.
@@ -80,7 +80,7 @@ impl Jobs {
         Self {
             prefetched: Prefetched::new(time),
             slots: Slots::new(settings.concurrency),
-            paused: Paused::new(),
+            suspended: Suspended::new(),
             outbox: Outbox::new(),
             fairness: Fairness::default(),
             to_stop: Vec::new(),
@@ -97,15 +97,15 @@ impl Jobs {
     }
 
     pub fn has_executions(&self) -> bool {
-        !self.slots.is_empty() || self.paused.len() > 0
+        !self.slots.is_empty() || self.suspended.len() > 0
     }
 
     pub fn executions(&self) -> impl Iterator<Item = &Execution> {
-        self.slots.iter().chain(self.paused.iter())
+        self.slots.iter().chain(self.suspended.iter())
     }
 
     pub fn execution_mut(&mut self, id: HoldId) -> Option<&mut Execution> {
-        self.slots.get_mut(id).or_else(|| self.paused.get_mut(id))
+        self.slots.get_mut(id).or_else(|| self.suspended.get_mut(id))
     }
 
     /// The jobs that have a handler.
@@ -119,7 +119,8 @@ impl Jobs {
     }
 
     pub fn all_mut(&mut self) -> impl Iterator<Item = &mut Held> {
-        let executing = self.slots.iter_mut().chain(self.paused.iter_mut()).flat_map(|execution| &mut execution.jobs);
+        let executing =
+            self.slots.iter_mut().chain(self.suspended.iter_mut()).flat_map(|execution| &mut execution.jobs);
         executing.chain(self.prefetched.iter_mut()).chain(self.outbox.iter_mut())
     }
 
@@ -135,7 +136,7 @@ impl Jobs {
     }
 
     pub fn step_bytes(&self) -> usize {
-        self.slots.iter().map(Execution::step_bytes).fold(self.paused.step_bytes(), usize::saturating_add)
+        self.slots.iter().map(Execution::step_bytes).fold(self.suspended.step_bytes(), usize::saturating_add)
     }
 
     /// Takes each job with its kind, and the moment by which it must start.
@@ -179,7 +180,7 @@ impl Jobs {
 
     /// Has its handler told to stop, if it is running. Until that has returned it is at work, and so takes a slot.
     pub fn stop(&mut self, id: HoldId, reason: StopReason, now: Instant) {
-        self.paused.remove(id).into_iter().for_each(|execution| self.seat(execution, false, now));
+        self.suspended.remove(id).into_iter().for_each(|execution| self.seat(execution, false, now));
         if self.slots.get_mut(id).is_some_and(|execution| execution.stop(reason, now)) {
             self.to_stop.push(id);
         }
@@ -190,7 +191,7 @@ impl Jobs {
     pub fn expire(&mut self, now: Instant) -> bool {
         let stale = self.prefetched.expire(now);
         stale.iter().for_each(|held| self.outbox.give_back_unstarted(held));
-        let mut expired = self.paused.expired(now);
+        let mut expired = self.suspended.expired(now);
         expired
             .extend(self.slots.iter().filter(|execution| now >= execution.expires_at()).map(|execution| execution.id));
         for id in expired {
@@ -210,6 +211,6 @@ impl Jobs {
     pub fn next_expiry(&self) -> Option<Instant> {
         let in_slots =
             self.slots.iter().flat_map(|execution| execution.stepping.deadlines().chain([execution.expires_at()]));
-        in_slots.chain(self.prefetched.next_expiry()).chain(self.paused.next_expiry()).min()
+        in_slots.chain(self.prefetched.next_expiry()).chain(self.suspended.next_expiry()).min()
     }
 }

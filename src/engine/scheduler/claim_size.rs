@@ -2,7 +2,7 @@
 
 use super::{memory::Memory, sizer::BatchSizer};
 use crate::{
-    engine::jobs::{Held, Jobs, Load, MOST_PAUSED, RECORD_BYTES},
+    engine::jobs::{Held, Jobs, Load, MOST_SUSPENDED, RECORD_BYTES},
     model::{Claimed, Instant, Kind},
 };
 
@@ -128,7 +128,7 @@ impl Forecast {
         let target = slots.saturating_mul(per_slot).min(most_in_hand(jobs, sizer).max(per_slot));
         let waiting = match to_fill {
             Some(first) => jobs.prefetched.iter().filter(|held| first.shares_batch_with(held)).count(),
-            None => jobs.prefetched.iter().len().saturating_add(jobs.paused.len()),
+            None => jobs.prefetched.iter().len().saturating_add(jobs.suspended.len()),
         };
         let affordable = bounds.handlers.saturating_mul(per_slot).min(bounds.jobs);
         let wanted = target.saturating_sub(unsent.plain).min(affordable).saturating_sub(waiting);
@@ -163,7 +163,7 @@ impl Forecast {
 /// The most jobs that may be waiting for a slot.
 fn most_in_hand(jobs: &Jobs, sizer: &BatchSizer) -> usize {
     let most = sizer.most_claimed().min(jobs.outbox.bisection.window.max(FEWEST_WHILE_SEARCHING));
-    if jobs.paused.len() > 0 { most.min(MOST_PAUSED) } else { most }
+    if jobs.suspended.len() > 0 { most.min(MOST_SUSPENDED) } else { most }
 }
 
 #[cfg(test)]

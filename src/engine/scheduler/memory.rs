@@ -29,8 +29,8 @@ impl Memory {
         jobs.step_bytes() < self.most_bytes()
     }
 
-    pub fn is_full_of_paused(self, jobs: &Jobs) -> bool {
-        jobs.paused.step_bytes() >= self.most_bytes()
+    pub fn is_full_of_suspended(self, jobs: &Jobs) -> bool {
+        jobs.suspended.step_bytes() >= self.most_bytes()
     }
 
     /// For a runner, what it and the others in its isolate leave for a claim.

@@ -2,7 +2,7 @@
 
 use super::{Scheduler, estimates::Demand};
 use crate::{
-    engine::jobs::{Execution, FRESH_MS, Held, HoldId, Jobs, MOST_PAUSED, PermitRequest, Resumable, StopReason},
+    engine::jobs::{Execution, FRESH_MS, Held, HoldId, Jobs, MOST_SUSPENDED, PermitRequest, Resumable, StopReason},
     model::{Instant, StopCause, Usage},
 };
 
@@ -15,9 +15,9 @@ const MARK_MS: u64 = 5000;
 pub enum Seating {
     /// A prefetched job has taken it, or has gone back because the run cannot afford it.
     Moved,
-    /// A paused handler has taken it.
+    /// A suspended handler has taken it.
     Resumed(Resumable),
-    /// A paused handler is not going to get it, and must hand its job back.
+    /// A suspended handler is not going to get it, and must hand its job back.
     Dismissed(Resumable),
 }
 
@@ -28,17 +28,17 @@ pub enum Permit {
 }
 
 impl Scheduler {
-    /// Gives a free slot to the job whose turn it is, if any can have it. A handler that has paused goes first.
+    /// Gives a free slot to the job whose turn it is, if any can have it. A handler that is suspended goes first.
     #[inline(never)]
     pub fn fill_slot(&mut self, jobs: &mut Jobs, now: Instant) -> Option<Seating> {
         let has_slot = jobs.slots.free() > 0 && !jobs.slots.has_suspect() && !self.is_backed_up(jobs);
-        if let Some(next) = jobs.paused.next() {
-            let holds_too_much = jobs.paused.len() > jobs.slots.size() && self.memory().is_full_of_paused(jobs);
+        if let Some(next) = jobs.suspended.next() {
+            let holds_too_much = jobs.suspended.len() > jobs.slots.size() && self.memory().is_full_of_suspended(jobs);
             // One that has only read its steps would do the same again in the next run.
             let must_leave = now >= self.stale_at(next) || holds_too_much && next.has_worked;
             let can_resume = has_slot && (jobs.slots.free_connections() > 0 || !self.needs_connection(next.kind));
             if must_leave || can_resume {
-                let (next, execution) = jobs.paused.take_next()?;
+                let (next, execution) = jobs.suspended.take_next()?;
                 if must_leave {
                     // It only leaves, so it may sit in a slot that is not there.
                     jobs.seat(execution, false, now);
@@ -112,11 +112,11 @@ impl Scheduler {
     }
 
     /// Frees the slot of a handler that only waits for its steps' commit.
-    pub fn pause(&mut self, jobs: &mut Jobs, id: HoldId, now: Instant) {
+    pub fn suspend(&mut self, jobs: &mut Jobs, id: HoldId, now: Instant) {
         let Some(mut execution) = self.vacate(jobs, id, now) else { return };
-        (execution.has_paused, execution.needs_connection) = (true, false);
+        (execution.was_suspended, execution.needs_connection) = (true, false);
         self.meter().keep_connections(execution.account, 0);
-        jobs.paused.insert(execution);
+        jobs.suspended.insert(execution);
     }
 
     /// Takes out an execution that is over, and frees all that it had.
@@ -185,32 +185,32 @@ impl Scheduler {
     pub fn next_move_at(&self, jobs: &Jobs, now: Instant) -> Option<Instant> {
         let yields_until = jobs.prefetched.next_expiry().and(jobs.fairness.any_quick_until());
         let fills_until = jobs.prefetched.unfilled_batch().map(|held| held.lease.confirmed_at + FILL_MS);
-        let moments = [yields_until, fills_until, jobs.paused.next().map(|next| self.stale_at(next))];
+        let moments = [yields_until, fills_until, jobs.suspended.next().map(|next| self.stale_at(next))];
         moments.into_iter().flatten().chain([self.share.free_at()]).filter(|moment| *moment > now).min()
     }
 
     /// The place of the prefetched job that should have the free slot.
     fn next_in_line(&self, jobs: &Jobs, now: Instant) -> Option<usize> {
-        if jobs.paused.len() >= MOST_PAUSED {
+        if jobs.suspended.len() >= MOST_SUSPENDED {
             return None;
         }
         let (has_connection, has_memory) = (jobs.slots.free_connections() > 0, self.memory().has_room_for_steps(jobs));
         let can_start = |held: &Held| {
             (has_connection || !self.needs_connection(held.kind))
-                && (has_memory || !held.has_steps && jobs.paused.len() == 0)
+                && (has_memory || !held.has_steps && jobs.suspended.len() == 0)
                 && !self.admission.writes.must_wait(held.kind)
         };
         let (place, held) = jobs.prefetched.choose(can_start, |held| jobs.fairness.slots_contested(held.queue))?;
         let waits_to_be_alone = held.is_suspect() && (jobs.has_executions() || !jobs.outbox.is_empty());
-        // A job of another kind may be slow, and must not take the last slot that paused handlers take turns in.
-        let outranks = |paused: &Execution| paused.kind != held.kind && paused.priority >= held.priority();
-        let waits_for_paused = jobs.slots.free() == 1 && jobs.paused.iter().next().is_some_and(outranks);
+        // A job of another kind may be slow, and must not take the last slot that suspended handlers take turns in.
+        let outranks = |suspended: &Execution| suspended.kind != held.kind && suspended.priority >= held.priority();
+        let waits_for_suspended = jobs.slots.free() == 1 && jobs.suspended.iter().next().is_some_and(outranks);
         let is_filling = || self.forecast.batch_to_fill(jobs).is_some_and(|first| first.kind == held.kind);
         let waits_for_batch = now < held.lease.confirmed_at + FILL_MS && is_filling();
         let waits_for_claim = (waits_for_batch || jobs.fairness.must_yield(held, now))
             && self.polling.has_backlog
             && self.is_open_until(self.time.claims_until, now);
-        (!(waits_to_be_alone || waits_for_paused || waits_for_claim || self.admission.cpu.must_wait(held.kind)))
+        (!(waits_to_be_alone || waits_for_suspended || waits_for_claim || self.admission.cpu.must_wait(held.kind)))
             .then_some(place)
     }
 
@@ -227,7 +227,7 @@ impl Scheduler {
     fn vacate(&mut self, jobs: &mut Jobs, id: HoldId, now: Instant) -> Option<Execution> {
         let execution = jobs.slots.vacate(id)?;
         let is_limited = execution.jobs.iter().any(|held| held.job.extras.limited);
-        self.sizer.slot_was_held(now - execution.seated_at, !execution.has_paused, is_limited);
+        self.sizer.slot_was_held(now - execution.seated_at, !execution.was_suspended, is_limited);
         jobs.fairness.left_slot(&execution, self.sizer.horizon_ms(), now);
         Some(execution)
     }
@@ -248,7 +248,7 @@ impl Scheduler {
         now + needs_ms < self.time.works_until || !request.only_once && (is_first || now < self.time.claims_until)
     }
 
-    /// When a paused handler has waited so long for a slot that another run should have its job.
+    /// When a suspended handler has waited so long for a slot that another run should have its job.
     fn stale_at(&self, resumable: &Resumable) -> Instant {
         resumable.answered_at.max(self.share.free_at()) + FRESH_MS
     }

@@ -2,7 +2,7 @@
 
 use std::{rc::Rc, time::Duration};
 
-use d1q::{Done, Failure, Job, Outcome, meter::Sort};
+use d1q::{Done, Failure, Job, Outcome, meter::Destination};
 use futures::future::try_join;
 use serde::{Deserialize, Serialize};
 
@@ -69,7 +69,7 @@ pub async fn toil(diary: &Diary, invocation: usize, job: &Job<Payload>, ms: u64,
     match diary.kind_of(job.payload.job).habit {
         Habit::Declares { calls, fetches } => {
             subrequests.count(calls, fetches);
-            let _connection = (fetches > 0).then(|| subrequests.join_line(Sort::Fetch));
+            let _connection = (fetches > 0).then(|| subrequests.join_line(Destination::Fetch));
             wait.await
         }
         Habit::Requests { .. } => {

@@ -114,7 +114,7 @@ fn slow_jobs_of_another_kind_do_not_take_the_slot_of_a_job_with_quick_steps() {
 }
 
 #[test]
-fn a_paused_job_keeps_its_lease_and_is_stopped_by_a_cancel() {
+fn a_suspended_job_keeps_its_lease_and_is_stopped_by_a_cancel() {
     let (world, seen) = world_with(2, &[0; 400], 0);
     world.set("D1Q_LEASE_MS", 1000);
     let run = world.spawn_tick();
@@ -127,7 +127,7 @@ fn a_paused_job_keeps_its_lease_and_is_stopped_by_a_cancel() {
 }
 
 #[test]
-fn a_paused_job_is_stopped_at_its_invocations_end_and_goes_on_later() {
+fn a_suspended_job_is_stopped_at_its_invocations_end_and_goes_on_later() {
     let (world, seen) = world_with(1, &[0, 0], 0);
     let slow = Delivery::Slow { there_ms: 0, back_ms: 27_000 };
     world.script([Delivery::Normal, slow]);
@@ -174,7 +174,7 @@ fn a_job_of_another_kind_gets_the_last_slot_in_its_turn_or_at_once_if_it_is_urge
 }
 
 #[test]
-fn paused_jobs_hold_only_a_few_megabytes_of_values_between_them() {
+fn suspended_jobs_hold_only_a_few_megabytes_of_values_between_them() {
     let (world, seen) = world_with(60, &[0; 4], 400_000);
     (0..3).for_each(|_| _ = world.tick());
     assert_eq!((count(&world, "succeeded"), seen.steps_run.get()), (json!(60), 240));

@@ -6,7 +6,7 @@ use super::{execution::Execution, held::HoldId};
 use crate::{model::Instant, model::step::StepReply};
 
 /// Each keeps its handler's memory.
-pub const MOST_PAUSED: usize = 1000;
+pub const MOST_SUSPENDED: usize = 1000;
 
 /// A handler whose commit has been answered.
 pub struct Resumable {
@@ -18,7 +18,7 @@ pub struct Resumable {
     pub answered_at: Instant,
 }
 
-pub struct Paused {
+pub struct Suspended {
     all: BTreeMap<HoldId, Execution>,
     /// Oldest first.
     resumable: VecDeque<Resumable>,
@@ -28,7 +28,7 @@ pub struct Paused {
     last_answered_at: Instant,
 }
 
-impl Paused {
+impl Suspended {
     pub fn new() -> Self {
         Self {
             all: BTreeMap::new(),
