@@ -24,7 +24,7 @@ export default [
   },
   {
     name: "A run's first job gets no more than any other",
-    edits: [{ file: "src/engine/scheduler/budget.rs", find: "!self.has_reserved || !self.meter.most().map(|most| most / 2).covers(reservation)", replace: "usual" }],
+    edits: [{ file: "src/engine/scheduler/budget.rs", find: "!self.has_reserved || !self.meter.most().map(|most| most / 2).covers(reservation)", replace: "false" }],
     caughtBy: [inLoads("jobs_finish_or_their_kind_is_refused")],
   },
   {
