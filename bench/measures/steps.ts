@@ -13,13 +13,11 @@ import type { SubjectName } from "../subject.ts";
 
 const ALL_STEPS = JOBS * STEPS;
 const KEEP_MS = 1000;
-const MANY_SLOTS = { D1Q_CONCURRENCY: 1000 };
-const TUNED = { ...MANY_SLOTS, ...WHOLE_DATABASE };
 
 /** Steps a second beside the peers, and the rows that a step writes. */
 export async function reportSteps(names: readonly SubjectName[], cluster: Cluster | undefined, rounds: number): Promise<void> {
   const rig = new StepsRig();
-  const steppers = sharesAmong(names).map(({ title, vars }) => rig.stepper(`d1q, ${title}`, { ...MANY_SLOTS, ...vars }));
+  const steppers = sharesAmong(names).map(({ title, vars }) => rig.stepper(`d1q, ${title}`, vars));
   if (cluster && names.includes("absurd")) steppers.push(await absurd(cluster));
   if (cluster && names.includes("dbos")) steppers.push(await dbos(cluster));
   await reportRates(steppers, rounds);
@@ -52,10 +50,10 @@ async function reportRates(steppers: Stepper[], rounds: number): Promise<void> {
 async function reportRows(rig: StepsRig): Promise<void> {
   const lifeOfJobs = async (count: number) => {
     const enqueue = await rig.enqueue("in_turn", JOBS, { count });
-    const run = await rig.runAway(PENDING, TUNED);
+    const run = await rig.runAway(PENDING, WHOLE_DATABASE);
     checkOnceEach("d1q's steps", run.ran, JOBS * count);
     await sleep(KEEP_MS);
-    const prune = await rig.tickAway("true", { ...TUNED, D1Q_KEEP_MS: KEEP_MS });
+    const prune = await rig.tickAway("true", { ...WHOLE_DATABASE, D1Q_KEEP_MS: KEEP_MS });
     checkOnceEach("the steps left by pruning", await rig.db.values("SELECT seq FROM d1q_steps"), 0);
     return [enqueue.written, run.written, prune.written, enqueue.written + run.written + prune.written];
   };
