@@ -20,6 +20,8 @@ pub struct RetryPolicy {
     patient_until: Option<Instant>,
     /// The pause that makes the calls last until then.
     least_pause_ms: u64,
+    /// It shrinks as a started job's lease nears its end, so that the lease does not lapse after D1 is back.
+    longest_pause_ms: u64,
     /// How many batches have gone missing in a row, and the end of the pause after the last.
     missing: u32,
     resume_at: Instant,
@@ -31,6 +33,7 @@ impl RetryPolicy {
         Self {
             patient_until: None,
             least_pause_ms: 0,
+            longest_pause_ms: u64::MAX,
             missing: 0,
             resume_at: Instant::LONG_AGO,
             jitter: fastrand::Rng::with_seed(seed),
@@ -52,6 +55,9 @@ impl RetryPolicy {
         // Each try can take a batch and the lookup of its fate.
         let tries = u64::from(scheduler.calls_left() / 2).max(1);
         self.least_pause_ms = (until - now).checked_div(tries).unwrap_or(0);
+        let lease_ends = jobs.started().map(|held| held.lease.ends_at()).filter(|at| *at > now);
+        let lapses_at = lease_ends.fold(Instant::NEVER, Instant::min);
+        self.longest_pause_ms = ((lapses_at - now) / 3).max(setup.settings.lease_ms / 50);
     }
 
     /// How long to leave the database alone after `failures` in a row. `None` means to give up, which takes `most`.
@@ -59,7 +65,7 @@ impl RetryPolicy {
         let goes_on = failures < most || self.patient_until.is_some_and(|until| now < until);
         // The first few tries are quick, since most errors pass at once.
         let least_ms = if failures < most / 2 { 0 } else { self.least_pause_ms };
-        goes_on.then(|| pause_ms(fault, failures, self.jitter.u64(..)).max(least_ms))
+        goes_on.then(|| pause_ms(fault, failures, self.jitter.u64(..)).min(self.longest_pause_ms).max(least_ms))
     }
 
     /// The ledger says that the batch was not applied, and D1 did not say why.

@@ -53,7 +53,7 @@ fn a_write_that_cannot_be_looked_up_is_logged_and_fails_the_tick() {
     let Err(Error::UnknownWrite { operation, .. }) = world.tick() else { panic!("the tick did not admit it") };
 
     assert_eq!(world.logged("unknown_write")[0]["operation"], operation);
-    assert!(world.calls().len() <= 12, "{} calls", world.calls().len());
+    assert!(world.calls().len() <= 20, "{} calls", world.calls().len());
     world.heal();
     world.advance(10_000);
     world.tick().unwrap();
