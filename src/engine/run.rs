@@ -93,6 +93,7 @@ impl Run {
         } else if let Some(id) = jobs.to_end.pop() {
             self.end_execution(id, None, now);
         } else if let Some(execution) = jobs.slots.iter_mut().find(|execution| execution.phase() == Phase::Cleared) {
+            scheduler.starting(execution);
             self.actions.push_back(Action::Start(Start::of(execution.start(now), execution)));
         } else {
             self.with_steps(now, |steps, _| steps.advance());

@@ -9,16 +9,15 @@ use crate::{
     model::{Instant, Usage},
 };
 
-/// The most that may be computed between two replies. Heartbeats, timeouts and pauses are late by as much.
-const SLICE_MS: f64 = 1000.0;
+/// What may be computed between two replies by the jobs that were marked, and again by the others. Heartbeats,
+/// timeouts and pauses are late by as much.
+const SLICE_MS: f64 = 500.0;
 /// A round trip varies by this much by itself, which says nothing of what a job costs.
 const JITTER_MS: f64 = 30.0;
 /// Once a run has sent the batches that its CPU time allows, it sees its jobs out with one this often.
 const SPENT_GAP_MS: u64 = 15_000;
-/// A slow round trip must not hide what later jobs take. So whatever is longer than this is put down to them in the
-/// run's total, and whatever is longer than the second in what each is thought to cost.
+/// A slow round trip must not hide what later jobs take, so whatever is longer than this counts in the run's total.
 const LONGEST_TRAVEL_MS: f64 = 200.0;
-const USUAL_TRAVEL_MS: f64 = 50.0;
 /// A few quick jobs prove little, so a kind may run only this many times as many as have been timed.
 pub const TRUST: usize = 32;
 /// How many jobs may run between two replies, of kinds that have never been timed.
@@ -30,6 +29,7 @@ struct KindTime {
     each_ms: f64,
     timed: usize,
     untimed: usize,
+    has_started: bool,
 }
 
 pub struct Cpu {
@@ -101,6 +101,21 @@ impl Cpu {
         self.untimed_ms >= self.slice_ms || self.kinds.get(kind).is_some_and(is_untrusted)
     }
 
+    /// Whether a job of `kind` may wait for its mark beside jobs of the kinds in `marking`. They will all start on one
+    /// reply, with nothing between them to tell the time.
+    pub fn allows_mark(&self, kind: usize, marking: impl Iterator<Item = usize>) -> bool {
+        let (mut ms, mut of_new_kinds) = (0.0, 0_usize);
+        for other in marking.filter_map(|kind| self.kinds.get(kind)) {
+            ms += other.each_ms;
+            of_new_kinds = of_new_kinds.saturating_add((!other.has_started).into());
+        }
+        ms < self.slice_ms && (of_new_kinds < FIRST_JOBS || self.kinds.get(kind).is_some_and(|kind| kind.has_started))
+    }
+
+    pub fn started(&mut self, kind: usize) {
+        self.kinds.get_mut(kind).into_iter().for_each(|kind| kind.has_started = true);
+    }
+
     /// How many more jobs it allows that each make `requests`.
     pub fn jobs_left(&self, requests: Usage) -> usize {
         self.jobs_left.div_ceil(self.weight(requests))
@@ -140,19 +155,24 @@ impl Cpu {
         self.is_database_slow = duration_ms.is_some_and(|ms| ms >= FRESH_MS as f64);
         let Some(since) = self.untimed_since.take() else { return };
         let idle_ms = (sent_at - since).min(linger_ms) as f64;
-        let spent_ms = elapsed_ms(since).map(|ms| (ms - idle_ms - self.travel_ms).max(0.0));
+        // Work that took longer than the results' wait left none of it idle.
+        let spent_ms = elapsed_ms(since).map(|ms| ms - self.travel_ms);
+        let spent_ms = spent_ms.map_or(0.0, |ms| if ms > idle_ms + JITTER_MS { ms } else { ms - idle_ms });
         let pieces = self.kinds.iter().map(|kind| kind.untimed).fold(0, usize::saturating_add);
-        let proven_ms = spent_ms.map(|ms| (ms + (self.travel_ms - USUAL_TRAVEL_MS).max(0.0) - JITTER_MS).max(0.0));
-        self.mean_ms = proven_ms.map_or(self.mean_ms, |ms| ms / pieces as f64);
+        // The round trip may itself have been measured with work in it, so it counts in what each job is thought to cost.
+        let likely_ms = elapsed_ms(since).map(|ms| (ms - idle_ms - JITTER_MS).max(0.0));
+        self.mean_ms = likely_ms.map_or(self.mean_ms, |ms| ms / pieces as f64);
         for kind in self.kinds.iter_mut().filter(|kind| kind.untimed > 0) {
             let pieces = std::mem::take(&mut kind.untimed);
-            let Some(proven_ms) = proven_ms else { continue };
+            let Some((likely_ms, most_ms)) = likely_ms.zip(elapsed_ms(since)) else { continue };
             // Among other kinds, this one may have taken all of the time, unless it is known to take less.
-            let at_most_ms = proven_ms / pieces as f64;
-            kind.each_ms = if kind.timed == 0 { at_most_ms } else { at_most_ms.min(kind.each_ms).max(self.mean_ms) };
+            kind.each_ms = match kind.timed {
+                0 => likely_ms / pieces as f64,
+                _ => kind.each_ms.min(most_ms / pieces as f64).max(self.mean_ms),
+            };
             kind.timed = kind.timed.saturating_add(pieces);
         }
-        self.left_ms -= spent_ms.unwrap_or(self.untimed_ms);
+        self.left_ms -= spent_ms.max(self.untimed_ms);
         self.untimed_ms = 0.0;
     }
 
@@ -197,7 +217,7 @@ mod tests {
     fn a_slow_first_round_trip_does_not_hide_what_jobs_take() {
         let (mut cpu, mut now) = (Cpu::new(&Limits::of(Plan::Paid), 1, 1), at(2000));
         cpu.replied(at(0), 0, Some(5.0), now);
-        assert_eq!([(); 2].map(|()| slice(&mut cpu, 30, &mut now)), [5, 56]);
+        assert_eq!([(); 2].map(|()| slice(&mut cpu, 30, &mut now)), [5, 18]);
     }
 
     #[test]
@@ -206,13 +226,24 @@ mod tests {
         [0, 1, 1, 1, 1].into_iter().for_each(|kind| cpu.computed(kind, 1, now));
         cpu.replied(now, 0, Some(5.0), now + 225);
         now = now + 225;
-        assert_eq!(slice(&mut cpu, 200, &mut now), 6);
+        assert_eq!(slice(&mut cpu, 200, &mut now), 3);
     }
 
     #[test]
-    fn jobs_that_compute_get_about_a_second_between_replies_and_twenty_in_all() {
+    fn jobs_that_start_on_one_mark_are_five_at_first_and_then_about_half_a_second() {
+        let most = |cpu: &Cpu| (0..100).find(|jobs| !cpu.allows_mark(0, std::iter::repeat_n(0, *jobs)));
+        let (mut cpu, mut now) = after_a_claim();
+        assert_eq!(most(&cpu), Some(5));
+        cpu.started(0);
+        assert_eq!(most(&cpu), None, "jobs that wait for something are not held back");
+        slice(&mut cpu, 100, &mut now);
+        assert_eq!(most(&cpu), Some(6));
+    }
+
+    #[test]
+    fn jobs_that_compute_get_about_half_a_second_between_replies_and_twenty_in_all() {
         let (mut cpu, mut now) = after_a_claim();
         let slices = Vec::from_iter(std::iter::from_fn(|| cpu.allows_start().then(|| slice(&mut cpu, 100, &mut now))));
-        assert_eq!((slices.iter().max(), slices.iter().sum::<u64>()), (Some(&11), 203));
+        assert_eq!((slices.iter().max(), slices.iter().sum::<u64>()), (Some(&6), 203));
     }
 }

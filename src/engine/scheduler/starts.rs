@@ -2,7 +2,9 @@
 
 use super::{Scheduler, estimates::Demand};
 use crate::{
-    engine::jobs::{Execution, FRESH_MS, Held, HoldId, Jobs, MOST_SUSPENDED, PermitRequest, Resumable, StopReason},
+    engine::jobs::{
+        Execution, FRESH_MS, Held, HoldId, Jobs, MOST_SUSPENDED, PermitRequest, Phase, Resumable, StopReason,
+    },
     model::{Instant, StopCause, Usage},
 };
 
@@ -176,6 +178,11 @@ impl Scheduler {
         }
     }
 
+    /// The handler of `execution` is being called.
+    pub fn starting(&mut self, execution: &Execution) {
+        self.admission.cpu.started(execution.kind);
+    }
+
     /// The handler of `execution` is being told to stop.
     pub fn stopping(&self, execution: &Execution) {
         self.meter().drop_held(execution.account);
@@ -210,8 +217,9 @@ impl Scheduler {
         let waits_for_claim = (waits_for_batch || jobs.fairness.must_yield(held, now))
             && self.polling.has_backlog
             && self.is_open_until(self.time.claims_until, now);
-        (!(waits_to_be_alone || waits_for_suspended || waits_for_claim || self.admission.cpu.must_wait(held.kind)))
-            .then_some(place)
+        let (cpu, marking) = (&self.admission.cpu, jobs.slots.in_phase(Phase::Marking).map(|other| other.kind));
+        let waits_for_time = cpu.must_wait(held.kind) || held.needs_mark && !cpu.allows_mark(held.kind, marking);
+        (!(waits_to_be_alone || waits_for_suspended || waits_for_claim || waits_for_time)).then_some(place)
     }
 
     fn is_backed_up(&self, jobs: &Jobs) -> bool {
