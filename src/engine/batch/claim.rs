@@ -43,7 +43,7 @@ pub fn ask<'a>(
         timeouts: time_left_ms.map(|_| timeouts.collect()).unwrap_or_default(),
         last_queue: jobs.fairness.last_claimed(),
         prepaid_ms: prepayment.map(|prepayment| prepayment.for_results_ms),
-        per_job_ms: prepayment.map_or(0.0, |prepayment| prepayment.per_job_ms),
+        price: prepayment.unwrap_or_default().for_claim,
         daily_writes: setup.settings.daily_writes(),
         lease_ms: plan.lease_ms,
     }

@@ -6,7 +6,7 @@
 use super::Bill;
 use crate::{
     model::Instant,
-    store::{ledger::DatabaseTime, upkeep::RemainingWork},
+    store::{claim::ClaimPrice, ledger::DatabaseTime, upkeep::RemainingWork},
 };
 
 /// Of the share of any ten seconds, this part is earned steadily. The rest is for a burst after a pause, and for
@@ -16,7 +16,7 @@ const STEADY_PART: f64 = 0.8;
 const BURST_MS: u64 = 1500;
 /// One very slow batch stops claims for no longer than this.
 const LONGEST_WAIT_MS: u64 = 60_000;
-/// The most that a claim, or a batch's results, are estimated to take.
+/// Batches are sized to take this long, so it is the most that one is estimated to take by its size.
 const LONGEST_ESTIMATE_MS: f64 = 100.0;
 /// To pay in advance for a claim writes a row, which a shorter one is not worth.
 const SHORTEST_PREPAID_MS: f64 = 10.0;
@@ -27,8 +27,7 @@ const RESULT_WEIGHT: usize = 2;
 #[derive(Clone, Copy, Default)]
 pub struct Prepayment {
     pub for_results_ms: f64,
-    /// For each job that its claim gets.
-    pub per_job_ms: f64,
+    pub for_claim: ClaimPrice,
 }
 
 pub struct DatabaseShare {
@@ -81,11 +80,19 @@ impl DatabaseShare {
             0 => 0.0,
             _ => (self.base_ms.unwrap_or(0.0) + self.job_ms * weight as f64).min(LONGEST_ESTIMATE_MS),
         };
-        let claim_ms = if self.first_claim_ms.is_some() { estimate_ms(jobs) } else { self.others_first_claim_ms };
+        let claim_ms = match self.first_claim_ms {
+            Some(ms) if ms < LONGEST_ESTIMATE_MS => estimate_ms(jobs),
+            // A run's first claim is its smallest, so no later one is quicker.
+            own_ms => self.others_first_claim_ms.max(own_ms.unwrap_or(0.0)),
+        };
         let per_job_ms = Some(claim_ms).filter(|ms| jobs > 0 && *ms >= SHORTEST_PREPAID_MS).map(|ms| ms / jobs as f64);
+        let per_job_part = (self.base_ms.is_none() && jobs > 0).then(|| 1.0 / jobs as f64);
         (!self.is_lifted()).then(|| Prepayment {
             for_results_ms: estimate_ms(results.saturating_mul(RESULT_WEIGHT)) * self.price,
-            per_job_ms: per_job_ms.unwrap_or(0.0) * self.price,
+            for_claim: ClaimPrice {
+                per_job_ms: per_job_ms.unwrap_or(0.0) * self.price,
+                per_job_part: per_job_part.filter(|_| per_job_ms.is_none()).unwrap_or(0.0) * self.price,
+            },
         })
     }
 
@@ -107,7 +114,9 @@ impl DatabaseShare {
         &RemainingWork { busy_for_ms, first_claim_ms, .. }: &RemainingWork,
         now: Instant,
     ) {
-        let Some(Prepayment { for_results_ms, per_job_ms }) = bill.prepayment else { return };
+        let Some(Prepayment { for_results_ms, for_claim }) = bill.prepayment else { return };
+        self.others_first_claim_ms = first_claim_ms.unwrap_or(0.0);
+        let per_job_ms = for_claim.paid_per_job_ms(self.others_first_claim_ms);
         let claimed = bill.claimed.unwrap_or(0);
         let weight = bill.settled.saturating_add(bill.returned).saturating_mul(RESULT_WEIGHT).saturating_add(claimed);
         // If its reply was lost, it has no duration and its estimate stands.
@@ -115,8 +124,9 @@ impl DatabaseShare {
             Some(ms) if weight > 0 || bill.did_upkeep => ms * self.price - for_results_ms - per_job_ms * claimed as f64,
             _ => 0.0,
         };
-        self.others_first_claim_ms = first_claim_ms.unwrap_or(0.0);
-        self.first_claim_ms = self.first_claim_ms.or(bill.duration_ms.filter(|_| claimed > 0));
+        // A claim of a few jobs says little about the next run's, so the figure falls by at most half.
+        let own_ms = bill.duration_ms.filter(|_| claimed > 0).map(|ms| ms.max(self.others_first_claim_ms / 2.0));
+        self.first_claim_ms = self.first_claim_ms.or(own_ms);
         if let Some(ms) = bill.duration_ms {
             let base_ms = self.base_ms.insert(self.base_ms.map_or(ms, |base_ms| base_ms.min(ms)));
             self.job_ms = if weight > 0 { (ms - *base_ms) / weight as f64 } else { self.job_ms };
@@ -151,7 +161,8 @@ mod tests {
     #[test]
     fn a_batch_pays_for_the_one_before_it_and_waits_for_that() {
         let mut share = share();
-        claim(&mut share, 5, 5, 400.0, -1000);
+        // It has paid in advance for the 500 ms that another run's first claim took.
+        claim(&mut share, 5, 5, 900.0, -1000);
         assert_eq!((share.payment(None).busy_ms, share.free_at().unix_ms()), (2000.0, 1000));
     }
 
@@ -165,9 +176,9 @@ mod tests {
     #[test]
     fn a_claim_pays_in_advance_only_for_the_jobs_that_it_gets() {
         let mut share = share();
-        claim(&mut share, 5, 5, 0.0, -1500);
+        (share.base_ms, share.first_claim_ms) = (Some(0.0), Some(0.0));
         claim(&mut share, 100, 100, 5.0, -1500);
-        assert_eq!(share.prepayment(0, 1000).unwrap().per_job_ms, 0.25);
+        assert_eq!(share.prepayment(0, 1000).unwrap().for_claim.per_job_ms, 0.25);
         claim(&mut share, 1000, 100, 4.0, -1500);
         assert_eq!(share.payment(None).busy_ms, -5.0);
     }
@@ -176,7 +187,7 @@ mod tests {
     fn a_run_that_has_only_been_refused_pays_in_advance_what_another_runs_first_claim_took() {
         let mut share = share();
         claim(&mut share, 5, 0, 4.0, 300);
-        assert_eq!(share.prepayment(0, 5).unwrap().per_job_ms, 500.0);
+        assert_eq!(share.prepayment(0, 5).unwrap().for_claim.per_job_ms, 500.0);
     }
 
     #[test]

@@ -37,7 +37,7 @@ pub struct Ask<'a> {
     /// What this batch has paid for its results' time. The claim takes nothing if runs were over their share without it.
     pub prepaid_ms: Option<f64>,
     /// What it pays for each job that it gets.
-    pub per_job_ms: f64,
+    pub price: ClaimPrice,
     pub daily_writes: u64,
     pub lease_ms: u64,
 }
@@ -87,9 +87,28 @@ pub fn claim(batch: &mut Batch, ask: &Ask, operation: &OperationId) -> Claim {
         operation = operation.as_str(),
     );
     let rows = batch.read_or(claim.into(), query!(claimed_by, operation = operation.as_str()).into());
-    batch.extend((ask.per_job_ms > 0.0).then(|| query!(prepay, per_job_ms = ask.per_job_ms)));
+    let ClaimPrice { per_job_ms, per_job_part } = ask.price;
+    if per_job_ms + per_job_part > 0.0 {
+        batch.push(query!(prepay, per_job_ms, per_job_part, slow_ms = ClaimPrice::SLOW_MS));
+    }
     batch.push(query!(spend_rate, operation = operation.as_str()));
     Claim { rows, operation: operation.as_str().into() }
+}
+
+/// What each job that a claim gets pays into the database's share: a time, or a part of what first claims have taken.
+#[derive(Clone, Copy, Default)]
+pub struct ClaimPrice {
+    pub per_job_ms: f64,
+    pub per_job_part: f64,
+}
+
+impl ClaimPrice {
+    /// First claims that are quicker than this are not worth a row written by every run.
+    const SLOW_MS: f64 = 100.0;
+
+    pub fn paid_per_job_ms(self, first_claim_ms: f64) -> f64 {
+        self.per_job_ms + if first_claim_ms >= Self::SLOW_MS { self.per_job_part * first_claim_ms } else { 0.0 }
+    }
 }
 
 /// The handle to what a claim got.
