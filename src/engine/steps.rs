@@ -120,7 +120,7 @@ impl StepService<'_> {
         let Some(execution) = self.jobs.slots.get_mut(id) else { return };
         execution.stepping.is_committing = false;
         execution.restart_clock(self.now);
-        let must_leave = must_leave || execution.stepping.calls_children && !self.scheduler.allows_children(kind);
+        let must_leave = must_leave || !self.scheduler.allows_commits(kind, &execution.stepping);
         let replies = [reply].into_iter().chain(must_leave.then_some(StepReply::Leave));
         self.actions.extend(replies.map(|reply| Action::Resume(id, reply)));
     }
@@ -134,6 +134,7 @@ fn settlement(
     commit.fill_children(defaults);
     let Execution { jobs, stepping, .. } = execution;
     stepping.calls_children = commit.batch.writes.iter().any(|write| write.child_key.is_some());
+    stepping.unpaid_commits = stepping.unpaid_commits.saturating_add((!commit.batch.writes.is_empty()).into());
     stepping.written_bytes = stepping.written_bytes.saturating_add(commit.batch.written_bytes());
     let held = jobs.first_mut()?;
     held.has_steps = true;

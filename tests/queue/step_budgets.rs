@@ -113,6 +113,21 @@ fn jobs_whose_starts_spend_the_calls_still_take_their_events() {
 }
 
 #[test]
+fn a_job_that_takes_more_events_than_a_run_has_calls_is_handed_back_and_misses_none() {
+    let (world, _) = flow(async |job, _| {
+        let mut sum = 0;
+        for _ in 0..600 {
+            sum += job.step("reply").wait_for_event::<u32>().await?.unwrap();
+        }
+        result(sum)
+    });
+    (0..600).for_each(|_| send(&world, "reply", 7));
+    let id = start(&world);
+    finish(&world);
+    assert_eq!(ending(&world, id), "succeeded: 4200");
+}
+
+#[test]
 fn an_event_that_a_run_had_no_call_to_take_is_not_spent_on_a_wait_that_then_loses_its_race() {
     // Some of these leave a call to find the event, and none to take it.
     for calls in 10..20 {

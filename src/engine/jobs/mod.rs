@@ -35,7 +35,7 @@ use prefetched::Prefetched;
 use settlement::Backoff;
 pub use settlement::Settlement;
 use slots::Slots;
-pub use stepping::PermitRequest;
+pub use stepping::{PermitRequest, Stepping};
 use suspended::Suspended;
 pub use suspended::{MOST_SUSPENDED, Resumable};
 

@@ -25,6 +25,8 @@ pub struct Stepping {
     pub is_committing: bool,
     /// Whether that commit enqueues a child that the job calls.
     pub calls_children: bool,
+    /// How many of its commits have written steps since its last permit, which is what pays for a commit.
+    pub unpaid_commits: u32,
     /// The values of the steps that it has committed.
     pub written_bytes: usize,
     at_work: Vec<AtWork>,
@@ -33,6 +35,7 @@ pub struct Stepping {
 
 impl Stepping {
     pub fn permit(&mut self, PermitRequest { step, timeout_ms, only_once }: PermitRequest, now: Instant) {
+        self.unpaid_commits = 0;
         self.has_had_permit = true;
         self.at_work.push(AtWork { step, timeout_ms, deadline: (!only_once).then(|| now + timeout_ms) });
     }

@@ -1,9 +1,9 @@
 //! Which job or step gets to work next, and what its end teaches.
 
-use super::{Scheduler, estimates::Demand};
+use super::{Admission, Scheduler, estimates::Demand};
 use crate::{
     engine::jobs::{
-        Execution, FRESH_MS, Held, HoldId, Jobs, MOST_SUSPENDED, PermitRequest, Phase, Resumable, StopReason,
+        Execution, FRESH_MS, Held, HoldId, Jobs, MOST_SUSPENDED, PermitRequest, Phase, Resumable, Stepping, StopReason,
     },
     model::{Instant, StopCause, Usage},
 };
@@ -12,6 +12,8 @@ use crate::{
 const FILL_MS: u64 = 800;
 /// For the mark of a one-attempt step on a busy database. If its run ended meanwhile, the step would count as cut off.
 const MARK_MS: u64 = 5000;
+/// However short of calls its run is, a job gets far enough to take an event.
+const FREE_COMMITS: u32 = 8;
 
 /// What the scheduler has done about a free slot.
 pub enum Seating {
@@ -148,9 +150,12 @@ impl Scheduler {
         }
     }
 
-    /// Whether the day's allowance lets a job of `kind` go on enqueueing children.
-    pub fn allows_children(&self, kind: usize) -> bool {
-        self.admission.writes.any_left() && !self.admission.writes.must_wait(kind)
+    /// Whether a job of `kind` may go on with steps that ask for no permit. Children take the day's writes, and each
+    /// wait for an event takes calls.
+    pub fn allows_commits(&self, kind: usize, stepping: &Stepping) -> bool {
+        let Admission { budget, writes, .. } = &self.admission;
+        (!stepping.calls_children || writes.any_left() && !writes.must_wait(kind))
+            && (stepping.unpaid_commits < FREE_COMMITS || budget.allows_claims())
     }
 
     pub fn release_all(&self, jobs: &Jobs) {
