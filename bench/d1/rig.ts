@@ -82,7 +82,10 @@ export function total(usages: Usage[]): Usage {
   return { calls: sum("calls"), read: sum("read"), written: sum("written"), ms: sum("ms"), databaseMs: sum("databaseMs") };
 }
 
-async function timed<Answer extends Awaited<ReturnType<Rig["tick"]>>>(invoke: () => Promise<Answer>) {
+/** What a tick, a request and a plain batch all report. */
+type Counted = Pick<Awaited<ReturnType<Rig["tick"]>>, "calls" | "rowsRead" | "rowsWritten" | "databaseMs" | "error">;
+
+async function timed<Answer extends Counted>(invoke: () => Promise<Answer>) {
   const started = performance.now();
   const answer = succeeded(await invoke());
   return { ...answer, read: answer.rowsRead, written: answer.rowsWritten, ms: performance.now() - started };
