@@ -7,8 +7,10 @@ use std::time::Duration;
 
 use super::jobs::{Load, Outbox};
 use crate::{
-    model::Instant,
-    model::alert::{AlertRoutes, Failures},
+    model::{
+        Instant,
+        alert::{AlertRoutes, Failures},
+    },
     store::{self, Batch, alert},
 };
 

@@ -70,8 +70,7 @@ impl Progress {
 
     /// Adds the reports that were [chosen](Self::choose).
     pub fn add_to(&self, batch: &mut Batch, jobs: &Jobs) {
-        let held =
-            jobs.executing().chain(jobs.outbox.left_behind(Load::default())).take_while(|_| !self.sent.is_empty());
+        let held = jobs.started().take_while(|_| !self.sent.is_empty());
         let reports = Vec::from_iter(held.filter_map(|held| Some((held.ticket(), self.sent.get(&held.id)?.as_str()))));
         batch.extend(reports.chunks(JOBS_A_STATEMENT).filter_map(|part| lease::report_progress(part.iter().copied())));
     }

@@ -105,7 +105,7 @@ export default [
   },
   {
     name: "CPU time is not counted",
-    edits: [{ file: "src/engine/scheduler/cpu.rs", find: "self.left_ms -= spent_ms.max(self.untimed_ms)", replace: "()" }],
+    edits: [{ file: "src/engine/scheduler/cpu.rs", find: "self.left_ms -= spent_ms.max(expected_ms)", replace: "()" }],
     caughtBy: [inLoads("computing_keeps_to_the_cpu_limit")],
   },
   {

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::{model::Instant, model::step::StepId};
+use crate::model::{Instant, step::StepId};
 
 pub struct PermitRequest {
     pub step: StepId,

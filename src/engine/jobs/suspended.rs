@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use super::{execution::Execution, held::HoldId};
-use crate::{model::Instant, model::step::StepReply};
+use crate::model::{Instant, step::StepReply};
 
 /// Each keeps its handler's memory.
 pub const MOST_SUSPENDED: usize = 1000;

@@ -4,9 +4,9 @@
 use std::{cmp::Reverse, collections::BTreeMap};
 
 use super::step::{Change, Step, StepPhase, Wait};
-use crate::{
-    model::Instant,
-    model::step::{Answer, Sort, StepId, StepState},
+use crate::model::{
+    Instant,
+    step::{Answer, Sort, StepId, StepState},
 };
 
 /// Moves on the waits whose time has come and that need more than a write: a retry runs, and an event is looked for

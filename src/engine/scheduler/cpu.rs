@@ -154,17 +154,25 @@ impl Cpu {
         self.travel_ms = elapsed_ms(sent_at).map_or(self.travel_ms, |ms| ms.clamp(0.0, self.travel_ms));
         self.is_database_slow = duration_ms.is_some_and(|ms| ms >= FRESH_MS as f64);
         let Some(since) = self.untimed_since.take() else { return };
-        let idle_ms = (sent_at - since).min(linger_ms) as f64;
+        let expected_ms = std::mem::take(&mut self.untimed_ms);
+        let Some(most_ms) = elapsed_ms(since) else {
+            self.kinds.iter_mut().for_each(|kind| kind.untimed = 0);
+            self.left_ms -= expected_ms;
+            return;
+        };
+        let (idle_ms, waited_ms) = ((sent_at - since).min(linger_ms) as f64, most_ms - self.travel_ms);
         // Work that took longer than the results' wait left none of it idle.
-        let spent_ms = elapsed_ms(since).map(|ms| ms - self.travel_ms);
-        let spent_ms = spent_ms.map_or(0.0, |ms| if ms > idle_ms + JITTER_MS { ms } else { ms - idle_ms });
-        let pieces = self.kinds.iter().map(|kind| kind.untimed).fold(0, usize::saturating_add);
+        let spent_ms = if waited_ms > idle_ms + JITTER_MS { waited_ms } else { waited_ms - idle_ms };
+        self.left_ms -= spent_ms.max(expected_ms);
         // The round trip may itself have been measured with work in it, so it counts in what each job is thought to cost.
-        let likely_ms = elapsed_ms(since).map(|ms| (ms - idle_ms - JITTER_MS).max(0.0));
-        self.mean_ms = likely_ms.map_or(self.mean_ms, |ms| ms / pieces as f64);
+        self.learn_costs((most_ms - idle_ms - JITTER_MS).max(0.0), most_ms);
+    }
+
+    /// All the work that has yet to be timed took about `likely_ms`, and no more than `most_ms`.
+    fn learn_costs(&mut self, likely_ms: f64, most_ms: f64) {
+        self.mean_ms = likely_ms / self.kinds.iter().map(|kind| kind.untimed).fold(0, usize::saturating_add) as f64;
         for kind in self.kinds.iter_mut().filter(|kind| kind.untimed > 0) {
             let pieces = std::mem::take(&mut kind.untimed);
-            let Some((likely_ms, most_ms)) = likely_ms.zip(elapsed_ms(since)) else { continue };
             // Among other kinds, this one may have taken all of the time, unless it is known to take less.
             kind.each_ms = match kind.timed {
                 0 => likely_ms / pieces as f64,
@@ -172,8 +180,6 @@ impl Cpu {
             };
             kind.timed = kind.timed.saturating_add(pieces);
         }
-        self.left_ms -= spent_ms.max(self.untimed_ms);
-        self.untimed_ms = 0.0;
     }
 
     fn weight(&self, requests: Usage) -> usize {
