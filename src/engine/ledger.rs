@@ -216,7 +216,9 @@ impl Ledger {
             Fault::Full => {
                 let (rows, keep_ms) = self.pruning;
                 let deletes = [&prune::delete_expired(rows, keep_ms)[..], &[prune::old_runs(rows)]].concat();
-                self.repair(vec![prune::pass_the_rest(rows, keep_ms).into(), deletes], Some(Error::Database(error)))
+                let passes =
+                    [&[prune::pass_followed(rows, keep_ms)], &prune::pass_the_rest(rows, keep_ms)[..]].concat();
+                self.repair(vec![passes, deletes], Some(Error::Database(error)))
             }
             Fault::Spent if error.contains("Too many") => Err(Error::Database(format!("{error} ({UNSEEN_CALLS})"))),
             _ => Err(Error::Database(error)),

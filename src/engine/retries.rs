@@ -16,7 +16,7 @@ use crate::{
 const MOST_MISSING: u32 = 10;
 
 pub struct RetryPolicy {
-    /// Set from the first error until a batch commits. Until then, the jobs in hand are worth another try.
+    /// Set from the first error until D1 answers. Until then, the jobs in hand are worth another try.
     patient_until: Option<Instant>,
     /// The pause that makes the calls last until then.
     least_pause_ms: u64,
@@ -46,6 +46,11 @@ impl RetryPolicy {
 
     pub fn succeeded(&mut self) {
         (self.patient_until, self.missing) = (None, 0);
+    }
+
+    /// D1 has refused a batch, so it is up, and an outage that follows is a new one.
+    pub fn was_answered(&mut self) {
+        self.patient_until = None;
     }
 
     /// A call has drawn an error. A run that holds jobs goes on trying for as long as a lease lasts.

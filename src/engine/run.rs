@@ -174,6 +174,7 @@ impl Run {
         let Parts { setup, jobs, scheduler, progress, counts, .. } = &mut self.parts;
         match &answer {
             Ok(reply) => counts.total.add_rows(reply.rows_read, reply.rows_written),
+            Err(error) if Fault::of(error) == Fault::Rejected => self.retries.was_answered(),
             Err(_) => self.retries.failed(setup, jobs, scheduler, now),
         }
         let Some(fate) = self.ledger.answered(answer, &mut self.retries, now)? else { return Ok(()) };

@@ -193,6 +193,7 @@ impl Upkeep {
             batch.extend(upkeep::admit(slice, allowance));
         }
         if let rows @ 1.. = work.pruning_rows {
+            batch.push(prune::pass_followed(rows, keep_ms));
             batch.extend(prune::delete_expired(rows, keep_ms));
             batch.extend(prune::pass_the_rest(rows, keep_ms));
         }

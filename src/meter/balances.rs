@@ -82,11 +82,11 @@ impl Balances {
 
     pub fn raise(&mut self, account: u32, at_least: Usage) -> bool {
         let spare = self.free().minus(Usage::calls(CALLS_KEPT));
-        let tab = self.tabs.get_mut(&account).filter(|tab| spare.plus(tab.reserved).covers(at_least));
-        let Some(tab) = tab else { return false };
-        self.reserved = self.reserved.plus(at_least.minus(tab.reserved));
-        tab.reserved = tab.reserved.max(at_least);
-        true
+        let Some(tab) = self.tabs.get_mut(&account) else { return false };
+        let is_covered = spare.plus(tab.reserved).covers(at_least);
+        let reserved = if is_covered { tab.reserved.max(at_least) } else { Usage::NONE };
+        self.reserved = self.reserved.minus(std::mem::replace(&mut tab.reserved, reserved)).plus(reserved);
+        is_covered
     }
 
     pub fn note_wait(&mut self, account: u32) {

@@ -121,7 +121,8 @@ impl Meter {
         self.shared.borrow_mut().balances.reserve(account.id, usage);
     }
 
-    /// Sets `at_least` aside for the work that it has reserved for, if that much can be spared.
+    /// Sets `at_least` aside for the work that it has reserved for, if that much can be spared. Otherwise the account
+    /// gives up what it has, or two that each need the other's part would both go without.
     #[must_use]
     pub fn raise(&self, account: Account, at_least: Usage) -> bool {
         self.shared.borrow_mut().balances.raise(account.id, at_least)

@@ -123,6 +123,8 @@ pub struct StepWrite {
 /// What one job writes and then reads of its steps, in one transaction under its fence.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct StepBatch {
+    /// The seqs of steps that were marked as started, and never began.
+    pub unmarks: Vec<u32>,
     /// The steps of an earlier round go first.
     pub clears: bool,
     pub writes: Vec<StepWrite>,

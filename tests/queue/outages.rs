@@ -1,6 +1,7 @@
 //! D1 is down for a while, with jobs in hand.
 
-use d1q::Kind;
+use d1q::{Done, Job, Kind, NewJob, sql};
+use serde_json::{Value, json};
 
 use crate::{
     jobs::count,
@@ -28,6 +29,24 @@ fn finished_work_outlasts_an_outage_that_is_shorter_than_its_lease() {
             assert!(world.calls().len() <= 50, "{} calls to a database that was down", world.calls().len());
         }
     }
+}
+
+#[test]
+fn the_patience_for_an_outage_is_not_spent_by_a_rejection_before_it() {
+    let world = World::new();
+    world.set("D1Q_PLAN", "paid");
+    world.handle("bad", async |_: Job<Value>| Ok(Done::new().with(sql("DELETE FROM nowhere"))));
+    (0..2).for_each(|_| _ = world.enqueue(NewJob::new("bad", &json!({}))));
+    // The second rejection takes most of a lease to arrive, and then D1 is down for most of another.
+    let down = world.now() + 100_000..world.now() + 210_000;
+    let mut delays = [0, 100_000].into_iter();
+    world.on_call(move |call| match call {
+        _ if down.contains(&call.sent_at) => Delivery::Dropped(errors::CONNECTION_LOST),
+        _ if call.mentions("nowhere") => Delivery::Slow { there_ms: 0, back_ms: delays.next().unwrap_or(0) },
+        _ => Delivery::Normal,
+    });
+
+    assert_eq!(world.tick().unwrap().failed, 2);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! A step that was refused a request has not finished, even if its work returns.
 
+use std::time::Duration;
+
 use d1q::{Done, Failure, NewJob, meter::Destination};
 use futures::future::try_join;
 use serde_json::json;
@@ -30,4 +32,28 @@ fn a_step_that_ignores_a_refusal_is_not_stored_with_the_finished_ones_when_its_j
     finish(&world);
 
     assert_eq!((ending(&world, id), trace.count("costly")), ("succeeded: [1,true]".into(), 2));
+}
+
+#[test]
+fn a_one_attempt_step_that_was_marked_and_never_began_still_runs_when_another_has_run_short() {
+    // The costly step runs short before the mark is sent, or while it is in flight.
+    for ms in [0, 500] {
+        let (world, trace) = flow(async move |job, trace| {
+            let costly = job.step("costly").run(async |_| {
+                job.sleep(Duration::from_millis(ms)).await;
+                Ok::<_, Failure>(make_calls(&job, 600))
+            });
+            let charge = job.step("charge").max_attempts(1).run(async |_| Ok::<_, Failure>(trace.add("charge")));
+            result(try_join(costly, charge).await?)
+        });
+        world.set("D1Q_CONCURRENCY", 1);
+        world.handle("spend", async |job: AnyJob| Ok(Done::new().result(&make_calls(&job, 500))));
+        world.fault_once("INSERT INTO d1q_steps", Delivery::Slow { there_ms: 0, back_ms: 2000 });
+        world.enqueue(NewJob::new("spend", &json!({})).priority(1));
+        let id = start(&world);
+
+        finish(&world);
+
+        assert_eq!((ending(&world, id), trace.count("charge")), ("succeeded: [true,1]".into(), 1), "after {ms} ms");
+    }
 }

@@ -201,6 +201,18 @@ fn members_that_are_let_go_behind_others_that_are_still_followed_go_with_the_nex
 }
 
 #[test]
+fn jobs_behind_more_followed_members_than_an_hours_ticks_can_pass_are_pruned() {
+    let world = World::new();
+    world.set("D1Q_KEEP_MS", MINUTE_MS);
+    add_ended(&world, 40_000, "succeeded", "iif(i > 39990, NULL, 'import')");
+    add_blocked_follower(&world, "import");
+
+    cost_of_ticks(&world, 6, 2 * HOUR_MS);
+
+    assert_eq!(world.value("SELECT count(*) FROM d1q_jobs WHERE group_key IS NULL AND state = 'succeeded'"), 0);
+}
+
+#[test]
 fn a_longer_keep_ms_holds_for_members_that_had_expired_under_the_shorter() {
     let world = World::new();
     add_ended(&world, 3, "succeeded", "'import'");

@@ -75,6 +75,20 @@ fn a_backlog_takes_about_a_third_of_the_databases_time_however_many_runs_work_on
 }
 
 #[test]
+fn a_claim_is_small_until_one_has_been_timed() {
+    let world = World::new();
+    world.set("D1Q_PLAN", "paid").set("D1Q_CONCURRENCY", 100);
+    insert(&world, 100, "kind, payload", "'sleep', json_object('ms', 5000)");
+    let claims = || world.value("SELECT count(*) FROM d1q_claims");
+    let _run = world.spawn_tick();
+
+    world.advance_until(|| claims() != 0);
+    assert_eq!(claims(), 25);
+    world.advance(100);
+    assert_eq!(claims(), 100);
+}
+
+#[test]
 fn with_the_share_lifted_a_backlog_takes_the_database_in_batches_of_about_a_tenth_of_a_second() {
     let durations = work_off_backlog(&World::new(), 1, Some("1"));
     assert!(busiest(&durations) >= 80, "{}%", busiest(&durations));
@@ -138,7 +152,7 @@ fn slow_jobs_that_fetch_are_claimed_for_the_free_connections_and_not_for_the_fre
     let report = world.tick().unwrap();
 
     // Only the first claim, which cannot know that its jobs fetch, takes too many.
-    assert_eq!((report.succeeded, report.handed_back), (100, 45), "{report:?}");
+    assert_eq!((report.succeeded, report.handed_back), (100, 20), "{report:?}");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::pin::pin;
 
-use d1q::{Done, Kind, NewEvent, send_event, sql};
+use d1q::{Done, Failure, Kind, NewEvent, send_event, sql};
 use futures::{
     FutureExt,
     future::{Either, select, try_join_all},
@@ -23,6 +23,24 @@ fn one_attempt_steps_get_their_marks_whatever_calls_their_kind_needs() {
         finish(&world);
         assert_eq!((ending(&world, id), trace.count("work")), ("succeeded: null".into(), 2 * width), "{calls} calls");
     }
+}
+
+#[test]
+fn jobs_whose_one_attempt_steps_each_need_most_of_a_run_take_turns() {
+    let (world, trace) = flow(async |job, trace| {
+        job.step("first").sleep(SECOND).await?;
+        result(job.step("work").max_attempts(1).run(async |_| Ok::<_, Failure>(trace.add("work"))).await?)
+    });
+    (0..2).for_each(|_| _ = world.enqueue(job("flow")));
+    world.tick().unwrap();
+    // The kind's typical step makes 200 calls, and its costliest 900.
+    world.sql("UPDATE d1q_totals SET kind_usage = json_object('flow', json_array(200, 0, 900, 0))");
+
+    world.advance(2000);
+    let report = world.tick().unwrap();
+
+    // One goes back, and the other goes on with what that leaves.
+    assert_eq!((report.claimed, report.succeeded, trace.count("work")), (3, 2, 2));
 }
 
 #[test]

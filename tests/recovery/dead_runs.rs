@@ -125,7 +125,7 @@ fn a_suspect_waits_for_its_run_to_empty_and_then_has_it_alone() {
 #[test]
 fn suspects_that_a_run_cannot_pay_for_go_back_together() {
     let (world, _) = world();
-    world.set("D1Q_PLAN", "paid").set("D1Q_CONCURRENCY", 50);
+    world.set("D1Q_PLAN", "paid").set("D1Q_CONCURRENCY", 50).set("D1Q_DATABASE_SHARE", 1);
     world.handle(Kind::new("costly").calls(600), async |_: Job<Json>| Ok(Done::new()));
     (0..40).for_each(|_| _ = world.enqueue(NewJob::new("costly", &json!({}))));
     world.sql("UPDATE d1q_jobs SET watched = 1, crashes = 1");

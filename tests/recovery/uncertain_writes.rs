@@ -73,7 +73,7 @@ fn a_call_that_is_never_answered_is_logged_before_the_invocation_ends() {
 #[test]
 fn an_overloaded_database_is_left_alone_and_then_asked_for_less() {
     let (world, _) = world();
-    world.set("D1Q_CONCURRENCY", 200);
+    world.set("D1Q_CONCURRENCY", 200).set("D1Q_DATABASE_SHARE", 1);
     (0..200).for_each(|_| _ = world.enqueue(NewJob::new("sleep", &json!({"ms": 5000}))));
     world.script([Delivery::Dropped(errors::OVERLOADED)]);
     let _run = world.spawn_tick();

@@ -28,13 +28,23 @@ impl Replay {
         Advance::Until(self.waits().filter_map(|(_, wait)| wait.wakes_at).filter(|at| *at > now).min())
     }
 
-    /// The handler is being stopped. Gives the work that it has done and not yet asked to commit.
+    /// The handler is being stopped. Gives the work that it has done and not yet asked to commit, and takes back the
+    /// marks of steps whose work has not begun.
     pub fn cut_off(&mut self, now: Instant) -> Option<StepCommit> {
+        let in_flight = self.commits.in_flight.iter().flat_map(|flight| &flight.steps);
+        let being_marked = in_flight.filter(|(id, _)| self.steps.get(id).is_some_and(Step::has_permit));
+        let cleared = self.steps.values().filter(|step| matches!(step.phase, StepPhase::Cleared));
+        let unmarks =
+            Vec::from_iter(cleared.filter_map(|step| step.row.seq()).chain(being_marked.map(|(_, seq)| *seq)));
         let is_done = |step: &Step| {
             step.row.sort == Sort::Do && matches!(step.phase, StepPhase::Unwritten(_)) && !step.has_permit()
         };
         let done = Vec::from_iter(self.steps.iter().filter(|(_, step)| is_done(step)).map(|(id, _)| *id));
-        self.commits.last(&mut self.steps, done.into_iter(), &self.rules.round, now)
+        let mut commit = self.commits.last(&mut self.steps, done.into_iter(), &self.rules.round, now);
+        if !unmarks.is_empty() {
+            commit.get_or_insert_default().batch.unmarks = unmarks;
+        }
+        commit
     }
 
     /// No step is at work, and no commit is in flight.

@@ -292,7 +292,7 @@ impl Scheduler {
         let bounds = Bounds {
             handlers: self.admission.handlers(kinds),
             computable: cpu.work_within(self.sizer.horizon_ms()),
-            jobs: writes.jobs_affordable().min(cpu.jobs_left(Usage::NONE)),
+            jobs: writes.jobs_affordable().min(cpu.jobs_left(Usage::NONE)).min(self.share.most_jobs()),
             bytes: cpu.bytes_left(),
             memory: self.memory(),
             has_backlog: self.polling.has_backlog,

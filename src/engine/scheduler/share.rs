@@ -20,6 +20,8 @@ const LONGEST_WAIT_MS: u64 = 60_000;
 const LONGEST_ESTIMATE_MS: f64 = 100.0;
 /// To pay in advance for a claim writes a row, which a shorter one is not worth.
 const SHORTEST_PREPAID_MS: f64 = 10.0;
+/// Runs that begin together cannot pay in advance for claims that none has timed, so those are small.
+const MOST_UNTIMED_JOBS: usize = 25;
 /// A result takes the database about twice as long as a claim.
 const RESULT_WEIGHT: usize = 2;
 
@@ -68,6 +70,12 @@ impl DatabaseShare {
     /// When the run may next take on new work. Heartbeats and results never wait for this.
     pub fn free_at(&self) -> Instant {
         self.free_at
+    }
+
+    /// How many jobs a claim may ask for.
+    pub fn most_jobs(&self) -> usize {
+        let is_timed = self.first_claim_ms.is_some() || self.others_first_claim_ms > 0.0;
+        if is_timed || self.is_lifted() { usize::MAX } else { MOST_UNTIMED_JOBS }
     }
 
     pub fn was_refused(&self) -> bool {

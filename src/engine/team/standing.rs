@@ -29,7 +29,10 @@ impl Standing<'_> {
         let can_start_anything = self.scheduler.outlook(now).can_start_anything && !has_suspect;
         if !self.upkeep.is_first() && !can_start_anything || self.team.rests_until.is_some() {
             self.team.close(now);
-            self.scheduler.close(now);
+            // What the jobs at work have reserved may yet come back.
+            if has_suspect || !self.jobs.has_executions() || self.team.rests_until.is_some() {
+                self.scheduler.close(now);
+            }
         }
         if has_suspect {
             // It closes with time and calls to spare, so another run must take up its polling.

@@ -21,15 +21,15 @@ pub fn delete_expired(rows: usize, keep_ms: u64) -> [Statement; 8] {
     ]
 }
 
+/// Goes before [`delete_expired`], so that the jobs which must stay for a follower do not fill its slice.
+pub fn pass_followed(rows: usize, keep_ms: u64) -> Statement {
+    query!(pass_followed, rows, keep_ms)
+}
+
 /// Follows [`delete_expired`], so that the next slice does not look at the same rows.
 #[inline(never)]
-pub fn pass_the_rest(rows: usize, keep_ms: u64) -> [Statement; 4] {
-    [
-        query!(pass_followed, rows, keep_ms),
-        query!(list_passed, rows, keep_ms),
-        query!(advance_cursor, rows, keep_ms),
-        query!(adopt_events, rows, keep_ms),
-    ]
+pub fn pass_the_rest(rows: usize, keep_ms: u64) -> [Statement; 3] {
+    [query!(list_passed, rows, keep_ms), query!(advance_cursor, rows, keep_ms), query!(adopt_events, rows, keep_ms)]
 }
 
 pub fn old_runs(rows: usize) -> Statement {

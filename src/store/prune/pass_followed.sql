@@ -1,5 +1,5 @@
 -- Moves each sweep over the expired jobs that must stay for a follower, and writes none of them. It stops before any
--- other job, which a later slice deletes. It only reads, so it may go ten times as far as a slice.
+-- other job, which the rest of the slice deletes. It only reads, so it may go ten times as far as a slice.
 WITH RECURSIVE {sweeps},
 walk (list, began_at, after_at, after_id, walked) AS (
   SELECT list, began_at, after_at, after_id, 0 FROM sweeps

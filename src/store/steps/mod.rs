@@ -36,6 +36,8 @@ pub fn write(jobs: &[(&Ticket, &StepBatch, Afterwards)]) -> Vec<Statement> {
     statements.extend(chunks(added).map(|(steps, large_value)| query!(add_steps, steps, large_value)));
     statements.extend(chunks(moved).map(|(steps, large_value)| query!(move_steps, steps, large_value)));
     statements.extend(json_unless_empty(&events).map(|events| query!(take_events, events)));
+    let unmarked = jobs.iter().flat_map(|(ticket, batch, _)| batch.unmarks.iter().map(|seq| (ticket.job_id, seq)));
+    statements.extend(json_unless_empty(&Vec::from_iter(unmarked)).map(|steps| query!(unmark_steps, steps)));
     statements
 }
 

@@ -5,7 +5,7 @@ use crate::{
     invocation,
     record::{Attempt, Event, Record},
     requests::{OWN_ERROR, Refusal},
-    state::JobRow,
+    state::{JobRow, Progress},
 };
 
 /// Whether an error gives the count, the limit and the cure.
@@ -53,7 +53,11 @@ pub fn a_shortage_costs_no_attempt(event: &Event, record: &Record) -> Verdict {
             continue;
         };
         let (Some(old), Some(new)) = (before.jobs.get(id), record.state.jobs.get(id)) else { continue };
-        let is_as_it_was = (&new.progress, &new.pending_end) == (&old.progress, &old.pending_end);
+        // A step that succeeds clears the attempts that failed before it.
+        let has_got_further = record.state.steps_newly("succeeded", before).any(|(job, ..)| job == *id);
+        let attempts = if has_got_further { 0 } else { old.progress.attempts };
+        let is_as_it_was =
+            new.progress == Progress { attempts, ..old.progress.clone() } && new.pending_end == old.pending_end;
         require!(
             is_as_it_was && new.has_needs() || record.runs[run].trouble.was_restored,
             "job {id} became {new:?} after {attempt:?}"
