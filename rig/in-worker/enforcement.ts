@@ -1,7 +1,9 @@
 // Puts the limits under `fetch` and the bindings. It must be imported before the Worker under test.
 import { env, ServiceStub } from "cloudflare:workers";
 import { catchUp } from "./clock.ts";
+import { depthOf, oneDeeper } from "./depth.ts";
 import { current, Limits, type Sort } from "./limits.ts";
+import { countStorageRows, type ObjectState, objectUsage, stubs } from "./objects.ts";
 import { type Binding, Connection } from "./wrapped-d1.ts";
 
 type Methods = Record<string, (...args: unknown[]) => unknown>;
@@ -17,8 +19,9 @@ function limit(owner: object, names: string[], sort: Sort, { takesConnection = t
     const real = (owner as Methods)[name];
     const limited = async (limits: Limits, self: unknown, args: unknown[]) => {
       limits.count(sort);
+      const given = stubs.has(self as object) ? oneDeeper(limits.depth, args) : args;
       // What it calls in turn, as D1 does a Fetcher, is the same request.
-      const send = () => current.run(undefined, () => real.apply(self, args));
+      const send = () => current.run(undefined, () => real.apply(self, given));
       try {
         return await (takesConnection ? limits.onConnection(send) : send());
       } finally {
@@ -58,28 +61,37 @@ export interface DurableObject {
   alarm(): unknown;
 }
 
-/** The events of one object share its limits, which begin again with an alarm or after a time of rest. */
+export type ObjectClass = new (state: ObjectState, env: object) => DurableObject;
+
+/**
+ * The events of one object share its limits, which begin again with an alarm or after a time of rest. All its calls have
+ * the depth of its newest event, so one deep request makes the calls of a live alarm fail too.
+ */
 export class LimitedObject {
   readonly #object: DurableObject;
   readonly #limits: Limits;
   #events = 0;
 
-  constructor(object: DurableObject, env: Record<string, unknown>) {
-    this.#object = object;
+  constructor(Class: ObjectClass, state: ObjectState, env: Record<string, unknown>) {
+    countStorageRows(state);
+    this.#object = new Class(state, env);
     this.#limits = new Limits(env);
   }
 
   fetch(request: Request) {
     if (this.#events === 0) this.#limits.renew();
-    return this.#serve(() => this.#object.fetch(request));
+    return this.#serve(depthOf(request), () => this.#object.fetch(request));
   }
 
   alarm() {
     this.#limits.renew();
-    return this.#serve(() => this.#object.alarm());
+    return this.#serve(1, () => this.#object.alarm());
   }
 
-  async #serve(event: () => unknown) {
+  async #serve(depth: number, event: () => unknown) {
+    this.#limits.depth = depth;
+    objectUsage.deepest = Math.max(objectUsage.deepest, depth);
+    objectUsage.requests++;
     this.#events++;
     try {
       return await within(this.#limits, event);

@@ -1,10 +1,12 @@
 // The rig's main module. It takes commands, and invokes the Worker under test with the variables and faults of each.
 import { wasmBytes } from "./memories.ts";
+import "./region.ts";
 import { LimitedObject, within } from "./enforcement.ts";
 import * as program from "./index.js";
 import { FaultInjector } from "./fault-injector.ts";
 import type { Plan } from "./fault-plan.ts";
 import { allRefusals, Limits } from "./limits.ts";
+import { type ObjectState, objectUsage, placements } from "./objects.ts";
 import { type Binding, wrapDatabases } from "./wrapped-d1.ts";
 
 type Env = Record<string, unknown>;
@@ -48,7 +50,11 @@ const commands = {
   resume: () => inFlight.forEach((injector) => injector.resume()),
   kill: () => inFlight.forEach((injector) => injector.kill()),
   stalledCalls: () => [...inFlight].reduce((sum, injector) => sum + injector.stalledCalls, 0),
-  rowsWrittenByRunners: () => ofRunners.reduce((rows, { usage }) => rows + usage.rowsWritten, 0),
+  objects: () => ({ ...objectUsage, placements: [...placements.values()] }),
+  rowsOfRunners: () => ({
+    read: ofRunners.reduce((rows, { usage }) => rows + usage.rowsRead, 0),
+    written: ofRunners.reduce((rows, { usage }) => rows + usage.rowsWritten, 0),
+  }),
   refusals: () => [...allRefusals],
   wasmBytes,
 };
@@ -84,14 +90,14 @@ export * from "./index.js";
 
 /** Its runner class, under the limits. */
 export class D1qRunner extends LimitedObject {
-  constructor(state: object, env: Env) {
-    super(new program.D1qRunner(state, env), env);
+  constructor(state: ObjectState, env: Env) {
+    super(program.D1qRunner, state, env);
   }
 }
 
 /** That class, with its calls counted, and delayed by the variable `LATENCY_MS`. */
 export class MeteredRunner extends D1qRunner {
-  constructor(state: object, env: Env) {
+  constructor(state: ObjectState, env: Env) {
     const injector = new FaultInjector({ latencyMs: Number(env.LATENCY_MS) });
     ofRunners.push(injector);
     super(state, wrapDatabases(env, injector));

@@ -9,4 +9,4 @@ declare const Worker: Handlers | (new (context: object, env: object) => Handlers
 export default Worker;
 
 /** It is missing from a Worker that has no runners. */
-export declare const D1qRunner: new (state: object, env: object) => import("./enforcement.ts").DurableObject;
+export declare const D1qRunner: import("./enforcement.ts").ObjectClass;

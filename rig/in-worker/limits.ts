@@ -8,7 +8,9 @@ const CALLS = 1000;
 const FETCHES = { free: 50, paid: 10_000 };
 const CONNECTIONS = 6;
 const CPU_MS = 30_000;
+const DEPTH = 16;
 const TOO_MANY = { calls: "Too many API requests by single Worker invocation.", fetches: "Too many subrequests." };
+const TOO_DEEP = "Subrequest depth limit exceeded.";
 const TOO_LONG = "Worker exceeded CPU time limit.";
 
 /** The limits of the code that is running. A test's own SQL has none. */
@@ -22,6 +24,8 @@ export class Limits {
   readonly usage = { refusals: [] as string[], fetches: 0, queued: 0, cpuMs: 0 };
   /** When its last I/O ended, for a frozen clock. */
   now = 0;
+  /** How many requests led to this code, its own included. */
+  depth = 1;
   readonly #isPaid: boolean;
   readonly #waiting: (() => void)[] = [];
   #left = { calls: 0, fetches: 0, cpuMs: 0 };
@@ -36,13 +40,14 @@ export class Limits {
     this.#left = { calls: CALLS, fetches: FETCHES[this.#isPaid ? "paid" : "free"], cpuMs: CPU_MS };
   }
 
-  /** Throws Cloudflare's error if the request is one too many. */
+  /** Throws Cloudflare's error if the request is one too many, or is made from too deep. */
   count(sort: Sort) {
     if (sort === "fetch") this.usage.fetches++;
     const pool = sort === "fetch" || (sort === "service" && this.#isPaid) ? "fetches" : "calls";
-    if (--this.#left[pool] >= 0) return;
-    this.#refuse(TOO_MANY[pool]);
-    throw new Error(TOO_MANY[pool]);
+    const refusal = this.depth >= DEPTH ? TOO_DEEP : --this.#left[pool] < 0 && TOO_MANY[pool];
+    if (!refusal) return;
+    this.#refuse(refusal);
+    throw new Error(refusal);
   }
 
   async onConnection<T>(send: () => T): Promise<T> {

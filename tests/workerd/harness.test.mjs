@@ -3,7 +3,9 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Response } from "miniflare";
-import { snapshot, startWorker } from "./support/harness.mjs";
+import { readModules } from "../../rig/program.ts";
+import { bundle } from "./support/bundle.mjs";
+import { HOLD, snapshot, startWorker, until } from "./support/harness.mjs";
 
 /** The probe's tick inserts 1, 2 and 3 in a call each, and throws the errors that it met. */
 async function startProbe(t, options) {
@@ -132,4 +134,113 @@ test("a frozen clock shows CPU time only after I/O, and too much of it is a refu
   const [afterComputing, afterTimer, afterIo] = body;
   assert.deepEqual([afterComputing, afterTimer, afterIo >= 20_000, cpuMs, refusals], [0, 5, true, 20_000, []]);
   assert.deepEqual((await spend({ burnMs: 31_000 })).refusals, ["Worker exceeded CPU time limit."]);
+});
+
+const TOO_DEEP = "Subrequest depth limit exceeded.";
+
+/** An order with `hops` goes through that many objects. The last one carries it out, and answers with what it sees. */
+const RELAY = `
+  const query = (env) => env.DB.batch([env.DB.prepare("SELECT 1")]).then(([{ meta }]) => meta.served_by_region ?? "ok", (error) => error.message);
+
+  function pass(env, { hops = 1, jurisdiction, locationHint, ...order }) {
+    const namespace = jurisdiction ? env.D1Q_RUNNERS.jurisdiction(jurisdiction) : env.D1Q_RUNNERS;
+    const stub = namespace.get(namespace.idFromName("hop " + hops), { locationHint });
+    return stub.fetch("http://object/", { method: "POST", body: JSON.stringify({ ...order, hops: hops - 1 }) });
+  }
+
+  export class D1qRunner {
+    constructor({ storage }, env) {
+      this.fetch = async (request) => {
+        const { hops, put, alarm } = await request.clone().json();
+        if (hops > 0) return pass(env, await request.json());
+        if (put) await storage.put(put);
+        if (alarm) await Promise.all([storage.put("url", alarm), storage.setAlarm(Date.now())]);
+        return Response.json({ query: await query(env), kept: await storage.get("kept"), version: env.CF_VERSION_METADATA?.id, word: env.WORD });
+      };
+      this.alarm = async () => {
+        const url = await storage.get("url");
+        for (let n = 0; n < 2; n++) await fetch(url, { method: "POST", body: await query(env) }).catch((error) => console.log(error.message));
+      };
+    }
+  }
+
+  export default { fetch: async (request, env) => pass(env, await request.json()) };`;
+
+async function startRelay(t, options) {
+  const buildDir = bundle("relay", { stdin: { contents: RELAY } });
+  const started = await startWorker(t, { buildDir, migrationsDir: null, runners: "D1qRunner", ...options });
+  const relay = async (order = {}) => JSON.parse((await started.worker.request("/", { method: "POST", body: JSON.stringify(order) })).body);
+  return { ...started, relay };
+}
+
+test("an object's calls fail at a depth of 16, work again after a shallow request, and a restart forgets no refusal", async (t) => {
+  const { worker, relay } = await startRelay(t, { mayBeRefused: true });
+
+  const answers = [await relay({ hops: 14 }), await relay({ hops: 15 }), await relay({ hops: 1 })];
+
+  assert.deepEqual(answers.map(({ query }) => query), ["ok", TOO_DEEP, "ok"]);
+  const { deepest, requests } = await worker.objects();
+  assert.deepEqual({ deepest, requests }, { deepest: 16, requests: 30 });
+  await worker.restart();
+  assert.deepEqual(await worker.refusals(), [TOO_DEEP]);
+});
+
+test("a deep request makes the calls of a live alarm fail", async (t) => {
+  const { worker, receiver, relay } = await startRelay(t, { mayBeRefused: true });
+  receiver.respond = () => HOLD;
+  await relay({ alarm: receiver.url("/alarm") });
+  const held = await receiver.received("/alarm");
+
+  await relay({ hops: 15 });
+  held.reply();
+
+  await until("the alarm's next call to fail", () => worker.logs.includes(TOO_DEEP));
+  assert.deepEqual(receiver.requests.map(({ body }) => body), ["ok"]);
+});
+
+test("an alarm that a deep request set begins at a depth of 1, and counts as a request and a row", async (t) => {
+  const { worker, receiver, relay } = await startRelay(t, { mayBeRefused: true });
+
+  await relay({ hops: 15, put: { a: 1, b: 2 }, alarm: receiver.url("/alarm") });
+
+  assert.equal((await receiver.received("/alarm", 2)).body, "ok");
+  const { requests, storageRows } = await worker.objects();
+  assert.deepEqual({ requests, storageRows }, { requests: 16, storageRows: 4 });
+});
+
+test("D1 names the rig's region, and each object is noted with its jurisdiction and its first hint", async (t) => {
+  const { worker, db, relay } = await startRelay(t, { region: "WEUR", jurisdictions: true, versionBinding: false });
+
+  for (const order of [{ locationHint: "weur" }, { locationHint: "apac" }, { jurisdiction: "eu" }]) {
+    assert.deepEqual(await relay(order), { query: "WEUR" });
+  }
+
+  assert.equal((await db.batch([["SELECT 1"]]))[0].meta.served_by_region, "WEUR");
+  assert.deepEqual((await worker.objects()).placements, [{ name: "hop 1", locationHint: "weur" }, { name: "hop 1", jurisdiction: "eu" }]);
+});
+
+test("a restart keeps the version, a deploy replaces it, and both keep D1 and the objects' storage", async (t) => {
+  const { worker, db, relay } = await startRelay(t);
+  await db.sql("CREATE TABLE kept AS SELECT 1");
+  const first = await relay({ put: { kept: "yes" } });
+
+  await worker.restart();
+  assert.equal((await worker.objects()).requests, 0);
+  assert.deepEqual(await relay(), first);
+
+  await worker.deploy({ vars: { WORD: "new" } });
+  const { version, kept, word } = await relay();
+  assert.notEqual(version, first.version);
+  assert.deepEqual([kept, word, await db.count("kept")], ["yes", "new", 1]);
+});
+
+test("a deploy of another program applies only its further migrations", async (t) => {
+  const { worker, db, relay } = await startRelay(t);
+  const modules = readModules(bundle("next-relay", { stdin: { contents: RELAY.replace('"ok"', '"upgraded"') } }));
+  const migrations = [["CREATE TABLE applied AS SELECT 1"], ["INSERT INTO applied VALUES (2)"]];
+
+  await worker.deploy({ program: { modules, migrations: migrations.slice(0, 1) } });
+  await worker.deploy({ program: { modules, migrations } });
+
+  assert.deepEqual([(await relay()).query, await db.values("SELECT * FROM applied")], ["upgraded", [1, 2]]);
 });

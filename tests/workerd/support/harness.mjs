@@ -28,7 +28,7 @@ export async function startWorker(t, { buildDir = "build", migrationsDir = "migr
   t.after(async () => {
     if (!t.passed) for (const line of worker.logs.slice(-20)) t.diagnostic(line);
     // A test may have stopped the Worker itself.
-    const refusals = mayBeRefused ? [] : await worker.send("refusals").catch(() => []);
+    const refusals = mayBeRefused ? [] : await worker.refusals().catch(() => []);
     await worker.stop();
     assert.deepEqual(refusals, [], "Cloudflare would have refused a request");
   });
