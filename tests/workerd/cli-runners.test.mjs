@@ -15,29 +15,34 @@ const JSON_CLASS = '{ "tag": "d1q-runners", "new_sqlite_classes": ["D1qRunner"] 
 const INLINE_BINDING = '{ name = "D1Q_RUNNERS", class_name = "D1qRunner" }';
 const tomlBinding = (scope = "") => `\n[[${scope}durable_objects.bindings]]\nname = "D1Q_RUNNERS"\nclass_name = "D1qRunner"\n`;
 const tomlClass = (scope = "", tag = "d1q-runners") => `\n[[${scope}migrations]]\ntag = "${tag}"\nnew_sqlite_classes = ["D1qRunner"]\n`;
+const tomlVersion = (scope = "", name = "CF_VERSION_METADATA") => `\n[${scope}version_metadata]\nbinding = "${name}"\n`;
+const JSON_VERSION = '"version_metadata": { "binding": "CF_VERSION_METADATA" }';
 const ROOMS = '[[durable_objects.bindings]]\nname = "ROOMS"\nclass_name = "Room"\n[[migrations]]\ntag = "v1"\nnew_classes = ["Room"]\n';
 
 /** Each is a file after the edit, with what the edit added between « and ». */
 const EDITS = {
   toml: {
-    "no Durable Objects": `name = "app" # ours\n«${tomlBinding()}${tomlClass()}»`,
-    "Windows line breaks": `name = "app"\n«${tomlBinding()}${tomlClass()}»`.replaceAll("\n", "\r\n"),
-    "a class of its own": `${ROOMS}[vars]\nA = 1\n«${tomlBinding()}${tomlClass()}»`,
-    "inline arrays": `migrations = [{ tag = "v1" }«, { tag = "d1q-runners", new_sqlite_classes = ["D1qRunner"] }»]\n[durable_objects]\nbindings = [«${INLINE_BINDING}»]\n`,
-    "an inline table": `durable_objects = {«bindings = [${INLINE_BINDING}]»}\n«${tomlClass()}»`,
-    "classes in exports": `[exports.Room]\ntype = "durable-object"\nstorage = "sqlite"\n«${tomlBinding()}\n[exports.D1qRunner]\ntype = "durable-object"\nstorage = "sqlite"\n»`,
-    "runners that were removed": `${tomlClass()}[[migrations]]\ntag = "v2"\ndeleted_classes = ["D1qRunner"]\n«${tomlBinding()}${tomlClass("", "d1q-runners-2")}»`,
-    "an environment that inherits migrations": `${ROOMS}[env.live]\n«${tomlBinding("env.live.")}${tomlClass()}»`,
-    "an environment that inherits the class": `${tomlBinding()}${tomlClass()}[env.live]\n«${tomlBinding("env.live.")}»`,
-    "an environment with its own migrations": `${tomlClass()}[[env.live.migrations]]\ntag = "v1"\n«${tomlBinding("env.live.")}${tomlClass("env.live.")}»`,
+    "no Durable Objects": `name = "app" # ours\n«${tomlBinding()}${tomlClass()}${tomlVersion()}»`,
+    "Windows line breaks": `name = "app"\n«${tomlBinding()}${tomlClass()}${tomlVersion()}»`.replaceAll("\n", "\r\n"),
+    "a class of its own": `${ROOMS}[vars]\nA = 1\n«${tomlBinding()}${tomlClass()}${tomlVersion()}»`,
+    "inline arrays": `migrations = [{ tag = "v1" }«, { tag = "d1q-runners", new_sqlite_classes = ["D1qRunner"] }»]\n[durable_objects]\nbindings = [«${INLINE_BINDING}»]\n«${tomlVersion()}»`,
+    "an inline table": `durable_objects = {«bindings = [${INLINE_BINDING}]»}\n«${tomlClass()}${tomlVersion()}»`,
+    "classes in exports": `[exports.Room]\ntype = "durable-object"\nstorage = "sqlite"\n«${tomlBinding()}\n[exports.D1qRunner]\ntype = "durable-object"\nstorage = "sqlite"\n${tomlVersion()}»`,
+    "runners that were removed": `${tomlClass()}[[migrations]]\ntag = "v2"\ndeleted_classes = ["D1qRunner"]\n«${tomlBinding()}${tomlClass("", "d1q-runners-2")}${tomlVersion()}»`,
+    "runners but no version": `${tomlBinding()}${tomlClass()}«${tomlVersion()}»`,
+    "a version but no runners": `version_metadata = { binding = "CF_VERSION_METADATA" }\n«${tomlBinding()}${tomlClass()}»`,
+    "an environment that inherits migrations": `${ROOMS}[env.live]\n«${tomlBinding("env.live.")}${tomlClass()}${tomlVersion("env.live.")}»`,
+    "an environment that inherits the class": `${tomlBinding()}${tomlClass()}${tomlVersion()}[env.live]\n«${tomlBinding("env.live.")}${tomlVersion("env.live.")}»`,
+    "an environment with its own migrations": `${tomlClass()}[[env.live.migrations]]\ntag = "v1"\n«${tomlBinding("env.live.")}${tomlClass("env.live.")}${tomlVersion("env.live.")}»`,
   },
   jsonc: {
-    "a comment": `{\n  "name": "app", // ours\n«  "durable_objects": { "bindings": [${JSON_BINDING}] },\n  "migrations": [${JSON_CLASS}],\n»}\n`,
-    "classes in exports": `{ "durable_objects": {«"bindings": [${JSON_BINDING}]»}, "exports": { "Room": { "type": "durable-object", "storage": "sqlite" }«, "D1qRunner": { "type": "durable-object", "storage": "sqlite" }» } }`,
-    "an environment": `{ "env": { "live": {«"durable_objects": { "bindings": [${JSON_BINDING}] }»} }«, "migrations": [${JSON_CLASS}]» }`,
+    "a comment": `{\n  "name": "app", // ours\n«  "durable_objects": { "bindings": [${JSON_BINDING}] },\n  "migrations": [${JSON_CLASS}],\n  ${JSON_VERSION},\n»}\n`,
+    "classes in exports": `{ "durable_objects": {«"bindings": [${JSON_BINDING}]»}, "exports": { "Room": { "type": "durable-object", "storage": "sqlite" }«, "D1qRunner": { "type": "durable-object", "storage": "sqlite" }» }«, ${JSON_VERSION}» }`,
+    "runners but no version": `{ "durable_objects": { "bindings": [${JSON_BINDING}] }, "migrations": [${JSON_CLASS}]«, ${JSON_VERSION}» }`,
+    "an environment": `{ "env": { "live": {«"durable_objects": { "bindings": [${JSON_BINDING}] }, ${JSON_VERSION}»} }«, "migrations": [${JSON_CLASS}]» }`,
   },
   json: {
-    "a class of its own": `{"durable_objects":{"bindings":[{"name":"ROOMS","class_name":"Room"}«, ${JSON_BINDING}»]},"migrations":[{"tag":"v1","new_classes":["Room"]}«, ${JSON_CLASS}»]}`,
+    "a class of its own": `{"durable_objects":{"bindings":[{"name":"ROOMS","class_name":"Room"}«, ${JSON_BINDING}»]},"migrations":[{"tag":"v1","new_classes":["Room"]}«, ${JSON_CLASS}»]«, ${JSON_VERSION}»}`,
   },
 };
 
@@ -49,7 +54,7 @@ function plannedFor(path, env) {
 
 for (const [format, edits] of Object.entries(EDITS)) {
   for (const [layout, marked] of Object.entries(edits)) {
-    test(`a wrangler.${format} with ${layout} gains runners once, and nothing else`, (t) => {
+    test(`a wrangler.${format} with ${layout} gains what runners need once, and nothing else`, (t) => {
       const name = `wrangler.${format}`;
       const env = layout.includes("environment") ? "live" : undefined;
       const project = createProject(t, { [name]: marked.replace(/«.*?»/gs, "") });
@@ -58,13 +63,41 @@ for (const [format, edits] of Object.entries(EDITS)) {
       project.write(name, text);
 
       assert.equal(text, marked.replace(/[«»]/g, ""));
-      const { durable_objects, migrations, exports } = readConfig({ config: project.path(name), env }, { hideWarnings: true });
+      const { durable_objects, migrations, exports, version_metadata } = readConfig({ config: project.path(name), env }, { hideWarnings: true });
       assert.deepEqual({ ...durable_objects.bindings.at(-1) }, BINDING);
+      assert.equal(version_metadata.binding, "CF_VERSION_METADATA");
       assert.ok(exports.D1qRunner ?? migrations.at(-1).new_sqlite_classes.includes("D1qRunner"));
       assert.deepEqual(plannedFor(project.path(name), env).writes, []);
     });
   }
 }
+
+const OTHER_VERSIONS = { "wrangler.toml": tomlVersion("", "RELEASE"), "wrangler.jsonc": '{ "version_metadata": { "binding": "RELEASE" } }' };
+
+for (const [name, text] of Object.entries(OTHER_VERSIONS)) {
+  test(`a ${name} keeps a version binding of another name, with a note`, (t) => {
+    const { writes, notes } = plannedFor(createProject(t, { [name]: text }).path(name));
+
+    assert.doesNotMatch(writes.at(-1).text, /CF_VERSION_METADATA/);
+    assert.match(notes.join(), /RELEASE.* finds it by its shape/);
+  });
+}
+
+test("a version_metadata that names no binding is refused", (t) => {
+  const project = createProject(t, { "wrangler.toml": "[version_metadata]\n" });
+
+  assert.throws(() => plannedFor(project.path("wrangler.toml")), /version_metadata .* names no binding/);
+});
+
+test("an environment that has runners but no version binding gets a note, until it has one", (t) => {
+  const project = createProject(t, { "wrangler.toml": tomlBinding("env.live.") });
+  const path = project.path("wrangler.toml");
+  assert.match(plannedFor(path).notes.join(), /To give it CF_VERSION_METADATA, run: .* --env live/);
+
+  project.write("wrangler.toml", plannedFor(path, "live").writes.at(-1).text);
+
+  assert.deepEqual(plannedFor(path).notes, []);
+});
 
 const APP = `name = "app"\nmain = "index.js"\ncompatibility_date = "2026-12-01"\n`;
 const database = (scope = "") => `[[${scope}d1_databases]]\nbinding = "DB"\ndatabase_name = "app"\ndatabase_id = "app-id"\n`;
@@ -79,6 +112,7 @@ function installedProject(t, files) {
 async function assertDeploysRunners(project, ...flags) {
   const { stdout } = await project.node(join(ROOT, "node_modules/wrangler/bin/wrangler.js"), "deploy", "--dry-run", ...flags);
   assert.match(stdout, /env\.D1Q_RUNNERS \(D1qRunner\)/);
+  assert.match(stdout, /env\.CF_VERSION_METADATA/);
 }
 
 test("wrangler accepts a Worker after init --runners and the export that it prints, in an environment too", async (t) => {
@@ -110,7 +144,7 @@ test("a scaffold without runners gains them only when asked, by the command that
   const project = installedProject(t, { "wrangler.toml": APP + database() });
   await project.d1q("init", "--standalone");
   const config = "d1q-worker/wrangler.jsonc";
-  project.write(config, project.read(config).replace(/^.*D1qRunner.*\n/gm, ""));
+  project.write(config, project.read(config).replace(/^.*(D1qRunner|version_metadata).*\n/gm, ""));
   project.write("d1q-worker/index.js", 'export { default } from "d1q/worker";\n');
   assert.match((await project.d1q("init", "--standalone")).stdout, /^Nothing to change/);
 

@@ -9,8 +9,9 @@ import type { Plan } from "./plan.ts";
 export const RUNNERS_BINDING = "D1Q_RUNNERS";
 export const RUNNER_CLASS = "D1qRunner";
 export const RUNNERS_TAG = "d1q-runners";
+export const VERSION_BINDING = "CF_VERSION_METADATA";
 
-/** Adds the Durable Object binding and declares its class. */
+/** Adds the Durable Object binding, declares its class, and adds the binding by which runners notice a deploy. */
 export function planRunners(plan: Plan, config: ConfigFile, env?: string): void {
   const own = config.environment(env);
   const bound = bindingOf(config, own);
@@ -20,12 +21,14 @@ export function planRunners(plan: Plan, config: ConfigFile, env?: string): void 
   }
   if (!bound || (bound.class_name === RUNNER_CLASS && !bound.script_name)) planClass(plan, config, env);
   else plan.notes.push(`${RUNNERS_BINDING} is already bound to ${bound.class_name}, which must be d1q's runner.`);
+  planVersion(plan, config, env);
 
   if (env !== undefined) return;
   for (const [name, environment] of Object.entries(config.settings.env ?? {})) {
-    if (bindingOf(config, environment)) continue;
+    const hasRunners = Boolean(bindingOf(config, environment));
+    if (hasRunners && environment.version_metadata) continue;
     const command = `npx d1q init --runners --config ${shellWord(config.name)} --env ${shellWord(name)}`;
-    plan.notes.push(`${name} does not inherit bindings. To give it runners, run: ${command}`);
+    plan.notes.push(`${name} does not inherit bindings. To give it ${hasRunners ? VERSION_BINDING : "runners"}, run: ${command}`);
   }
 }
 
@@ -34,6 +37,19 @@ export function exportStep(config: ConfigFile): string {
   return existsSync(join(config.dir, "Cargo.toml"))
     ? `Export the runner, where queue is your fn(&Env) -> Result<Queue>:\nd1q::runner!(${RUNNER_CLASS}, queue);`
     : `Export the runner from your Worker's main module:\nexport const ${RUNNER_CLASS} = queue.runner();`;
+}
+
+/** Wrangler allows only one `version_metadata` binding, so one of another name has to stay. */
+function planVersion(plan: Plan, config: ConfigFile, env?: string): void {
+  const path = [...scope(env), "version_metadata"];
+  const { version_metadata: existing } = config.environment(env);
+  if (existing === undefined) return add(plan, config, path, { binding: VERSION_BINDING }, VERSION_BINDING);
+  if (typeof existing?.binding !== "string") {
+    throw new Failure(`${path.join(".")} in ${config.name} names no binding. Set its binding to "${VERSION_BINDING}", or remove it`);
+  }
+  if (existing.binding !== VERSION_BINDING) {
+    plan.notes.push(`version_metadata is already bound as ${existing.binding}. It can stay, because d1q finds it by its shape.`);
+  }
 }
 
 /** Wrangler takes classes from `exports` or from `migrations`, and refuses a configuration that has both. */

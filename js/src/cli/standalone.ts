@@ -8,7 +8,7 @@ import { hasOurMigrations, migrationsDir } from "./migrations.ts";
 import { findUp, relativePath, shellWord } from "./paths.ts";
 import { Plan } from "./plan.ts";
 import { PUBLIC_FETCH } from "./public-fetch.ts";
-import { planRunners, RUNNER_CLASS, RUNNERS_BINDING, RUNNERS_TAG } from "./runners.ts";
+import { planRunners, RUNNER_CLASS, RUNNERS_BINDING, RUNNERS_TAG, VERSION_BINDING } from "./runners.ts";
 import { MIGRATIONS_TABLE, SCAFFOLD_CONFIG as CONFIG } from "./scaffolds.ts";
 
 const MAIN = "index.js";
@@ -108,6 +108,8 @@ function configText(name: string, account: string | undefined, database: Databas
   // Runners, for slow jobs and exact times. Without the binding, each tick makes its own run.
   "durable_objects": { "bindings": [{ "name": "${RUNNERS_BINDING}", "class_name": "${RUNNER_CLASS}" }] },
   "migrations": [{ "tag": "${RUNNERS_TAG}", "new_sqlite_classes": ["${RUNNER_CLASS}"] }],
+  // Lets runners tell a deploy from a crash, and move to the new code.
+  "version_metadata": { "binding": "${VERSION_BINDING}" },
   "observability": { "enabled": true }
 }
 `;

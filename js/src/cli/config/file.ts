@@ -36,6 +36,7 @@ export interface Environment {
   triggers?: { crons?: string[] };
   d1_databases?: Database[];
   durable_objects?: { bindings?: { name: string; class_name: string; script_name?: string }[] };
+  version_metadata?: { binding?: string };
   migrations?: ClassMigration[];
   exports?: Record<string, { type?: string }>;
 }
