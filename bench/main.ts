@@ -25,7 +25,7 @@ const BESIDE_PEERS: Measure[] = ["noop", "effect", "webhook", "start", "steps"];
 for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => process.exit(1));
 
 await runScript(async () => {
-  const { rounds, against, measures, subjects: names, shapes } = readOptions();
+  const { rounds, against, measures, subjects: names, shapes, runnerParts } = readOptions();
   const builds = against ? [STANDALONE, standalone(against)] : [STANDALONE];
   const needsPostgres = measures.some((measure) => BESIDE_PEERS.includes(measure)) && PEERS.some((peer) => names.includes(peer));
   const cluster = needsPostgres ? await startCluster() : undefined;
@@ -55,7 +55,7 @@ await runScript(async () => {
     webhook: () => reportThroughput(subjects, "webhook", rounds),
     start: () => reportStart(subjects),
     cost: reportCost,
-    runners: reportRunners,
+    runners: () => reportRunners(runnerParts),
     steps: () => reportSteps(names, cluster, rounds),
     "step-shapes": reportStepShapes,
   };

@@ -9,6 +9,21 @@ const QUICK = ["noop", "effect", "typescript", "shapes", "database", "cold", "si
 const MEASURES = [...QUICK, "webhook", "start", "cost", "runners", "steps", "step-shapes"] as const;
 export type Measure = (typeof MEASURES)[number];
 
+const RUNNER_PARTS = [
+  "webhook-backlog",
+  "documents",
+  "lateness",
+  "memory",
+  "idle-wake",
+  "beside-steps",
+  "beside-megabytes",
+  "beside-long-jobs",
+  "beside-hung-jobs",
+  "deploy",
+  "trickle",
+] as const;
+export type RunnerPart = (typeof RUNNER_PARTS)[number];
+
 const SHAPE_NAMES = Object.keys(SHAPES);
 const USAGE = `usage: npm run bench -- [--rounds N] [--against DIR] [--no-build] [NAME]...
   --against   a built checkout of an earlier release, for database, cold and size
@@ -16,20 +31,35 @@ const USAGE = `usage: npm run bench -- [--rounds N] [--against DIR] [--no-build]
   measures    ${MEASURES.join(" ")}
   quick       stands for the measures up to size
   subjects    ${SUBJECTS.join(" ")}
-  shapes      ${SHAPE_NAMES.join(" ")}`;
+  shapes      ${SHAPE_NAMES.join(" ")}
+  of runners  ${RUNNER_PARTS.join(" ")}`;
 
-/** Naming no measure, subject or shape means all of them. */
+/** Naming no measure, subject, shape or part of `runners` means all of them. */
 export function readOptions() {
   const { values, positionals } = parse();
-  const names = positionals.flatMap((name) => (name === "quick" ? QUICK : SHAPE_NAMES.includes(name) ? ["shapes", name] : name));
-  const known: string[] = [...MEASURES, ...SUBJECTS, ...SHAPE_NAMES];
+  const names = positionals.flatMap(expand);
+  const known: string[] = [...MEASURES, ...SUBJECTS, ...SHAPE_NAMES, ...RUNNER_PARTS];
   if (!/^[1-9]\d*$/.test(values.rounds) || names.some((name) => !known.includes(name))) throw new ScriptError(USAGE);
   const chosen = <Name extends string>(all: readonly Name[]) => {
     const named = all.filter((name) => names.includes(name));
     return named.length > 0 ? named : all;
   };
   const against = values.against === undefined ? undefined : builtCheckout(values.against);
-  return { rounds: Number(values.rounds), against, measures: chosen(MEASURES), subjects: chosen(SUBJECTS), shapes: chosen(SHAPE_NAMES) };
+  return {
+    rounds: Number(values.rounds),
+    against,
+    measures: chosen(MEASURES),
+    subjects: chosen(SUBJECTS),
+    shapes: chosen(SHAPE_NAMES),
+    runnerParts: chosen(RUNNER_PARTS),
+  };
+}
+
+/** A part of a measure names that measure too. */
+function expand(name: string): readonly string[] {
+  if (name === "quick") return QUICK;
+  if (SHAPE_NAMES.includes(name)) return ["shapes", name];
+  return RUNNER_PARTS.some((part) => part === name) ? ["runners", name] : [name];
 }
 
 function parse() {

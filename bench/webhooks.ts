@@ -21,3 +21,20 @@ export function webhooksAt(receiver: Receiver): (Webhook & { at: number })[] {
 export function checkWebhooks(what: string, receiver: Receiver, count: number): void {
   checkOnceEach(what, webhooksAt(receiver).map(({ n }) => n), count);
 }
+
+/** Fails unless `work` leads to `calls` webhooks, once each. */
+export async function receiving<T>(calls: number, delayMs: (webhook: Webhook) => number, work: (receiver: Receiver) => Promise<T>) {
+  const receiver = await startReceiver(delayMs);
+  try {
+    const figures = await work(receiver);
+    checkWebhooks("webhooks", receiver, calls);
+    return figures;
+  } finally {
+    receiver.stop();
+  }
+}
+
+/** The SQL for the payload of an `http` job that sends webhook `n`. */
+export function webhookPayload(url: string, n: number): string {
+  return `'${JSON.stringify({ url, body: { n } })}'`;
+}

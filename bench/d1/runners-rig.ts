@@ -1,4 +1,5 @@
-import type { RigOptions } from "../../rig/rig.ts";
+import type { Program } from "../../rig/program.ts";
+import { type RigOptions, succeeded } from "../../rig/rig.ts";
 import { until } from "../../rig/until.ts";
 import { ScriptError } from "../../scripts/bootstrap/shell.js";
 import { DELAY_MS } from "../subject.ts";
@@ -10,16 +11,26 @@ const FINISHED = `SELECT NOT EXISTS (SELECT 1 FROM d1q_runs WHERE ended_at IS NU
 const ERRORS = `SELECT state || ': ' || history FROM d1q_jobs WHERE state <> 'succeeded' OR attempts <> 1
   UNION ALL SELECT runner_error FROM d1q_runs WHERE runner_error IS NOT NULL`;
 
-/** The standalone Worker and its runners, which all share one new isolate. */
+/** A Worker and its runners, which all share one new isolate. */
 export class RunnersRig extends BenchRig {
-  static async use<T>(options: RigOptions, work: (rig: RunnersRig) => Promise<T>): Promise<T> {
-    const vars = { LATENCY_MS: DELAY_MS, ...options.vars };
-    const rig = new RunnersRig(STANDALONE, { runners: "MeteredRunner", ...options, vars });
+  /** On the standalone Worker. */
+  static use<T>(options: RigOptions, work: (rig: RunnersRig) => Promise<T>): Promise<T> {
+    return new RunnersRig(STANDALONE, options).during(work);
+  }
+
+  constructor(program: Program, options: RigOptions) {
+    super(program, { runners: "MeteredRunner", ...options, vars: { LATENCY_MS: DELAY_MS, ...options.vars } });
+  }
+
+  /** Migrates, does `work` and stops. It fails if Cloudflare would have refused a runner anything. */
+  async during<T>(work: (rig: this) => Promise<T>): Promise<T> {
     try {
-      await rig.migrate();
-      return await work(rig);
+      await this.migrate();
+      const figures = await work(this);
+      succeeded({ refusals: await this.refusals() });
+      return figures;
     } finally {
-      await rig.stop();
+      await this.stop();
     }
   }
 
