@@ -58,7 +58,7 @@ impl RetryPolicy {
         let patience_ms = if jobs.is_empty() { 0 } else { setup.settings.lease_ms };
         let until = *self.patient_until.get_or_insert((now + patience_ms).min(setup.time.lives_until));
         // Each try can take a batch and the lookup of its fate.
-        let tries = u64::from(scheduler.calls_left() / 2).max(1);
+        let tries = u64::from(scheduler.calls_to_spare() / 2).max(1);
         self.least_pause_ms = (until - now).checked_div(tries).unwrap_or(0);
         let lease_ends = jobs.started().map(|held| held.lease.ends_at()).filter(|at| *at > now);
         let lapses_at = lease_ends.fold(Instant::NEVER, Instant::min);

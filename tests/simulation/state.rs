@@ -46,6 +46,8 @@ pub struct State {
     pub ended_at: BTreeMap<i64, u64>,
     /// The idempotency key of the last job that was enqueued with a `debounce_key`.
     pub last_debounced: Option<String>,
+    /// The children that the last write both failed and, for their parents' calls, retried: as they were in between.
+    failed_in_passing: BTreeMap<i64, JobRow>,
     /// By job id.
     pub highest_token: BTreeMap<i64, i64>,
     /// By run, the number of its last call that changed a job or a claim.
@@ -212,11 +214,32 @@ impl State {
             queues: flow::read_queues(sqlite, self),
             held_up: BTreeMap::new(),
             ended_at: BTreeMap::new(),
+            failed_in_passing: BTreeMap::new(),
             last_debounced: self.last_debounced.clone(),
         };
+        next.failed_in_passing = next.failures_in_passing(self);
         next.follow_claims(self, now);
         next.ended_at = next.endings(self, now);
         next
+    }
+
+    fn failures_in_passing(&self, before: &Self) -> BTreeMap<i64, JobRow> {
+        let called =
+            Vec::from_iter(self.steps_newly("waiting", before).filter_map(|(.., step)| step.child_key.as_ref()));
+        let children = self.jobs.iter().filter(|(_, job)| called.contains(&&job.key) && job.is("pending"));
+        let as_failed = |(id, new): (&i64, &JobRow)| {
+            let old = before.jobs.get(id).filter(|old| new.is_settled_since(old) && new.pending_end.is_none())?;
+            // Any other verdict with an error leaves an attempt or a crash counted.
+            let has_failed = old.pending_end.is_some()
+                || new.history != old.history && new.last_line()["error"] == *new.progress.error.as_ref()?;
+            let attempts =
+                if old.pending_end.is_some() { old.as_decided().progress.attempts } else { old.progress.attempts + 1 };
+            let progress =
+                Progress { state: "failed".into(), attempts, due_at: old.progress.due_at, ..new.progress.clone() };
+            (has_failed && (new.progress.attempts, new.crashes) == (0, 0))
+                .then(|| (*id, JobRow { progress, ..new.clone() }))
+        };
+        children.filter_map(as_failed).collect()
     }
 
     fn endings(&self, before: &Self, now: u64) -> BTreeMap<i64, u64> {
@@ -240,7 +263,10 @@ impl State {
 
     /// The id, old row and new row of each job whose [`Progress`] has changed.
     pub fn settled_since<'a>(&'a self, before: &'a Self) -> impl Iterator<Item = (i64, &'a JobRow, &'a JobRow)> {
-        let pairs = self.jobs.iter().filter_map(|(id, new)| Some((*id, before.jobs.get(id)?, new)));
+        let pairs = self
+            .jobs
+            .iter()
+            .filter_map(|(id, new)| Some((*id, before.jobs.get(id)?, self.failed_in_passing.get(id).unwrap_or(new))));
         pairs.filter(|(_, old, new)| new.is_settled_since(old))
     }
 

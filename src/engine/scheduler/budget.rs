@@ -66,6 +66,11 @@ impl Budget {
         self.own_part(self.meter.calls_left())
     }
 
+    /// Its part of those that no work has reserved. Handlers may already have made the others, unseen.
+    pub fn calls_to_spare(&self) -> u32 {
+        self.own_part(self.meter.free().calls)
+    }
+
     /// Whether a batch that is rejected could not be followed by another.
     pub fn is_spent(&self) -> bool {
         self.calls_left() < LAST_CALLS

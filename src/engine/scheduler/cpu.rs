@@ -32,6 +32,13 @@ struct KindTime {
     has_started: bool,
 }
 
+impl KindTime {
+    /// It may compute for any time. A kind that has started and waited is never timed, and is taken to compute little.
+    fn is_unknown(&self) -> bool {
+        !self.has_started || self.timed == 0 && self.untimed > 0
+    }
+}
+
 pub struct Cpu {
     left_ms: f64,
     /// The runs of an invocation take turns on one thread, so each has a part of these.
@@ -107,9 +114,9 @@ impl Cpu {
         let (mut ms, mut of_new_kinds) = (0.0, 0_usize);
         for other in marking.filter_map(|kind| self.kinds.get(kind)) {
             ms += other.each_ms;
-            of_new_kinds = of_new_kinds.saturating_add((!other.has_started).into());
+            of_new_kinds = of_new_kinds.saturating_add(other.is_unknown().into());
         }
-        ms < self.slice_ms && (of_new_kinds < FIRST_JOBS || self.kinds.get(kind).is_some_and(|kind| kind.has_started))
+        ms < self.slice_ms && (of_new_kinds < FIRST_JOBS || self.kinds.get(kind).is_some_and(|kind| !kind.is_unknown()))
     }
 
     pub fn started(&mut self, kind: usize) {

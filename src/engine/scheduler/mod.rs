@@ -261,6 +261,10 @@ impl Scheduler {
         self.admission.budget.calls_left()
     }
 
+    pub fn calls_to_spare(&self) -> u32 {
+        self.admission.budget.calls_to_spare()
+    }
+
     /// Whether they must all go to the effects of jobs that cannot run again.
     pub fn has_only_trials_left(&self) -> bool {
         self.admission.budget.has_only_trials_left()
