@@ -54,6 +54,7 @@
 // admin/ kinds/ testing/
 // api/         what an application calls
 // driver/      the loop that carries out a run, and its handlers
+// fleet/       how runners share the jobs, decided without I/O
 // engine/      what a run does next, decided without I/O
 // meter/       what an invocation has used of Cloudflare's limits
 // store/       each thing that can happen to a job: a `.sql` file and its function
@@ -80,6 +81,7 @@ pub mod cloudflare;
 pub mod db;
 mod driver;
 mod engine;
+mod fleet;
 pub mod kinds;
 #[doc(hidden)]
 pub mod meter;
@@ -100,9 +102,8 @@ pub use db::{Statement, sql};
 pub use driver::steps::{Begun, Steps};
 pub use driver::{
     around::Next,
+    fleet::{RunnerStorage, Runners},
     job::Job,
-    requests::Runners,
-    runner::RunnerStorage,
     runtime::{Level, Runtime},
     steps::{Step, StepAttempt},
 };

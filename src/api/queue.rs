@@ -8,9 +8,9 @@ use crate::{
     db::Database,
     driver::{
         around::{Around, Next},
+        fleet::Runners,
         handler::{FailureHandler, Handler},
         job::Job,
-        requests::Runners,
         runtime::Runtime,
     },
     model::{Error, JobFailure, Kind, Outcome, Outcomes, Schedule, Settings, limits},
@@ -38,6 +38,10 @@ pub struct Queue {
     pub(crate) schedules: Vec<Rc<Schedule>>,
     pub(crate) alert_kind: Option<String>,
     pub(crate) identity: Option<Rc<str>>,
+    /// Of its Worker, if that is known.
+    pub(crate) version: Option<Rc<str>>,
+    /// A handler is using it, which may have code and settings from before the last deploy.
+    pub(crate) is_in_handler: bool,
     pub(crate) meta: Option<Rc<CurrentMeta>>,
 }
 
@@ -62,6 +66,8 @@ impl Queue {
             schedules,
             alert_kind,
             identity,
+            version: None,
+            is_in_handler: false,
             meta: None,
         }
     }
@@ -139,6 +145,18 @@ impl Queue {
     #[doc(hidden)]
     pub fn identified_as(self, identity: &str) -> Self {
         Self { identity: Some(identity.into()), ..self }
+    }
+
+    /// Names the version of its Worker, by which runners tell a deploy from a death. [`Queue::new`] has done so.
+    #[doc(hidden)]
+    pub fn of_version(self, version: Option<&str>) -> Self {
+        Self { version: version.map(Into::into), ..self }
+    }
+
+    /// Says that a JavaScript handler is using it. A Rust one is known by being polled.
+    #[doc(hidden)]
+    pub fn in_handler(self, is_in_handler: bool) -> Self {
+        Self { is_in_handler, ..self }
     }
 
     /// Refuses handlers that clash, and alerts that would never be sent.

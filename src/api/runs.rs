@@ -4,9 +4,10 @@ use super::Queue;
 use crate::{
     driver::{
         DatabaseContext, around, log,
-        tick::{Served, tick},
+        tick::{Served, pause, tick},
         wakes::Booking,
     },
+    meter::{Caller, caller},
     model::{Error, Report, Source, alert::AlertRoutes},
 };
 
@@ -28,7 +29,7 @@ impl Queue {
             Some(identity) => Some(Booking::make(self.wake_key(identity), &*self.runtime)?),
             None => None,
         };
-        let queue = self.clone();
+        let queue = self.clone().in_handler(self.is_used_by_handler());
         Some(async move {
             let run = async |late_ms| queue.serve(Source::Wake, late_ms).await;
             let ending = match booking {
@@ -39,6 +40,10 @@ impl Queue {
                 log::problem(&*queue.runtime, "wake_failed", &[("error", &error.to_string())]);
             }
         })
+    }
+
+    fn is_used_by_handler(&self) -> bool {
+        self.is_in_handler || matches!(caller(), Caller::Handler(_))
     }
 
     fn wake_key(&self, identity: &str) -> String {
@@ -54,6 +59,7 @@ impl Queue {
 
     async fn serve(&self, source: Source, late_ms: u64) -> Result<Report, Error> {
         if self.settings.paused {
+            pause(&self.contexts(), source).await;
             return Ok(Report::default());
         }
         self.check()?;
@@ -85,6 +91,8 @@ impl Queue {
         DatabaseContext {
             name: self.name.clone(),
             identity: self.identity.clone(),
+            version: self.version.clone(),
+            is_in_handler: self.is_used_by_handler(),
             db: self.db.clone(),
             runtime: self.runtime.clone(),
             runners: self.runners.clone(),

@@ -8,11 +8,16 @@ use worker::{
 };
 
 use super::{js, meter};
-use crate::db::{Database, Reply, Statement, Value};
+use crate::{
+    db::{Database, Reply, Statement, Value},
+    store::runners,
+};
 
 const RECENT_TEXTS: usize = 16;
 /// wasm-bindgen copies text one character at a time, and from this length on an encoder is quicker.
 const LONG_TEXT: u32 = 1000;
+/// Any other hint would fail every request to a runner.
+const LOCATION_HINTS: [&str; 9] = ["wnam", "enam", "sam", "weur", "eeur", "apac", "oc", "afr", "me"];
 
 #[wasm_bindgen(wasm_bindgen = wasm_bindgen)]
 extern "C" {
@@ -46,6 +51,8 @@ extern "C" {
     fn rows_written(this: &Meta) -> Result<f64, JsValue>;
     #[wasm_bindgen(method, getter, catch)]
     fn duration(this: &Meta) -> Result<f64, JsValue>;
+    #[wasm_bindgen(method, getter, catch)]
+    fn served_by_region(this: &Meta) -> Result<JsValue, JsValue>;
 }
 
 /// A D1 binding or session, as a [`Database`].
@@ -90,6 +97,13 @@ impl D1 {
         Ok(Reply { bookmark: session.0.bookmark()?.as_string(), ..reply })
     }
 
+    async fn ask_region(&self) -> Result<Option<String>, JsValue> {
+        let sent = self.0.batch(&self.prepare_all(&[runners::locate()])?)?;
+        let answers: Array = JsFuture::from(Promise::resolve(&sent)).await?.dyn_into()?;
+        let region = answers.get(0).unchecked_into::<Answer>().meta()?.served_by_region()?.as_string();
+        Ok(region.map(|region| region.to_ascii_lowercase()).filter(|hint| LOCATION_HINTS.contains(&hint.as_str())))
+    }
+
     /// Effects repeat a few texts, and each is copied out of wasm once.
     fn prepare_all(&self, statements: &[Statement]) -> Result<Array, JsValue> {
         let (batch, mut known) = (Array::new(), Vec::<(&str, Prepared)>::new());
@@ -119,6 +133,10 @@ impl Database for D1 {
         start: &'a str,
     ) -> LocalBoxFuture<'a, Result<Reply, String>> {
         self.send_in_session(statements, start).map(|reply| reply.map_err(js::error_text)).boxed_local()
+    }
+
+    fn region(&self) -> LocalBoxFuture<'_, Result<Option<String>, String>> {
+        self.ask_region().map(|region| region.map_err(js::error_text)).boxed_local()
     }
 }
 

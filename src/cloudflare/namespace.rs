@@ -5,7 +5,7 @@ use std::rc::Rc;
 use futures::{FutureExt, future::LocalBoxFuture};
 use worker::{
     Env,
-    js_sys::Promise,
+    js_sys::{Object, Promise, Reflect},
     wasm_bindgen::{self, prelude::*},
     wasm_bindgen_futures::JsFuture,
     web_sys::{RequestInit, Response},
@@ -27,7 +27,9 @@ extern "C" {
     #[wasm_bindgen(method, catch, js_name = idFromName)]
     fn id_from_name(this: &Namespace, name: &str) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(method, catch)]
-    fn get(this: &Namespace, id: &JsValue) -> Result<Stub, JsValue>;
+    fn get(this: &Namespace, id: &JsValue, options: &Object) -> Result<Stub, JsValue>;
+    #[wasm_bindgen(method, catch)]
+    fn jurisdiction(this: &Namespace, name: &str) -> Result<Namespace, JsValue>;
 
     type Stub;
     #[wasm_bindgen(method, catch, js_name = fetch)]
@@ -37,21 +39,45 @@ extern "C" {
 impl Queue {
     /// Gives ticks and wakes to the `D1Q_RUNNERS` of `env`, if it has one.
     pub(super) fn with_runners_of(self, env: &Env) -> Self {
-        match js::binding(env, "D1Q_RUNNERS") {
-            Some(binding) => self.with_runners(Rc::new(binding.unchecked_into::<Namespace>())),
-            None => self,
-        }
+        let Some(binding) = js::binding(env, "D1Q_RUNNERS") else { return self };
+        let objects = Objects { namespace: binding.unchecked_into(), jurisdiction: self.settings.jurisdiction.clone() };
+        self.with_runners(Rc::new(objects)).of_version(version_of(env).as_deref())
     }
 }
 
-impl Namespace {
+/// The id in the Worker's version metadata. A Worker can bind that only once, so it may have any name.
+fn version_of(env: &Env) -> Option<String> {
+    let id_in = |name: &str| {
+        let binding = js::binding(env, name).filter(JsValue::is_object)?;
+        let text = |field: &str| Reflect::get(&binding, &field.into()).ok()?.as_string();
+        text("id").filter(|_| text("timestamp").is_some())
+    };
+    id_in("CF_VERSION_METADATA")
+        .or_else(|| Object::keys(env.unchecked_ref::<Object>()).iter().find_map(|name| id_in(&name.as_string()?)))
+}
+
+struct Objects {
+    namespace: Namespace,
+    jurisdiction: Option<String>,
+}
+
+impl Objects {
+    /// A stub that has failed once stays broken, so none is kept.
+    fn stub(&self, name: &str, region: Option<&str>) -> Result<Stub, JsValue> {
+        let within = self.jurisdiction.as_ref().map(|name| self.namespace.jurisdiction(name)).transpose()?;
+        let (namespace, options) = (within.as_ref().unwrap_or(&self.namespace), Object::new());
+        if let Some(region) = region {
+            Reflect::set(&options, &"locationHint".into(), &region.into())?;
+        }
+        namespace.get(&namespace.id_from_name(name)?, &options)
+    }
+
     /// The runner's answer or its own error. The outer error means that no runner was reached.
-    async fn post(&self, name: &str, message: &str) -> Result<Result<String, String>, JsValue> {
+    async fn post(&self, name: &str, region: Option<&str>, message: &str) -> Result<Result<String, String>, JsValue> {
         let init = RequestInit::new();
         init.set_method("POST");
         init.set_body(&message.into());
-        // A stub that has failed once stays broken, so none is kept.
-        let sent = self.get(&self.id_from_name(name)?)?.send(URL, &init)?;
+        let sent = self.stub(name, region)?.send(URL, &init)?;
         let response: Response = JsFuture::from(Promise::resolve(&sent)).await?.dyn_into()?;
         if !response.headers().has(MARK)? {
             return Err("the object that answered is not d1q's runner".into());
@@ -61,9 +87,21 @@ impl Namespace {
     }
 }
 
-impl Runners for Namespace {
+impl Runners for Objects {
     fn ask<'a>(&'a self, name: &'a str, message: &'a str) -> LocalBoxFuture<'a, Result<String, String>> {
-        let unreached = |thrown| Err(format!("no runner was reached ({}). {FIX}", js::error_text(thrown)));
-        self.post(name, message).map(move |answer| answer.unwrap_or_else(unreached)).boxed_local()
+        self.post(name, None, message).map(|answer| answer.unwrap_or_else(unreached)).boxed_local()
     }
+
+    fn ask_in<'a>(
+        &'a self,
+        name: &'a str,
+        region: &'a str,
+        message: &'a str,
+    ) -> LocalBoxFuture<'a, Result<String, String>> {
+        self.post(name, Some(region), message).map(|answer| answer.unwrap_or_else(unreached)).boxed_local()
+    }
+}
+
+fn unreached(thrown: JsValue) -> Result<String, String> {
+    Err(format!("no runner was reached ({}). {FIX}", js::error_text(thrown)))
 }

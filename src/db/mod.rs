@@ -33,6 +33,11 @@ pub trait Database {
     ) -> LocalBoxFuture<'a, Result<Reply, String>> {
         self.batch(statements)
     }
+
+    /// Where it is, as a location hint for Durable Objects such as `weur`.
+    fn region(&self) -> LocalBoxFuture<'_, Result<Option<String>, String>> {
+        Box::pin(std::future::ready(Ok(None)))
+    }
 }
 
 /// What a batch returned.

@@ -15,6 +15,7 @@ use futures::{
 
 use super::{
     DatabaseContext,
+    isolate::MemoryAccount,
     job::{Attempt, Link},
     steps::Supervisor,
     woken::Woken,
@@ -31,6 +32,8 @@ pub struct Attempts<'a> {
     works_until: Instant,
     working: BTreeMap<HoldId, Working>,
     woken: Arc<Woken>,
+    /// Some that have been woken wait for the isolate's runs to write what they have.
+    are_held: bool,
     /// What stopped handlers have left going.
     stopping: Vec<(HoldId, LocalBoxFuture<'static, ()>)>,
 }
@@ -50,7 +53,14 @@ struct Working {
 
 impl<'a> Attempts<'a> {
     pub fn new(database: &'a DatabaseContext, works_until: Instant) -> Self {
-        Self { database, works_until, working: BTreeMap::new(), woken: Arc::default(), stopping: Vec::new() }
+        Self {
+            database,
+            works_until,
+            working: BTreeMap::new(),
+            woken: Arc::default(),
+            are_held: false,
+            stopping: Vec::new(),
+        }
     }
 
     /// Starts a handler. One that does not wait for anything finishes here.
@@ -131,13 +141,36 @@ impl<'a> Attempts<'a> {
         self.working.is_empty() && self.stopping.is_empty()
     }
 
-    /// Adds what has finished, stopped or been reported since the last time.
+    pub fn are_held(&self) -> bool {
+        self.are_held
+    }
+
+    /// Adds what has finished, stopped or been reported since the last time. A runner's handlers go on only while their
+    /// isolate has `memory` for what they may return, which stays outside wasm until they are polled.
     #[inline(never)]
-    pub fn poll(&mut self, context: &mut Context, events: &mut Vec<Event>) {
+    pub fn poll(&mut self, context: &mut Context, events: &mut Vec<Event>, memory: Option<&MemoryAccount>) {
+        let memory = memory.map(|account| (account, self.database.runtime.now()));
+        let room = memory.map_or(usize::MAX, |(account, now)| account.room_to_write(now));
+        let (mut taken, mut are_held) = (0, false);
         for id in self.woken.take_all(context) {
-            if self.working.get_mut(&id).is_some_and(|working| !working.poll(events)) {
+            let Some(working) = self.working.get_mut(&id) else { continue };
+            let seen = events.len();
+            if taken >= room {
+                are_held = true;
+                self.woken.add(id);
+            } else if !working.poll(events) {
                 self.working.remove(&id);
             }
+            taken = events
+                .iter()
+                .skip(seen)
+                .filter(|_| memory.is_some())
+                .map(Event::bytes)
+                .fold(taken, usize::saturating_add);
+        }
+        memory.filter(|_| taken > 0).into_iter().for_each(|(account, now)| account.add_unwritten(taken, now));
+        if std::mem::replace(&mut self.are_held, are_held) != are_held {
+            events.push(Event::HandlersHeld(are_held));
         }
         let stopped = self.stopping.extract_if(.., |(_, work)| work.poll_unpin(context).is_ready());
         events.extend(stopped.map(|(id, _)| Event::Stopped(id)));

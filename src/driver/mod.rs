@@ -2,13 +2,12 @@
 
 pub mod around;
 mod attempts;
+pub mod fleet;
 pub mod handler;
+mod isolate;
 pub mod job;
 pub mod log;
-mod payloads;
-pub mod requests;
 mod run;
-pub mod runner;
 pub mod runtime;
 pub mod steps;
 pub mod tick;
@@ -21,11 +20,12 @@ use std::rc::Rc;
 use crate::{
     db::Database,
     engine::Limits,
-    model::{Duties, Error, Kind, Settings, alert::AlertRoutes},
+    fleet::{Build, Duties},
+    model::{Error, Kind, MIGRATION_NAMES, Settings, alert::AlertRoutes, run_id},
     store::schedule::Declaration,
 };
+use fleet::Runners;
 use handler::{FailureHandler, Handler};
-use requests::Runners;
 use runtime::Runtime;
 
 /// One database, with all that a run on it needs.
@@ -35,6 +35,10 @@ pub struct DatabaseContext {
     pub name: Rc<str>,
     /// Tells its queue's databases from others that go by the same names.
     pub identity: Option<Rc<str>>,
+    /// Of the Worker, if that is known.
+    pub version: Option<Rc<str>>,
+    /// A handler is asking, whose run may be from before the last deploy.
+    pub is_in_handler: bool,
     pub db: Rc<dyn Database>,
     pub runtime: Rc<dyn Runtime>,
     pub runners: Option<Rc<dyn Runners>>,
@@ -46,13 +50,19 @@ pub struct DatabaseContext {
 }
 
 impl DatabaseContext {
-    pub fn duties(&self) -> Duties {
-        Duties {
+    fn build(&self) -> Build {
+        let duties = Duties {
             identity: self.identity.as_deref().map(Into::into),
             kinds: self.handlers.iter().map(|handler| handler.kind.name.clone()).collect(),
             schedules: self.declaration.as_ref().map(|declaration| declaration.signature.clone()),
             alert_kind: self.alerts.kind.clone(),
-        }
+        };
+        let version = self.version.as_deref().map(Into::into);
+        Build { version, schema: MIGRATION_NAMES.len(), duties, runners: self.settings.max_runs }
+    }
+
+    fn new_run_id(&self) -> String {
+        run_id(self.runtime.now_ms(), self.runtime.random())
     }
 
     /// Refuses a kind that needs more than a run has.

@@ -5,18 +5,18 @@ use std::future::poll_fn;
 use futures::FutureExt;
 
 use super::{
-    DatabaseContext, log,
-    payloads::PayloadAccount,
-    requests::{PATIENCE_MS, ask},
-    runner::Inbox,
+    DatabaseContext,
+    fleet::{Mailbox, PATIENCE_MS},
+    isolate::MemoryAccount,
+    log,
     runtime::within,
     waiting::Waiting,
 };
 use crate::{
     db::Fault,
-    engine::{Action, Event, Limits, Run, Seat, Setup, Timetable, runner::RunOutcome},
+    engine::{Action, Event, Limits, Run, Seat, Setup, Standing, Timetable},
     meter::Meter,
-    model::{Error, Instant, KindDefaults, Report, Source, run_id},
+    model::{Error, Instant, KindDefaults, Report, Source},
     store::{ledger, schema},
 };
 
@@ -27,24 +27,22 @@ async fn drive(
     meter: &Meter,
     time: Timetable,
 ) -> Result<(), Error> {
-    let mut waiting = Waiting::new(database, host.inbox(), meter, time.works_until);
+    let mut waiting = Waiting::new(database, host.runner(), meter, time.works_until);
     let mut events = Vec::from_iter(host.news(database));
-    events.extend(host.inbox().and_then(|inbox| inbox.request.take()).map(Event::Asked));
+    host.runner().into_iter().for_each(|(mailbox, _)| mailbox.take_orders(database.runtime.now(), &mut events));
     loop {
         let now = database.runtime.now();
         events.drain(..).for_each(|event| run.handle(event, now));
         match run.poll(now) {
             Action::Send(statements) => {
-                waiting.add(async move { Event::Answered(database.db.batch(&statements).await) }.boxed_local())
+                waiting.await_reply(async move { database.db.batch(&statements).await }.boxed_local())
             }
-            Action::Ask(runner, request) => waiting
-                .add(ask(database, runner, request).map(move |answer| Event::Replied(runner, answer)).boxed_local()),
             Action::Start(start) => waiting.attempts.start(start, &mut events).await,
             Action::Resume(id, reply) => waiting.attempts.resume(id, reply),
             Action::Stop(id) => waiting.attempts.stop(id, &mut events),
             Action::Log(notice) => log::notice(&*database.runtime, &notice),
             Action::WaitUntil(moment) => {
-                host.publish(run);
+                host.publish(run, now);
                 waiting.set_timer(moment);
                 poll_fn(|context| waiting.poll(context, &mut events)).await;
                 events.extend(host.news(database));
@@ -58,24 +56,23 @@ async fn drive(
 pub enum RunHost<'a> {
     /// A tick or a wake, with the reason why no runner has taken this run if runners are broken.
     Tick(Option<String>),
-    Runner(Seat, &'a Inbox, PayloadAccount),
+    Runner(Seat, &'a Mailbox, MemoryAccount),
 }
 
 impl<'a> RunHost<'a> {
-    fn inbox(&self) -> Option<&'a Inbox> {
-        if let Self::Runner(_, inbox, _) = self { Some(inbox) } else { None }
+    fn runner(&self) -> Option<(&'a Mailbox, &MemoryAccount)> {
+        if let Self::Runner(_, mailbox, account) = self { Some((mailbox, account)) } else { None }
     }
 
     fn news(&self, database: &DatabaseContext) -> Option<Event> {
-        let Self::Runner(.., account) = self else { return None };
-        Some(Event::IsolateAllows(account.allowance(database.runtime.now())))
+        self.runner().map(|(_, account)| Event::IsolateAllows(account.allowance(database.runtime.now())))
     }
 
     /// Tells the others how the run stands, before it lets them go on.
-    fn publish(&self, run: &mut Run) {
-        if let Self::Runner(_, inbox, account) = self {
-            inbox.status.set(Some(run.status()));
-            account.hold(run.bytes_in_use(), run.alive_until());
+    fn publish(&self, run: &Run, now: Instant) {
+        if let Some((mailbox, account)) = self.runner() {
+            mailbox.publish(run.standing(now));
+            account.hold(run.bytes_in_use(), run.unwritten_bytes(), run.alive_until());
         }
     }
 }
@@ -95,18 +92,17 @@ pub struct Quota<'a> {
 
 pub struct Ended {
     pub report: Result<Report, Error>,
-    pub outcome: RunOutcome,
+    pub standing: Standing,
 }
 
 /// Makes one run, and logs it.
-pub async fn run(database: &DatabaseContext, quota: Quota<'_>, host: RunHost<'_>) -> Ended {
+pub async fn run(database: &DatabaseContext, id: String, quota: Quota<'_>, host: RunHost<'_>) -> Ended {
     let (runtime, settings) = (database.runtime.clone(), database.settings.clone());
     let (alerts, declaration) = (database.alerts.clone(), database.declaration.clone());
     let began_at = runtime.now();
-    let id = run_id(began_at.unix_ms(), runtime.random());
     let (seat, runner_error) = match &host {
         RunHost::Tick(error) => (None, error.clone()),
-        RunHost::Runner(seat, ..) => (Some(*seat), None),
+        RunHost::Runner(seat, ..) => (Some(seat.clone()), None),
     };
     let kinds = database.kinds();
     let defaults = KindDefaults::of(&kinds);
@@ -134,7 +130,7 @@ pub async fn run(database: &DatabaseContext, quota: Quota<'_>, host: RunHost<'_>
         }
         Err(error) => Err(failed(database, &mut run, (&id, source, began_at), error).boxed_local().await),
     };
-    Ended { outcome: run.outcome(ending.as_ref().err(), runtime.now()), report: ending.map(|()| run.report()) }
+    Ended { standing: run.standing(runtime.now()), report: ending.map(|()| run.report()) }
 }
 
 /// Finds out what it can of the error that has ended `run`, and leaves word of it.

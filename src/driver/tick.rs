@@ -5,14 +5,16 @@ use std::cell::{Cell, RefCell};
 use futures::{FutureExt, future::join_all};
 
 use super::{
-    DatabaseContext, log,
-    requests::{PATIENCE_MS, ask},
+    DatabaseContext,
+    fleet::{PATIENCE_MS, request},
+    log,
     run::{Quota, RunHost, run},
     runtime::within,
 };
 use crate::{
     engine::{Limits, RUNS_AT_ONCE, Timetable, can_begin_run},
-    model::{Error, Instant, Reason, Report, RunRequest, RunnerAnswer, Source},
+    fleet::Answer,
+    model::{Error, Instant, Report, Source},
     store::{Batch, schema},
 };
 
@@ -70,24 +72,29 @@ pub async fn tick(databases: &[DatabaseContext], source: Source, late_ms: u64) -
     Ok(tick.served.take())
 }
 
+/// Tells runners of `D1Q_PAUSED`, since those at work keep the variables that they began with.
+pub async fn pause(databases: &[DatabaseContext], source: Source) {
+    let with_runners = databases.iter().filter(|database| database.runners.is_some());
+    join_all(with_runners.map(|database| request(database, source == Source::Cron))).boxed_local().await;
+}
+
 async fn offer_all<'a>(databases: &'a [DatabaseContext], source: Source, calls: &Cell<usize>) -> Vec<Unserved<'a>> {
     join_all(databases.iter().map(|database| offer(database, source, calls))).await.into_iter().flatten().collect()
 }
 
-/// Offers the run to the database's first runner, and adds what that takes to `calls`.
+/// Offers the run to the database's dispatcher, and adds what that takes to `calls`.
 async fn offer<'a>(database: &'a DatabaseContext, source: Source, calls: &Cell<usize>) -> Option<Unserved<'a>> {
-    let reason = if source == Source::Cron { Reason::Tick } else { Reason::Wake };
     let spend = |more| calls.set(calls.get().saturating_add(more));
     spend(1);
-    match ask(database, 0, RunRequest { reason, at: Instant::LONG_AGO }).await {
-        RunnerAnswer::Taken => None,
-        RunnerAnswer::Untried => {
+    match request(database, source == Source::Cron).await {
+        Answer::Taken => None,
+        Answer::Untried => {
             spend(SCHEMA_CHECK_CALLS);
             // The tick's own run then fails, and names the migration.
             lacks_a_migration(database).await.then_some((database, None))
         }
-        RunnerAnswer::Full | RunnerAnswer::Resting => Some((database, None)),
-        RunnerAnswer::Broken(error) => {
+        Answer::Full => Some((database, None)),
+        Answer::Broken(error) => {
             log::problem(&*database.runtime, "runner_failed", &[("error", &error)]);
             Some((database, Some(error)))
         }
@@ -117,7 +124,7 @@ impl Tick<'_> {
     async fn serve_those_waiting(&self) {
         while let Some((database, runner_error)) = self.next() {
             let quota = Quota { later_runs: self.unfinished.get().saturating_sub(RUNS_AT_ONCE), ..self.quota };
-            let outcome = run(database, quota, RunHost::Tick(runner_error)).await.report;
+            let outcome = run(database, database.new_run_id(), quota, RunHost::Tick(runner_error)).await.report;
             let mut served = self.served.borrow_mut();
             match outcome {
                 Ok(report) => served.total = served.total.plus(&report),

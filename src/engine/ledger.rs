@@ -80,7 +80,7 @@ impl Ledger {
             run: id.clone(),
             origin: Origin {
                 source: *source,
-                runner: seat.map(|seat| seat.number),
+                runner: seat.as_ref().map(|seat| seat.number),
                 runner_error: runner_error.clone(),
             },
             position: Position::default(),

@@ -1,11 +1,11 @@
 //! What passes between a run and its driver.
 
-use super::{Exit, HoldId, Limits, Seat, Timetable, jobs::Execution};
+use super::{Exit, HoldId, Limits, Seat, Tasks, Timetable, jobs::Execution};
 use crate::{
     db::{Reply, Statement},
     meter::Account,
     model::{
-        Claimed, Ending, Error, Instant, Kind, KindDefaults, RunRequest, RunnerAnswer, Settings, Source,
+        Claimed, Ending, Error, Instant, Kind, KindDefaults, Settings, Source,
         alert::AlertRoutes,
         step::{StepCommit, StepReply, StepRequest},
     },
@@ -58,10 +58,25 @@ pub enum Event {
     Stopped(HoldId),
     /// The other runners in the isolate now leave this many bytes of payload.
     IsolateAllows(usize),
-    /// Its runner has been asked to poll for jobs.
-    Asked(RunRequest),
-    /// This runner has answered an [`Action::Ask`].
-    Replied(u32, RunnerAnswer),
+    /// Whether handlers that are ready to go on are being held back, for want of memory. None times out meanwhile.
+    HandlersHeld(bool),
+    /// Its runner has been given these to do.
+    Asked(Tasks),
+    /// Its runner may claim no more.
+    Close,
+}
+
+impl Event {
+    /// About how much it gives the run to write.
+    pub fn bytes(&self) -> usize {
+        match self {
+            Self::Exited(_, Exit::Finished(outcomes)) => outcomes.bytes(),
+            Self::Exited(_, Exit::Parked(commit, _)) | Self::Stepped(_, StepRequest::Commit(commit)) => {
+                commit.work.iter().map(|(_, done)| done.bytes()).fold(commit.batch.bytes(), usize::saturating_add)
+            }
+            _ => 0,
+        }
+    }
 }
 
 pub enum Action {
@@ -72,8 +87,6 @@ pub enum Action {
     Resume(HoldId, StepReply),
     /// Tell this handler to stop, and say when it has.
     Stop(HoldId),
-    /// Send a request to the runner of this number.
-    Ask(u32, RunRequest),
     Log(Notice),
     /// There is nothing to do until this moment, or until an event.
     WaitUntil(Instant),

@@ -8,24 +8,23 @@
 use std::collections::VecDeque;
 
 use super::{
-    Action, Event, Exit, HoldId, Setup, Start,
+    Action, Event, Exit, HoldId, Setup, Start, Tasks,
     alerts::Alerts,
     batch::{self, Decision, Parts, Sent},
     counts::Counts,
     jobs::{Jobs, Phase},
     ledger::{Fate, Ledger},
+    lookout::{Lookout, Standing},
     progress::Progress,
     retries::{self, RetryPolicy},
-    runner::{RunOutcome, RunStatus},
     scheduler::{Scheduler, Seating},
     steps::StepService,
-    team::{Standing, Team},
     upkeep::Upkeep,
 };
 use crate::{
     db::{Fault, Reply, Statement},
     meter::Meter,
-    model::{Error, Instant, KindCounts, Reason, Report, Source},
+    model::{Error, Instant, KindCounts, Report, Source},
 };
 
 pub struct Run {
@@ -36,15 +35,13 @@ pub struct Run {
     retries: RetryPolicy,
     /// What has been decided, and not yet given to the driver.
     actions: VecDeque<Action>,
-    /// The run does not end before its requests to other runners are answered, since that would cancel them.
-    open_requests: usize,
 }
 
 impl Run {
     /// The next thing to do. Call it until it says to wait.
     pub fn poll(&mut self, now: Instant) -> Action {
         while self.actions.is_empty() && !self.parts.jobs.is_empty() && self.move_a_job(now) {}
-        if let Some(action) = self.actions.pop_front().or_else(|| self.next_request(now)) {
+        if let Some(action) = self.actions.pop_front() {
             return action;
         }
         self.next_call(now).unwrap_or_else(|error| Action::End(Err(error)))
@@ -66,17 +63,23 @@ impl Run {
             }
             Event::Progressed(id, json) => self.parts.progress.report(id, json),
             Event::IsolateAllows(bytes) => self.parts.scheduler.isolate_allows(bytes),
-            Event::Asked(request) => {
-                self.parts.team.iter_mut().for_each(|team| team.asked(request));
-                if request.reason == Reason::Tick {
-                    self.parts.upkeep.expect_tick(now);
-                }
-            }
-            Event::Replied(runner, answer) => {
-                self.open_requests = self.open_requests.saturating_sub(1);
-                self.parts.team.iter_mut().for_each(|team| team.answered(runner, answer.clone(), now));
-            }
+            Event::HandlersHeld(are_held) => self.parts.jobs.are_held = are_held,
+            Event::Asked(tasks) => self.take_on(tasks, now),
+            Event::Close => self.parts.scheduler.close(now),
         }
+    }
+
+    #[inline(never)]
+    fn take_on(&mut self, Tasks { polls, ticks, checks }: Tasks, now: Instant) {
+        let Parts { setup, jobs, scheduler, upkeep, lookout, .. } = &mut self.parts;
+        if polls {
+            lookout.iter_mut().for_each(Lookout::ask);
+            scheduler.asked_to_poll(now + setup.settings.run_ms);
+        }
+        if ticks {
+            upkeep.expect_tick(now);
+        }
+        jobs.all_mut().filter(|_| checks).for_each(|held| held.lease.is_in_doubt = true);
     }
 
     /// Does the most urgent thing that there is to do for a job, and gives whether there was one.
@@ -131,6 +134,7 @@ impl Run {
 
     /// A call to D1 if one is due, and otherwise how long to wait.
     fn next_call(&mut self, now: Instant) -> Result<Action, Error> {
+        self.parts.scheduler.review(now);
         let lives_until = self.parts.setup.time.lives_until;
         if now >= lives_until {
             return Err(self.ledger.unknown("D1 had not answered by the end of the invocation".into()));
@@ -140,7 +144,7 @@ impl Run {
             true => self.next_batch(now),
             false => self.ledger.follow_up(self.parts.scheduler.calls_left() > 0, now)?,
         };
-        let Parts { jobs, scheduler, team, counts, .. } = &mut self.parts;
+        let Parts { jobs, scheduler, counts, .. } = &mut self.parts;
         match decision {
             Decision::Send(_) if !scheduler.pay_for_call(now) => {
                 Err(Error::Database("Too many API requests: this run has spent its invocation's calls".into()))
@@ -151,15 +155,14 @@ impl Run {
             }
             Decision::WaitUntil(moment) => {
                 let of_jobs = (!jobs.is_empty()).then(|| [jobs.next_expiry(), scheduler.next_move_at(jobs, now)]);
-                let hands_over_at = team.as_ref().and_then(Team::hands_over_at);
-                let moments = of_jobs.into_iter().flatten().chain([hands_over_at]).flatten().filter(|at| *at > now);
+                let moments = of_jobs.into_iter().flatten().flatten().filter(|at| *at > now);
                 Ok(Action::WaitUntil(moments.fold(moment.min(lives_until), Instant::min)))
             }
         }
     }
 
     fn next_batch(&mut self, now: Instant) -> Decision<Vec<Statement>> {
-        match batch::plan(&mut self.parts, self.open_requests == 0, now) {
+        match batch::plan(&mut self.parts, now) {
             Decision::WaitUntil(moment) => Decision::WaitUntil(moment),
             Decision::Send(plan) => {
                 let report = self.report();
@@ -210,25 +213,6 @@ impl Run {
         let Parts { setup, jobs, scheduler, .. } = &mut self.parts;
         serve(StepService { jobs, scheduler, actions: &mut self.actions, now }, setup);
     }
-
-    /// A request to another runner, if this run is a runner's and has one to make.
-    fn next_request(&mut self, now: Instant) -> Option<Action> {
-        self.standing()?.review(now);
-        let is_ending = self.is_ending();
-        let Parts { team, scheduler, .. } = &mut self.parts;
-        let (runner, request) = team.as_mut().filter(|_| !is_ending)?.next_request(scheduler, now)?;
-        self.open_requests = self.open_requests.saturating_add(1);
-        Some(Action::Ask(runner, request))
-    }
-
-    fn standing(&mut self) -> Option<Standing<'_>> {
-        let Parts { jobs, scheduler, upkeep, team, .. } = &mut self.parts;
-        Some(Standing { team: team.as_mut()?, jobs, scheduler, upkeep })
-    }
-
-    fn is_ending(&self) -> bool {
-        self.sent.as_ref().is_some_and(|sent| sent.plan.ends_run)
-    }
 }
 
 /// Its beginning, and what the driver asks of it.
@@ -244,14 +228,13 @@ impl Run {
             sent: None,
             retries: RetryPolicy::new(seeds.u64(..)),
             actions: VecDeque::new(),
-            open_requests: 0,
             parts: Parts {
                 jobs: Jobs::new(&setup.settings, setup.time, seeds.u64(..)),
                 scheduler: Scheduler::new(&setup, meter),
                 upkeep,
                 alerts: Alerts::default(),
                 progress: Progress::default(),
-                team: setup.seat.map(Team::new),
+                lookout: setup.seat.clone().map(|seat| Lookout::new(seat, now)),
                 counts: Counts::new(now),
                 setup,
             },
@@ -272,14 +255,16 @@ impl Run {
         now < self.parts.setup.time.works_until && self.parts.scheduler.pay_for_call(now)
     }
 
-    pub fn status(&mut self) -> RunStatus {
-        let is_ending = self.is_ending();
-        self.standing().map(|standing| standing.status(is_ending)).unwrap_or_default()
+    /// What its runner must know.
+    pub fn standing(&self, now: Instant) -> Standing {
+        let Parts { jobs, scheduler, upkeep, lookout, .. } = &self.parts;
+        let is_ending = self.sent.as_ref().is_some_and(|sent| sent.plan.ends_run);
+        lookout.as_ref().map(|lookout| lookout.standing((jobs, scheduler, upkeep), is_ending, now)).unwrap_or_default()
     }
 
-    /// What its runner must see to, now that it has ended.
-    pub fn outcome(&mut self, error: Option<&Error>, now: Instant) -> RunOutcome {
-        self.standing().map(|standing| standing.outcome(error, now)).unwrap_or_default()
+    /// The results, effects and steps' values that wait for the database.
+    pub fn unwritten_bytes(&self) -> usize {
+        self.parts.jobs.outbox.bytes()
     }
 
     /// The payloads, results and effects that it holds, and what the claim in flight may add.

@@ -67,10 +67,11 @@ impl StepService<'_> {
     pub fn advance(self) {
         let Self { jobs, scheduler, actions, now } = self;
         let (mut connections, mut idle) = (jobs.slots.free_connections(), Vec::new());
+        let overdue_at = if jobs.are_held { Instant::LONG_AGO } else { now };
         for execution in jobs.slots.iter_mut().filter(|execution| execution.stepping.is_busy()) {
             let (id, kept) = (execution.id, execution.connections());
             let replies = actions.len();
-            while let Some((step, after_ms)) = execution.stepping.take_overdue(now) {
+            while let Some((step, after_ms)) = execution.stepping.take_overdue(overdue_at) {
                 scheduler.steps_changed(execution, now);
                 actions.push_back(Action::Resume(id, StepReply::TimedOut { step, after_ms }));
             }
@@ -121,6 +122,10 @@ impl StepService<'_> {
         execution.stepping.is_committing = false;
         execution.restart_clock(self.now);
         let must_leave = must_leave || !self.scheduler.allows_commits(kind, &execution.stepping);
+        if must_leave {
+            // It may have asked while it had no slot.
+            execution.stepping.requests.clear();
+        }
         let replies = [reply].into_iter().chain(must_leave.then_some(StepReply::Leave));
         self.actions.extend(replies.map(|reply| Action::Resume(id, reply)));
     }

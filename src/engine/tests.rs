@@ -59,7 +59,7 @@ impl Bench {
                 Action::Send(batch) => (self.batch, self.batches) = (Some(batch), self.batches + 1),
                 Action::Start(start) => self.started.push((start.id, start.jobs[0].1.ticket.job_id)),
                 Action::Stop(id) => self.stopped.push(id),
-                Action::Log(_) | Action::Ask(..) | Action::Resume(..) => {}
+                Action::Log(_) | Action::Resume(..) => {}
                 Action::WaitUntil(moment) => return moment.unix_ms(),
                 Action::End(ending) => self.has_ended = ending.map(|()| true).unwrap(),
             }

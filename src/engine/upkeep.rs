@@ -102,16 +102,14 @@ impl Upkeep {
     pub fn take_up_tick(&mut self, declaration: Option<&Declaration>, grant: &Grant) {
         if let (Tick::Asked { at }, true) = (self.tick, grant.allows_upkeep) {
             (self.tick, self.ticked_at) = (Tick::Opening, Some(at));
+            // A runner's run serves many ticks, and each brings its own slices.
+            self.slices_left = self.slices.upkeep_slices;
             self.schedules.begin_tick(declaration.cloned(), self.slices);
         }
     }
 
     pub fn owes_tick(&self) -> bool {
         self.tick != Tick::NoneOwed
-    }
-
-    pub fn forget_owed_tick(&mut self) {
-        self.tick = Tick::NoneOwed;
     }
 
     pub fn ticked_at(&self) -> Option<Instant> {

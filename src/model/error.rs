@@ -21,7 +21,7 @@ pub enum Error {
     },
     /// The database was restored to an earlier moment while this run was alive.
     Restored,
-    /// A runner's storage failed, or it was sent something that is no request.
+    /// A runner's storage failed.
     Runner(String),
     /// These of several databases failed, by name. The others were served.
     InDatabases(Vec<(String, Error)>),

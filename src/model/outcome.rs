@@ -65,6 +65,14 @@ impl Done {
         self
     }
 
+    /// About what it takes until it is written.
+    pub(crate) fn bytes(&self) -> usize {
+        let texts = [&self.result, &self.checkpoint].into_iter().flatten().map(String::len);
+        let writes =
+            self.effects.iter().map(Statement::bytes).chain(self.children.iter().map(|child| child.payload.len()));
+        texts.chain(writes).fold(0, usize::saturating_add)
+    }
+
     pub(crate) fn fill_children(&mut self, defaults: &KindDefaults) {
         self.children = std::mem::take(&mut self.children).into_iter().map(|child| defaults.fill(child)).collect();
     }

@@ -40,6 +40,11 @@ impl Outcomes {
         Self { each, shared }
     }
 
+    /// About what they take until they are written.
+    pub(crate) fn bytes(&self) -> usize {
+        self.each.iter().flatten().chain(&self.shared).flatten().map(Done::bytes).fold(0, usize::saturating_add)
+    }
+
     pub(crate) fn fill_children(&mut self, defaults: &KindDefaults) {
         let outcomes = self.each.iter_mut().chain([&mut self.shared]).flatten();
         outcomes.flatten().for_each(|done| done.fill_children(defaults));

@@ -28,6 +28,14 @@ pub struct Origin {
     pub runner_error: Option<String>,
 }
 
+/// An earlier run of a runner, which did not end well.
+#[derive(Clone)]
+pub struct DeadRun {
+    pub id: String,
+    /// The runner now has another version of its Worker, so no job is to blame.
+    pub was_deployed: bool,
+}
+
 /// One batch of one run: the run's id, a dot and the batch's number.
 #[derive(Clone, Debug)]
 pub struct OperationId(String);

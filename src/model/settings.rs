@@ -34,6 +34,8 @@ pub struct Settings {
     pub(crate) max_runs: u32,
     /// How long runners may be at work in a day.
     pub(crate) daily_runner_ms: Option<u64>,
+    /// In lower case. Cloudflare knows which there are.
+    pub(crate) jurisdiction: Option<String>,
     /// `D1Q_SELF` is bound, which no longer does anything.
     pub(crate) has_self_binding: bool,
     pub(crate) paused: bool,
@@ -60,6 +62,7 @@ impl Settings {
             max_runs: variables.number("D1Q_MAX_RUNS", 1..=500)?.unwrap_or(if plan == Plan::Free { 4 } else { 32 })
                 as u32,
             daily_runner_ms: (plan == Plan::Free).then_some(FREE_RUNNER_MS),
+            jurisdiction: variables.text("D1Q_JURISDICTION").map(|name| name.to_ascii_lowercase()),
             has_self_binding: variable("D1Q_SELF").is_some(),
             paused: variables.word("D1Q_PAUSED", "true or false", &switch)?.unwrap_or(false),
             alert_url: variables.url("D1Q_ALERT_URL")?,

@@ -7,7 +7,7 @@ use super::statistics;
 /// Scans that do not grow with the jobs that are kept: no table, one row, and temporary tables by their aliases.
 const BOUNDED: &[&str] = &["SCAN CONSTANT ROW", "SCAN d1q_totals", "SCAN d1q_schema", "SCAN last", "SCAN ticket"];
 
-/// These read, once, the claims that runs hold at this moment.
+/// These read the claims that runs hold at this moment, once for each time that they are named.
 const SCAN_CLAIMS: &[&str] = &[
     "claim",
     "claimed_by",
@@ -15,6 +15,10 @@ const SCAN_CLAIMS: &[&str] = &[
     "count_startable",
     "busy_runners",
     "next_due",
+    "crowd",
+    "crowd",
+    "holding_cancelled",
+    "lapse_claims",
     "keep_orphan_tokens",
     "drop_orphans",
     "describe",
@@ -75,8 +79,8 @@ fn assert_no_scans(db: &Connection, when: &str) {
     let mut found = Vec::new();
     for (name, sql) in &statements {
         let mut scans = scans(db, sql);
-        if let Some(place) = scans.iter().position(|scan| scan == "SCAN d1q_claims" && SCAN_CLAIMS.contains(&&**name)) {
-            scans.remove(place);
+        for _ in SCAN_CLAIMS.iter().filter(|known| *known == name) {
+            scans.iter().position(|scan| scan == "SCAN d1q_claims").map(|place| scans.remove(place));
         }
         found.extend(scans.into_iter().map(|scan| format!("{when}: {name}.sql: {scan}")));
     }

@@ -3,7 +3,7 @@
 use std::{fs, path::Path};
 
 /// Each may import only from those before it.
-const LAYERS: [&str; 7] = ["db", "model", "store", "meter", "engine", "driver", "api"];
+const LAYERS: [&str; 8] = ["db", "model", "store", "meter", "engine", "fleet", "driver", "api"];
 /// These import nothing of the crate's.
 const HELPERS: [&str; 2] = ["sorted", "text"];
 

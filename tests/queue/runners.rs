@@ -72,12 +72,12 @@ pub fn assert_on_time(started_at: u64, due_at: u64) {
 }
 
 #[test]
-fn a_tick_asks_the_first_runner_and_then_all_is_idle() {
+fn a_tick_goes_to_one_runner_and_then_all_is_idle() {
     let team @ Team { world, runners, .. } = &Team::on("paid");
     let id = world.enqueue(work(5000));
     assert_eq!(world.tick().unwrap().calls, 0);
     team.settle();
-    assert_eq!((&world.job(id)["state"], runners.names()), (&json!("succeeded"), vec!["DB/0".to_owned()]));
+    assert_eq!((&world.job(id)["state"], runners.names()), (&json!("succeeded"), vec!["DB/any/0".to_owned()]));
 
     let calls = world.calls().len();
     world.advance(60 * MINUTE_MS);
@@ -136,20 +136,19 @@ fn a_runner_that_has_spent_its_budget_goes_on_and_free_counts_no_jobs() {
 }
 
 #[test]
-fn a_runner_that_only_sees_a_long_job_out_passes_requests_on() {
-    let team @ Team { world, runners, .. } = &Team::on("paid");
-    let long = world.enqueue(work(10 * MINUTE_MS));
-    world.tick().unwrap();
-    for _ in 0..5 {
+fn a_trickle_takes_five_requests_for_each_tick_or_wake() {
+    let team @ Team { world, runners, .. } = &Team::on("free");
+    let cost = |is_tick: bool| {
         world.advance(MINUTE_MS);
-        let (id, asked_at) = (world.enqueue(work(1)), world.now());
-        assert_eq!(world.tick().unwrap().calls, 0);
-        world.advance(1000);
-        assert_on_time(team.starts_of(id)[0], asked_at);
-    }
-    assert_eq!((runners.names().len(), health(&team.world)), (2, json!("ok")));
-    team.settle();
-    assert_eq!((team.starts_of(long).len(), count(world, "succeeded")), (1, json!(6)));
+        let before = (runners.requests.get(), runners.rows_written());
+        world.enqueue(work(50));
+        if is_tick { world.tick() } else { world.wake() }.unwrap();
+        team.settle();
+        (runners.requests.get() - before.0, runners.rows_written() - before.1)
+    };
+    cost(true);
+
+    assert_eq!([cost(true), cost(false)], [(5, 7), (5, 7)]);
 }
 
 #[test]
@@ -196,7 +195,7 @@ fn each_database_has_its_own_runners_and_an_equal_part_of_the_free_day() {
     };
     assert_eq!(tick().calls, 0);
 
-    assert_eq!(runners.names(), ["DB_A/0", "DB_B/0"]);
+    assert_eq!(runners.names(), ["DB_A/any/0", "DB_B/any/0"]);
     assert_eq!([count(&world, "succeeded"), count(&other, "succeeded")], [1, 1]);
 
     world.sql("UPDATE d1q_totals SET runner_ms = 25000000");

@@ -19,7 +19,11 @@ fn slow_jobs_call_in_as_many_runners_as_they_need_up_to_max_runs() {
         team.enqueue(jobs, || work(30_000));
         world.wake().unwrap();
         world.advance(5000);
-        assert_eq!((team.runners.names().len(), team.started()), (runners, jobs.min(runners * 5)), "{plan}, {jobs}");
+        assert_eq!(
+            (team.runners.names().len(), team.started()),
+            (runners, jobs.min(runners * 5 - 1)),
+            "{plan}, {jobs}"
+        );
 
         team.settle();
         assert_eq!((count(world, "succeeded"), team.started()), (json!(jobs), jobs));
@@ -51,12 +55,12 @@ fn jobs_that_are_bound_by_the_database_or_a_limit_call_in_none() {
 #[test]
 fn a_runner_that_cannot_be_reached_is_passed_over() {
     let team @ Team { world, runners, .. } = &Team::on("paid");
-    runners.on_request(|name| if name == "DB/1" { Reach::Unreachable } else { Reach::Normal });
+    runners.on_request(|name| if name == "DB/any/1" { Reach::Unreachable } else { Reach::Normal });
     team.enqueue(10, || work(30_000));
     world.wake().unwrap();
     world.advance(5000);
 
-    assert_eq!((team.started(), runners.names()), (10, vec!["DB/0".to_owned(), "DB/2".to_owned()]));
+    assert_eq!((team.started(), runners.names()), (10, vec!["DB/any/0".to_owned(), "DB/any/2".to_owned()]));
 }
 
 #[test]

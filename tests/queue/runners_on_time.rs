@@ -16,10 +16,6 @@ fn failing_once(ms: u64, retry_ms: u64) -> NewJob {
     NewJob::new("work", &json!({ "ms": ms, "retry_ms": retry_ms }))
 }
 
-fn lease_end(team: &Team, id: i64) -> u64 {
-    team.world.value(&format!("SELECT lease_until FROM d1q_claims WHERE job_id = {id}")).as_u64().unwrap()
-}
-
 /// Runner 0 has had five jobs and has ended its run. Runner 1 is 10 s into `job`, whose id this gives.
 fn on_a_helper(team: &Team, job: NewJob) -> i64 {
     team.enqueue(5, || work(5000));
@@ -27,7 +23,7 @@ fn on_a_helper(team: &Team, job: NewJob) -> i64 {
     team.world.wake().unwrap();
     team.world.advance(10_000);
     let alarms = team.runners.alarms.borrow();
-    assert_eq!(Vec::from_iter(alarms.iter().filter(|it| !it.task.has_ended()).map(|it| &it.runner)), ["DB/1"]);
+    assert_eq!(Vec::from_iter(alarms.iter().filter(|it| !it.task.has_ended()).map(|it| &it.runner)), ["DB/any/1"]);
     id
 }
 
@@ -79,46 +75,6 @@ fn each_rate_period_is_used_as_it_begins() {
         let starts = jobs.map(|id| team.starts_of(id)[0]);
         starts.windows(2).for_each(|pair| assert_on_time(pair[1], pair[0] + period_ms - 100));
     }
-}
-
-#[test]
-fn a_lease_that_a_killed_runner_held_is_taken_over_as_it_lapses() {
-    // The alarm is tried again after two seconds, so one wake comes before that and one after.
-    for (is_helper, wake_ms) in
-        [false, true].into_iter().flat_map(|it| [None, Some(500), Some(5000)].map(|ms| (it, ms)))
-    {
-        let team @ Team { world, runners, .. } = &Team::on("paid");
-        let id = if is_helper { on_a_helper(team, work(30_000)) } else { world.enqueue(work(30_000)) };
-        if !is_helper {
-            world.wake().unwrap();
-            world.advance(10_000);
-        }
-        let lapses_at = lease_end(team, id);
-        runners.restart_all();
-        if let Some(ms) = wake_ms {
-            world.advance(ms);
-            world.wake().unwrap();
-        }
-        team.settle();
-
-        assert_eq!(count(world, "pending"), 0, "helper: {is_helper}, woken: {wake_ms:?}");
-        assert_on_time(team.starts_of(id)[1], lapses_at);
-    }
-}
-
-#[test]
-fn a_delay_that_ends_first_does_not_hide_a_dead_lease() {
-    let team @ Team { world, runners, .. } = &Team::on("paid");
-    let id = world.enqueue(work(30_000));
-    world.enqueue(work(1).delay(Duration::from_secs(15)));
-    world.wake().unwrap();
-    world.advance(10_000);
-    let lapses_at = lease_end(team, id);
-    runners.restart_all();
-    team.settle();
-
-    assert_eq!(count(world, "pending"), 0);
-    assert_on_time(team.starts_of(id)[1], lapses_at);
 }
 
 #[test]

@@ -63,17 +63,17 @@ fn a_tick_reads_the_schema_only_until_a_runner_has_made_a_run() {
 
 #[test]
 fn ticks_are_not_left_to_a_run_that_has_stopped_while_its_object_lives_on() {
-    let Team { world, runners, .. } = &Team::on("paid");
+    let team @ Team { world, runners, .. } = &Team::on("paid");
     world.enqueue(work(5000));
     world.tick().unwrap();
     world.advance(1000);
     world.executor.stall(&runners.alarms.borrow()[0].task, 60 * MINUTE_MS);
-    let tick = || (world.advance(MINUTE_MS), world.tick().unwrap().succeeded).1;
+    for _ in 0..4 {
+        world.advance(MINUTE_MS);
+        world.tick().unwrap();
+    }
 
-    assert_eq!([tick(), tick(), tick(), tick()], [0, 0, 0, 1]);
-    world.advance(15 * MINUTE_MS);
-    tick();
-    assert_eq!(health(world), "runners");
+    assert_eq!((count(world, "succeeded"), team.started(), health(world)), (json!(1), 2, json!("ok")));
 }
 
 #[test]

@@ -86,12 +86,22 @@ impl Worker for Rc<Invoker> {
         self.queue_through(host.clone(), host)
     }
 
+    /// It is recorded as a run, so that its reads meet the same faults.
+    fn for_dispatchers_alarm(&self) -> (Queue, OnEnd) {
+        let (host, witness) = (self.deployment.host(), self.witness.clone());
+        let run = RunRecord::new(witness.record().now);
+        witness.record().runs.insert(host.id, run);
+        witness.record().count("rounds of dispatchers");
+        let life = Life { witness, run: host.id };
+        (self.queue_through(host.clone(), host), Box::new(move |_| drop(life)))
+    }
+
     fn for_alarm(&self, runner: &str, namespace: &Rc<Namespace>) -> (Queue, OnEnd) {
         let host = self.deployment.host();
         self.alarm_runs.borrow_mut().push(host.id);
         self.witness.record().count("runs by runners");
         let (queue, life) = self.begin(host.clone(), false, Some(runner), Some(namespace));
-        (queue, Box::new(move |result| life.end(&result.map(|()| logged_report(&host)))))
+        (queue, Box::new(move |result| life.end_alarm(result, &host)))
     }
 }
 
@@ -116,6 +126,13 @@ impl Life {
         let is_runner = self.witness.record().runs[&self.run].runner.is_some();
         if is_runner || !result.as_ref().is_ok_and(|report| report.calls == 0) {
             self.witness.returned(self.run, result);
+        }
+    }
+
+    /// A runner that is held makes no run.
+    fn end_alarm(self, result: Result<(), d1q::Error>, host: &Host) {
+        if result.is_err() || !host.last_line.borrow().is_empty() {
+            self.end(&result.map(|()| logged_report(host)));
         }
     }
 }

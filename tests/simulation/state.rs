@@ -324,7 +324,10 @@ fn read_jobs(sqlite: &Sqlite) -> BTreeMap<i64, JobRow> {
 }
 
 fn read_claims(sqlite: &Sqlite) -> BTreeMap<i64, Claim> {
-    let rows = sqlite.select("SELECT job_id, claim_token, lease_until, claimed_by FROM d1q_claims", |row| {
+    // One that its runner has found to be a dead run's is nobody's.
+    const CLAIMS: &str = "
+        SELECT job_id, claim_token, lease_until, iif(claimed_by GLOB '*.[0-9]*', claimed_by, '') FROM d1q_claims";
+    let rows = sqlite.select(CLAIMS, |row| {
         Ok((row.get(0)?, Claim { token: row.get(1)?, lease_until: row.get(2)?, operation: row.get(3)?, holder: None }))
     });
     rows.into_iter().collect()

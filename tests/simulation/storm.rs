@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// Longer than any invocation, lease or delay of a seed.
-const LONG_WAIT_MS: u64 = 1_200_000;
+pub const LONG_WAIT_MS: u64 = 1_200_000;
 /// A job that kills its run takes about a dozen.
 const MOST_CALM_TICKS: usize = 150;
 
@@ -115,7 +115,10 @@ impl Scene {
         });
         let runners = setup.runners.map(|most| {
             world.set("D1Q_MAX_RUNS", most);
-            Namespace::new(world.executor.clone(), invoker.clone())
+            world.deployment.knows_version.set(random.u32(..4) > 0);
+            let runners = Namespace::new(world.executor.clone(), invoker.clone());
+            runners.defer_deploys_of(&world.deployment);
+            runners
         });
         Self { world, witness, random, setup, runners, invoker, runs: Vec::new(), workloads }
     }
@@ -132,7 +135,7 @@ impl Scene {
                 _ => chaos.strike(self),
             }
             let ms = self.some_time(self.setup.lease_ms * 3 / 4);
-            self.world.advance(ms);
+            self.advance(ms);
         }
     }
 
@@ -143,8 +146,11 @@ impl Scene {
         self.runners.iter().for_each(|runners| runners.heal());
         network::connect(self, network::Weather::fair());
         self.workloads.clone().iter().for_each(|workload| workload.end(self));
-        for _ in 0..MOST_CALM_TICKS {
-            self.world.advance(if self.setup.daily_writes.is_some() { DAY_MS } else { LONG_WAIT_MS });
+        for ticks in 0..MOST_CALM_TICKS {
+            self.advance(if self.setup.daily_writes.is_some() { DAY_MS } else { LONG_WAIT_MS });
+            if let Some(runners) = self.runners.as_ref().filter(|_| ticks > 0) {
+                self.witness.check(&Event::LongAfterTick { deepest: runners.deepest.get() });
+            }
             if self.witness.violation.borrow().is_some() || !workloads::is_work_left(&self.witness.record()) {
                 break;
             }
@@ -152,8 +158,16 @@ impl Scene {
             self.start_run(plan, false, 0);
         }
         // If the ticks ran out, the last has yet to end.
-        self.world.advance(LONG_WAIT_MS);
+        self.advance(LONG_WAIT_MS);
         self.witness.check(&Event::AtRest);
+    }
+
+    /// It stops at a violation, which may be that runners spin.
+    fn advance(&self, ms: u64) {
+        let until = self.world.now() + ms;
+        if !self.world.executor.run_until(until, || self.witness.violation.borrow().is_some()) {
+            self.world.clock.jump_to(until);
+        }
     }
 
     pub fn start_any_run(&mut self) {

@@ -12,7 +12,7 @@ use crate::{
     invocation,
     record::{Attempt, Ending, Event, Record, Role, Setup},
     requests::Refusal,
-    state::{Holder, JobRow, State},
+    state::{JobRow, State},
     story,
     support::{Call, Clock, Executor, START_MS, Sqlite, die},
 };
@@ -76,10 +76,6 @@ impl Witness {
     pub fn landed(&self, call: &Call) {
         let before = self.reread(Some(call.host), || format!("run {}'s call {} lands", call.host, call.number));
         self.note_cancelled_children(&before);
-        let is_suspect = |holder: &Holder| holder.run == call.host && holder.job.is_suspect();
-        if self.record().state.claims.values().filter_map(|claim| claim.holder.as_ref()).any(is_suspect) {
-            self.record().run_mut(call.host).held_a_suspect = true;
-        }
         self.check(&Event::Landed { run: call.host, call: call.number, before: &before });
 
         let mut record = self.record();

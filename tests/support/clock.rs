@@ -52,7 +52,7 @@ impl Clock {
         true
     }
 
-    pub(super) fn jump_to(&self, moment: u64) {
+    pub fn jump_to(&self, moment: u64) {
         self.now.fetch_max(moment, Relaxed);
     }
 }

@@ -1,6 +1,12 @@
 //! The Durable Object binding `D1Q_RUNNERS`, on the virtual clock.
 
-use std::{cell::RefCell, collections::BTreeMap, future::pending, pin::pin, rc::Rc};
+use std::{
+    cell::{Cell, RefCell},
+    collections::BTreeMap,
+    future::pending,
+    pin::pin,
+    rc::Rc,
+};
 
 use d1q::{Error, Queue, Runners};
 use futures::{
@@ -9,13 +15,15 @@ use futures::{
     future::{Either, LocalBoxFuture, select},
 };
 
-use super::{Executor, Task, object::Object};
+use super::{Deployment, Executor, Task, object::Object};
 
 /// The runtime retries a failed alarm six times: after two seconds, and then after twice as long each time.
 const RETRY_MS: u64 = 2000;
 const RETRIES: u32 = 6;
 /// The time that a request takes in each direction.
 const LATENCY_MS: u64 = 1;
+/// Cloudflare refuses a request that is nested in so many.
+const MOST_DEPTH: u32 = 16;
 
 /// What becomes of one request to a runner.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,7 +41,7 @@ pub struct Ringing {
     pub repeats: bool,
 }
 
-/// One call of an alarm handler.
+/// One call of a runner's alarm handler.
 pub struct Alarm {
     pub runner: String,
     pub task: Rc<Task>,
@@ -42,6 +50,9 @@ pub struct Alarm {
 /// The code that the objects run. Each request and each alarm is a new invocation, with a queue of its own.
 pub trait Worker {
     fn for_request(&self) -> Queue;
+    fn for_dispatchers_alarm(&self) -> (Queue, OnEnd) {
+        (self.for_request(), Box::new(drop))
+    }
     /// Also gives what to tell of the handler's end. That is dropped if the handler dies.
     fn for_alarm(&self, runner: &str, namespace: &Rc<Namespace>) -> (Queue, OnEnd);
 }
@@ -57,6 +68,13 @@ pub struct Namespace {
     reach: RefCell<ReachScript>,
     ringing: RefCell<Box<dyn FnMut() -> Ringing>>,
     pub alarms: RefCell<Vec<Alarm>>,
+    /// Given if objects are to keep their version of it until they are evicted.
+    deployment: RefCell<Option<Rc<Deployment>>>,
+    /// The object that queues are being made in.
+    inside: RefCell<Option<Rc<Object>>>,
+    /// How many requests and alarms objects have had, and the depth of the deepest.
+    pub requests: Cell<usize>,
+    pub deepest: Cell<u32>,
 }
 
 impl Namespace {
@@ -68,12 +86,33 @@ impl Namespace {
             reach: RefCell::new(Box::new(|_| Reach::Normal)),
             ringing: RefCell::new(Box::new(Ringing::default)),
             alarms: RefCell::default(),
+            deployment: RefCell::default(),
+            inside: RefCell::default(),
+            requests: Cell::default(),
+            deepest: Cell::default(),
         })
     }
 
     /// Gives `queue` the binding. `charge` is called for each request that it sends.
     pub fn bind(self: &Rc<Self>, queue: Queue, charge: impl Fn() + 'static) -> Queue {
-        queue.with_runners(Rc::new(Binding(self.clone(), Box::new(charge))))
+        let depth = self.inside.borrow().as_ref().map_or_else(|| Rc::new(1.into()), |object| object.depth.clone());
+        queue.with_runners(Rc::new(Binding { namespace: self.clone(), charge: Box::new(charge), depth }))
+    }
+
+    pub fn defer_deploys_of(&self, deployment: &Rc<Deployment>) {
+        self.deployment.replace(Some(deployment.clone()));
+    }
+
+    /// Has `make` make its queue as the code in the object called `name` would.
+    pub fn within<T>(self: &Rc<Self>, name: &str, make: impl FnOnce() -> T) -> T {
+        let (object, deployment) = (self.object(name), self.deployment.borrow().clone());
+        self.inside.replace(Some(object.clone()));
+        let made = match deployment {
+            Some(deployment) => deployment.as_version(object.version.get(), make),
+            None => make(),
+        };
+        self.inside.take();
+        made
     }
 
     /// Lets `script` decide each later request, by the runner's name.
@@ -90,20 +129,53 @@ impl Namespace {
         self.on_alarm(Ringing::default);
     }
 
-    /// As a deploy does.
     pub fn restart_all(&self) {
         self.objects.borrow().values().for_each(|object| object.reset());
     }
 
+    /// As Cloudflare does five minutes after a deploy.
+    pub fn restart_outdated(&self) {
+        self.objects.borrow().values().filter(|object| object.version.get() < self.version()).for_each(|it| it.reset());
+    }
+
+    pub fn restart(self: &Rc<Self>, name: &str) {
+        self.object(name).reset();
+    }
+
+    /// Leaves `text` in an object's storage and sets its alarm, as an earlier release might have.
+    pub fn plant(self: &Rc<Self>, name: &str, text: &str) {
+        let disk = &self.object(name).disk;
+        disk.text.replace(Some(text.into()));
+        disk.set_alarm(self.executor.clock.now());
+    }
+
     /// The runners that have ever been asked.
     pub fn names(&self) -> Vec<String> {
-        self.objects.borrow().keys().cloned().collect()
+        self.objects.borrow().keys().filter(|name| is_runner(name)).cloned().collect()
+    }
+
+    pub fn rows_written(&self) -> u64 {
+        self.objects.borrow().values().map(|object| object.disk.rows_written.get()).sum()
     }
 
     /// No alarm is set, and none is being handled.
     pub fn is_idle(&self) -> bool {
-        self.objects.borrow().values().all(|object| object.disk.alarm.get().is_none())
-            && self.alarms.borrow().iter().all(|alarm| alarm.task.has_ended())
+        let is_idle = |object: &Rc<Object>| {
+            object.disk.alarm.get().is_none() && object.tasks.borrow().iter().all(|task| task.has_ended())
+        };
+        self.objects.borrow().values().all(is_idle)
+    }
+
+    fn version(&self) -> usize {
+        self.deployment.borrow().as_ref().map_or(0, |deployment| deployment.version())
+    }
+
+    /// A request or an alarm has come to `object`.
+    fn enter(&self, object: &Object, depth: u32) -> Rc<d1q::Runner> {
+        object.depth.set(depth);
+        self.requests.update(|requests| requests + 1);
+        self.deepest.update(|deepest| deepest.max(depth));
+        object.runner(&self.executor.clock, self.version())
     }
 
     fn object(self: &Rc<Self>, name: &str) -> Rc<Object> {
@@ -130,14 +202,18 @@ impl Namespace {
         (task, answer)
     }
 
-    async fn ask(self: &Rc<Self>, name: &str, message: String) -> Result<String, String> {
+    async fn ask(self: &Rc<Self>, name: &str, message: String, depth: u32) -> Result<String, String> {
         let (clock, reach) = (&self.executor.clock, self.reach.borrow_mut()(name));
         clock.sleep(LATENCY_MS).await;
         if reach == Reach::Unreachable {
             return Err("Durable Object is overloaded.".into());
         }
-        let (object, queue) = (self.object(name), self.bind(self.worker.for_request(), || {}));
-        let runner = object.runner(clock);
+        if depth > MOST_DEPTH {
+            return Err("Subrequest depth limit exceeded.".into());
+        }
+        let object = self.object(name);
+        let runner = self.enter(&object, depth);
+        let queue = self.within(name, || self.bind(self.worker.for_request(), || {}));
         let answer = self.invoke(&object, async move { runner.asked(&queue, &message).await }).1.await;
         clock.sleep(LATENCY_MS).await;
         match (reach, answer) {
@@ -169,24 +245,39 @@ impl Namespace {
     }
 
     async fn ring(self: &Rc<Self>, name: &str, object: &Rc<Object>) -> bool {
-        let (runner, (queue, on_end)) = (object.runner(&self.executor.clock), self.worker.for_alarm(name, self));
+        let runner = self.enter(object, 1);
+        let (queue, on_end) = self.within(name, || match is_runner(name) {
+            true => self.worker.for_alarm(name, self),
+            false => {
+                Some(self.worker.for_dispatchers_alarm()).map(|(queue, end)| (self.bind(queue, || {}), end)).unwrap()
+            }
+        });
         let (task, went_well) = self.invoke(object, async move {
             let result = runner.alarm(&queue).await;
             let went_well = result.is_ok();
             on_end(result);
             went_well
         });
-        self.alarms.borrow_mut().push(Alarm { runner: name.into(), task });
+        self.alarms.borrow_mut().extend(is_runner(name).then(|| Alarm { runner: name.into(), task }));
         went_well.await.inspect_err(|_| object.reset()).unwrap_or(false)
     }
 }
 
-struct Binding(Rc<Namespace>, Box<dyn Fn()>);
+fn is_runner(name: &str) -> bool {
+    !name.ends_with("/dispatcher") && !name.contains("/probe/")
+}
+
+struct Binding {
+    namespace: Rc<Namespace>,
+    charge: Box<dyn Fn()>,
+    depth: Rc<Cell<u32>>,
+}
 
 impl Runners for Binding {
     fn ask<'a>(&'a self, name: &'a str, message: &'a str) -> LocalBoxFuture<'a, Result<String, String>> {
-        self.1();
-        self.0.ask(name, message.into()).inspect(|_| self.0.executor.cpu().catch_up()).boxed_local()
+        (self.charge)();
+        let asked = self.namespace.ask(name, message.into(), self.depth.get() + 1);
+        asked.inspect(|_| self.namespace.executor.cpu().catch_up()).boxed_local()
     }
 }
 

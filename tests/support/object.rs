@@ -18,7 +18,9 @@ const EVICTION_MS: u64 = 10_000;
 /// What outlives an eviction.
 #[derive(Default)]
 pub(super) struct Disk {
-    text: RefCell<Option<String>>,
+    pub text: RefCell<Option<String>>,
+    /// Each text that is saved and each alarm that is set is a row.
+    pub rows_written: Cell<u64>,
     pub alarm: Cell<Option<u64>>,
     /// The alarm has been set since it last began to ring.
     pub is_fresh: Cell<bool>,
@@ -28,6 +30,7 @@ pub(super) struct Disk {
 impl Disk {
     pub fn set_alarm(&self, at: u64) {
         self.alarm.set(Some(at));
+        self.rows_written.update(|rows| rows + 1);
         self.is_fresh.set(true);
         self.waker.wake();
     }
@@ -50,6 +53,7 @@ impl RunnerStorage for Storage {
 
     fn save<'a>(&'a self, text: &'a str) -> LocalBoxFuture<'a, Result<(), String>> {
         self.0.text.replace(Some(text.into()));
+        self.0.rows_written.update(|rows| rows + 1);
         ready(Ok(())).boxed_local()
     }
 
@@ -70,16 +74,24 @@ pub(super) struct Object {
     /// Its alarm handler and the requests that it is serving.
     pub tasks: RefCell<Vec<Rc<Task>>>,
     pub used_at: Cell<u64>,
+    /// That of the Worker when it last started. It keeps it until it is evicted or reset.
+    pub version: Cell<usize>,
+    /// Of its newest request or alarm, which is the depth of all that it sends.
+    pub depth: Rc<Cell<u32>>,
 }
 
 impl Object {
-    /// The runner in memory, or a new one if the object has been evicted or reset.
-    pub fn runner(&self, clock: &Clock) -> Rc<Runner> {
+    /// The runner in memory, or a new one if the object has been evicted or reset. That has the Worker's `version`.
+    pub fn runner(&self, clock: &Clock, version: usize) -> Rc<Runner> {
         self.tasks.borrow_mut().retain(|task| !task.has_ended());
         if self.used_at.replace(clock.now()) + EVICTION_MS <= clock.now() && self.tasks.borrow().is_empty() {
             self.runner.take();
         }
-        self.runner.borrow_mut().get_or_insert_with(|| Rc::new(Runner::new(Storage(self.disk.clone())))).clone()
+        let start = || {
+            self.version.set(version);
+            Rc::new(Runner::new(Storage(self.disk.clone())))
+        };
+        self.runner.borrow_mut().get_or_insert_with(start).clone()
     }
 
     /// Ends all that it is doing, and clears its memory.

@@ -100,6 +100,7 @@ impl World {
     pub fn bind_runners(&self) -> Rc<Namespace> {
         let deployment = self.deployment.clone();
         let namespace = Namespace::new(self.executor.clone(), move || deployment.queue_on(deployment.host()));
+        namespace.defer_deploys_of(&self.deployment);
         let bound = namespace.clone();
         self.register(move |queue| bound.bind(queue, || {}));
         namespace

@@ -37,7 +37,7 @@ extern "C" {
     #[wasm_bindgen(method, catch)]
     fn variable(this: &Host, name: &str) -> Result<Option<String>, JsValue>;
     #[wasm_bindgen(method, js_name = callersAccount)]
-    fn callers_account(this: &Host) -> Option<f64>;
+    pub fn callers_account(this: &Host) -> Option<f64>;
     #[wasm_bindgen(method, catch)]
     pub fn start(this: &Host, place: usize, payload: &str, facts: &str, account: f64) -> Result<Running, JsValue>;
     #[wasm_bindgen(method, catch, js_name = startBatch)]

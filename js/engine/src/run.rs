@@ -13,6 +13,6 @@ pub fn tick(host: &Host) -> Result<Promise, JsError> {
 
 #[wasm_bindgen]
 pub fn wake(host: &Host, context: worker_sys::Context) -> Result<(), JsError> {
-    host.queue()?.wake(&Context::new(context));
+    host.queue()?.in_handler(host.callers_account().is_some()).wake(&Context::new(context));
     Ok(())
 }

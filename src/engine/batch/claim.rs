@@ -5,7 +5,7 @@ use crate::{
     engine::{
         Setup,
         jobs::Jobs,
-        scheduler::{ClaimSize, Prepayment},
+        scheduler::{ClaimSize, Prepayment, Purpose},
     },
     model::{Claimed, Error, Instant, Kind, Report, Return, Source, report},
     store::claim::{Ask, ByName, Granted},
@@ -21,10 +21,13 @@ pub fn ask<'a>(
     now: Instant,
 ) -> Ask<'a> {
     let size = plan.claim;
-    let places = if size.fills.is_some() { size.fills.as_slice() } else { claimable };
+    let places = if let Purpose::Fills(kind) = &size.purpose { std::slice::from_ref(kind) } else { claimable };
     let kinds = || places.iter().filter_map(|place| setup.kinds.get(*place));
-    let (slots_held, slow_queues) =
-        if jobs.fairness.last_claimed().is_some() { turns(size, jobs, now) } else { Default::default() };
+    let (slots_held, slow_queues) = if jobs.fairness.last_claimed().is_some() || size.purpose != Purpose::Usual {
+        turns(size, jobs, now)
+    } else {
+        Default::default()
+    };
     let time_left_ms = setup.time.short_time_left(now);
     let timeouts = kinds().filter(|kind| !kind.database_only).map(|kind| (kind.name.as_str(), kind.timeout_ms));
     Ask {
@@ -38,6 +41,7 @@ pub fn ask<'a>(
         most_at_once: setup.most_at_once(),
         slots_held,
         slow_queues,
+        to_outrank: if let Purpose::Rivals(rank) = size.purpose { Some((rank.priority, rank.slots)) } else { None },
         time_left_ms,
         is_wake: setup.source == Source::Wake,
         timeouts: time_left_ms.map(|_| timeouts.collect()).unwrap_or_default(),
@@ -49,16 +53,25 @@ pub fn ask<'a>(
     }
 }
 
-/// The slots that each queue holds, and the most to take from each that is slow.
+/// The slots that each queue holds, and the most to take from each that is slow or may not have the spare slot.
 #[inline(never)]
 fn turns(size: ClaimSize, jobs: &Jobs, now: Instant) -> (ByName, ByName) {
     let name = |queue| jobs.fairness.name(queue);
     let waiting_in = |queue| jobs.prefetched.iter().filter(|held| held.queue == queue).count();
     let room_for =
         |queue| jobs.slots.free().max(1).saturating_mul(size.per_slot).saturating_sub(waiting_in(queue)) as u64;
-    let slots_held = jobs.slots.iter().map(|it| (name(it.queue), jobs.fairness.slots(it.queue) as u64));
-    let slow = jobs.fairness.slow_queues(now).map(|queue| (name(queue), room_for(queue)));
-    (slots_held.collect(), slow.collect())
+    let at_work = jobs.queues_at_work();
+    let slots_held = at_work.iter().map(|queue| {
+        let slots = if size.is_for_rivals() { jobs.slots_held_by(*queue) } else { jobs.fairness.slots(*queue) };
+        (name(*queue), slots as u64)
+    });
+    let most = if let Purpose::Spare { .. } = size.purpose {
+        let holding = at_work.iter().map(|queue| name(*queue)).chain(jobs.slots.queues_elsewhere());
+        holding.map(|name| (name, 0)).collect()
+    } else {
+        jobs.fairness.slow_queues(now).map(|queue| (name(queue), room_for(queue))).collect()
+    };
+    (slots_held.collect(), most)
 }
 
 /// The kind of each job, with its place in the run's list. Like the `kind` column, it ignores ASCII case.
@@ -83,7 +96,7 @@ pub fn receive(
     report::add(&mut counts.claimed, granted.jobs.len());
     report::add(&mut counts.reclaimed, granted.jobs.iter().filter(|job| job.extras.reclaimed).count());
     granted.stale.into_iter().for_each(|ticket| jobs.outbox.give_back(ticket, lease, Return::Abandon));
-    if let (None, Some(last)) = (sent.plan.claim.fills, granted.jobs.last()) {
+    if let Some(last) = granted.jobs.last().filter(|_| !matches!(sent.plan.claim.purpose, Purpose::Fills(_))) {
         jobs.fairness.claimed_last(&last.queue);
     }
     let deadlines = sent.plan.claim.start_deadlines(&granted.jobs, sent.sent_at);

@@ -21,7 +21,7 @@ pub fn next_renewal(jobs: &Jobs) -> Option<Instant> {
     }
     let leases =
         renewable(jobs, Load::default()).map(|held| held.lease).chain(jobs.outbox.returned_leases().iter().copied());
-    leases.map(|lease| lease.part_spent_at(4)).min()
+    leases.map(|lease| lease.renewal_at(4)).min()
 }
 
 fn renewable(jobs: &Jobs, load: Load) -> impl Iterator<Item = &Held> {
@@ -44,7 +44,7 @@ impl Heartbeats {
     /// that `is_stretched` to save calls goes to every job.
     pub fn add_to(batch: &mut Batch, jobs: &Jobs, load: Load, lease_ms: u64, is_stretched: bool, now: Instant) -> Self {
         let is_due = next_renewal(jobs).is_some_and(|moment| now >= moment);
-        let is_renewed = |held: &&Held| is_stretched || is_due && now >= held.lease.part_spent_at(8);
+        let is_renewed = |held: &&Held| is_stretched || is_due && now >= held.lease.renewal_at(8);
         let being_stopped = jobs.slots.iter().filter(|execution| matches!(execution.phase(), Phase::Stopping { .. }));
         let only_keeping_places =
             being_stopped.flat_map(|execution| &execution.jobs).chain(jobs.executing().filter(|held| held.is_lost));

@@ -12,10 +12,10 @@ use super::{
     counts::Counts,
     jobs::{Jobs, Lease},
     ledger::Ledger,
+    lookout::{Lookout, LookoutRows},
     progress::Progress,
     scheduler::{Grant, Lessons, Mode, Prepayment, Scheduler},
     schedules::ScheduleRows,
-    team::{Reading, Team, TeamRows},
     upkeep::Upkeep,
 };
 use crate::{
@@ -43,7 +43,7 @@ pub struct Parts {
     pub alerts: Alerts,
     pub progress: Progress,
     /// For a runner's run.
-    pub team: Option<Team>,
+    pub lookout: Option<Lookout>,
     pub counts: Counts,
 }
 
@@ -65,7 +65,7 @@ pub struct Sent {
     held: Option<Box<HeldPart>>,
     schedules: ScheduleRows,
     claim: Option<Claim>,
-    team: Option<TeamRows>,
+    lookout: Option<LookoutRows>,
     /// How many kinds the run could claim.
     kinds: usize,
     prepayment: Option<Prepayment>,
@@ -81,7 +81,7 @@ pub fn compose(
     report: Report,
     now: Instant,
 ) -> (Vec<Statement>, Sent) {
-    let Parts { setup, scheduler, jobs, upkeep, alerts, progress, team, counts } = parts;
+    let Parts { setup, scheduler, jobs, upkeep, alerts, progress, lookout, counts } = parts;
     let (BatchPlan { load, lease_ms, ends_run, .. }, operation) = (plan, ledger.operation());
     let Lessons { prepayment, database_time, effect_writes, kind_usage } = scheduler.lessons(load, plan.claim);
     let Grant { mode, kinds, starts, .. } = grant;
@@ -102,7 +102,9 @@ pub fn compose(
         tally.map(|tally| HeldPart::add_to(&mut batch, (jobs, progress), (&plan, tally), &operation, setup, now));
     let failed = Failed { outbox: &jobs.outbox, load, releases: plan.releases_alert };
     let alerts = setup.alerts.any().then(|| alerts.add_to(&mut batch, &setup.alerts, operation.run(), failed, now));
-    if !upkeep.is_first() {
+    if upkeep.is_first() {
+        lookout.iter().for_each(|lookout| lookout.bury(&mut batch));
+    } else {
         batch.push(add_totals(&Totals {
             counts: reported.since(&counts.reported),
             last_queue: jobs.fairness.last_claimed(),
@@ -111,8 +113,8 @@ pub fn compose(
             effect_writes,
             kind_usage,
             admitted_ahead: upkeep.admitted_ahead(starts),
-            runner_error: setup.runner_error.as_deref().or(team.as_ref().and_then(|team| team.error.as_deref())),
-            runner_ms: if team.is_some() { now - counts.reported_at } else { 0 },
+            runner_error: setup.runner_error.as_deref(),
+            runner_ms: if lookout.is_some() { now - counts.reported_at } else { 0 },
         }));
     }
     upkeep.begin(plan.upkeep);
@@ -127,8 +129,8 @@ pub fn compose(
         let claiming_ms = setup.time.claims_until - now;
         batch.read_repeatable(upkeep::remaining_work(setup.allowance(), setup.settings.keep_ms, &names, claiming_ms))
     });
-    let reading = Reading { work: plan.team, load, setup, run: operation.run() };
-    let team = team.as_mut().map(|team| team.add_to(&mut batch, reading, jobs, scheduler, now));
+    let work = (load, plan.polls, claim.is_some());
+    let lookout = lookout.as_mut().map(|lookout| lookout.add_to(&mut batch, work, (jobs, scheduler), setup, now));
 
     jobs.outbox.sent(load);
     let sent = Sent {
@@ -141,7 +143,7 @@ pub fn compose(
         held,
         schedules,
         claim,
-        team,
+        lookout,
         kinds: kinds.len(),
         prepayment,
         has_jobs_at_work: !jobs.slots.is_empty(),
@@ -152,6 +154,6 @@ pub fn compose(
 
 impl Sent {
     fn lease(&self, now: Instant) -> Lease {
-        Lease { from: self.sent_at, ms: self.plan.lease_ms, confirmed_at: now }
+        Lease { from: self.sent_at, ms: self.plan.lease_ms, confirmed_at: now, is_in_doubt: false }
     }
 }

@@ -6,7 +6,6 @@ use crate::{
         jobs::{Jobs, Load, Phase},
         scheduler::{ClaimSize, Grant, Mode},
         steps,
-        team::TeamWork,
         upkeep::UpkeepWork,
     },
     model::Instant,
@@ -18,15 +17,15 @@ pub struct BatchPlan {
     pub load: Load,
     pub claim: ClaimSize,
     pub upkeep: UpkeepWork,
-    pub team: TeamWork,
+    /// It admits and claims because its runner was asked to.
+    pub polls: bool,
     pub lease_ms: u64,
     pub releases_alert: bool,
     pub ends_run: bool,
 }
 
-/// Unless the run `may_end`, its last results are written as any others are.
-pub fn plan(parts: &mut Parts, may_end: bool, now: Instant) -> Decision<(BatchPlan, Grant)> {
-    let Parts { setup, jobs, scheduler, upkeep, alerts, progress, team, .. } = parts;
+pub fn plan(parts: &mut Parts, now: Instant) -> Decision<(BatchPlan, Grant)> {
+    let Parts { setup, jobs, scheduler, upkeep, alerts, progress, lookout, .. } = parts;
     // Handlers that have just been resumed may be about to commit again. If they missed this batch, they and the others
     // would take turns from then on, and every step would cost two round trips.
     let resumed_at = jobs.suspended.last_answered_at() + steps::LINGER_MS;
@@ -39,13 +38,12 @@ pub fn plan(parts: &mut Parts, may_end: bool, now: Instant) -> Decision<(BatchPl
     let grant = scheduler.grant(jobs, progress.most_verdicts(), !renews_first, now);
     upkeep.take_up_tick(setup.declaration.as_ref(), &grant);
 
-    let team_at = team.as_ref().map(|team| team.due_at(grant.wants_help_at)).unwrap_or_default();
-    let team_work = team_at.work(now);
-    let upkeep_work = upkeep.work(&grant, team_work.polls);
-    let is_about_to_poll = team.as_ref().is_some_and(|team| team.is_about_to_poll(now));
-    let is_done = may_end && !upkeep.is_first() && !upkeep_work.any() && !is_about_to_poll && is_last(jobs, &grant);
+    let poll_at = lookout.as_ref().and_then(|lookout| lookout.poll_at()).filter(|_| grant.mode == Mode::Open);
+    let polls = poll_at.is_some_and(|at| now >= at);
+    let upkeep_work = upkeep.work(&grant, polls);
+    let is_done = !upkeep.is_first() && !upkeep_work.any() && poll_at.is_none() && is_last(jobs, &grant);
 
-    let new_work_at = [upkeep_work.any().then_some(Instant::LONG_AGO), team_at.earliest()].into_iter().flatten().min();
+    let new_work_at = upkeep_work.any().then_some(Instant::LONG_AGO).or(poll_at);
     let due_at = [
         (upkeep.is_first() || is_done).then_some(Instant::LONG_AGO),
         new_work_at.map(|at| at.max(grant.new_work_at)),
@@ -68,11 +66,11 @@ pub fn plan(parts: &mut Parts, may_end: bool, now: Instant) -> Decision<(BatchPl
     let releases_alert = is_done && alerts.will_wait(&setup.alerts, &jobs.outbox, load, now);
     // A run that can still claim stays to send its alert.
     let ends_run = is_done && !(releases_alert && claim.jobs > 0);
-    let plan = BatchPlan { load, claim, upkeep: upkeep_work, team: team_work, lease_ms, releases_alert, ends_run };
+    let plan = BatchPlan { load, claim, upkeep: upkeep_work, polls, lease_ms, releases_alert, ends_run };
     let is_only_steps = load.settled() > 0 && !upkeep_work.any() && jobs.outbox.is_only_steps(load);
     let plan = if ends_run || now < grant.new_work_at {
         // Nobody would be left to run what the last batch claimed. And new work waits for the database's share.
-        BatchPlan { claim: ClaimSize::default(), upkeep: UpkeepWork::default(), team: TeamWork::default(), ..plan }
+        BatchPlan { claim: ClaimSize::default(), upkeep: UpkeepWork::default(), polls: false, ..plan }
     } else if claim.lacks_memory || is_only_steps && !grant.polls_between_steps {
         BatchPlan { claim: ClaimSize::default(), ..plan }
     } else {

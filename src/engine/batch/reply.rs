@@ -19,7 +19,7 @@ pub fn committed(
     now: Instant,
 ) -> Result<(), Error> {
     let mut bill = bill(parts, sent, reply, is_whole, now);
-    let Parts { setup, scheduler, jobs, upkeep, alerts, team, counts, .. } = parts;
+    let Parts { setup, scheduler, jobs, upkeep, alerts, lookout, counts, .. } = parts;
     let (plan, lease) = (&sent.plan, is_whole.then(|| sent.lease(now)));
     let answers =
         sent.held.as_ref().map(|held| held.committed(jobs, counts, actions, reply, lease, now)).transpose()?;
@@ -34,6 +34,7 @@ pub fn committed(
             bill.claimed = Some(granted.jobs.len());
             if !(granted.jobs.is_empty() && granted.stale.is_empty()) {
                 claim::receive(granted, kinds, sent, jobs, &mut counts.total, now);
+                scheduler.received(jobs, now);
             }
         }
         scheduler.learn(&bill, &remaining, jobs, now);
@@ -42,8 +43,8 @@ pub fn committed(
     }
     answers.into_iter().flatten().for_each(|answer| StepService { jobs, scheduler, actions, now }.answered(answer));
     // Even the last batch can make a due time, which the runner must see to.
-    let (Some(team), Some(rows)) = (team, &sent.team) else { return Ok(()) };
-    team.committed(plan.team, rows, reply, sent.claim.is_some() && scheduler.has_backlog(), jobs, now)
+    let (Some(lookout), Some(rows)) = (lookout, &sent.lookout) else { return Ok(()) };
+    lookout.committed(rows, reply, jobs, scheduler, now)
 }
 
 /// All of it but what its claim got. If its reply was lost, the rows are an estimate.
@@ -61,7 +62,7 @@ fn bill(
         let effects = with_effects.map(|item| scheduler.effect_rows(item.held.kind).max(item.effects.len() as u64));
         effects.fold(own as u64, u64::saturating_add)
     };
-    let may_have_made_work = match sent.claim {
+    let may_have_made_work = match sent.claim.as_ref().filter(|_| !plan.claim.is_for_rivals()) {
         // Others may have taken what it claimed, so a short claim does not show that nothing else is due.
         Some(_) => !is_whole && now >= sent.lease(now).ends_at(),
         None => {

@@ -68,7 +68,11 @@ impl Fairness {
 
     /// The slots that it holds and another queue might want.
     pub fn slots_contested(&self, queue: QueueId) -> usize {
-        if self.queues.len() > 1 { self.slots(queue) } else { 0 }
+        if self.is_contested() { self.slots(queue) } else { 0 }
+    }
+
+    pub fn is_contested(&self) -> bool {
+        self.queues.len() > 1
     }
 
     pub fn took_slot(&mut self, queue: QueueId) {

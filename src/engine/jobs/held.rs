@@ -195,15 +195,17 @@ pub struct Lease {
     pub ms: u64,
     /// When a reply last said that the job may start.
     pub confirmed_at: Instant,
+    /// The job may have been cancelled, which a renewal would show.
+    pub is_in_doubt: bool,
 }
 
 impl Lease {
-    /// The moment at which one of `parts` of it is spent.
-    pub fn part_spent_at(self, parts: u64) -> Instant {
-        self.from + self.ms.checked_div(parts).unwrap_or(0)
+    /// When one of `parts` of it is spent, or at once if it is in doubt.
+    pub fn renewal_at(self, parts: u64) -> Instant {
+        if self.is_in_doubt { Instant::LONG_AGO } else { self.from + self.ms.checked_div(parts).unwrap_or(0) }
     }
 
     pub fn ends_at(self) -> Instant {
-        self.part_spent_at(1)
+        self.from + self.ms
     }
 }

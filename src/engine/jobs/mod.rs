@@ -16,6 +16,7 @@ mod held;
 mod losses;
 mod outbox;
 mod prefetched;
+mod rivalry;
 mod settlement;
 mod slots;
 mod stepping;
@@ -32,8 +33,10 @@ pub use held::{FRESH_MS, Held, HoldId, Lease};
 pub use losses::lose;
 pub use outbox::{Load, Outbox};
 use prefetched::Prefetched;
+pub use rivalry::Rank;
 use settlement::Backoff;
 pub use settlement::Settlement;
+pub use slots::CONNECTIONS;
 use slots::Slots;
 pub use stepping::{PermitRequest, Stepping};
 use suspended::Suspended;
@@ -71,6 +74,8 @@ pub struct Jobs {
     pub to_end: Vec<HoldId>,
     /// How many jobs were taken from this run while it held them.
     pub lost: u64,
+    /// Handlers that may have finished are being held back, so none times out.
+    pub are_held: bool,
     backoff: Backoff,
     last_id: u64,
 }
@@ -86,6 +91,7 @@ impl Jobs {
             to_stop: Vec::new(),
             to_end: Vec::new(),
             lost: 0,
+            are_held: false,
             backoff: Backoff::new(settings.backoff_ms, seed),
             last_id: 0,
         }
@@ -194,8 +200,10 @@ impl Jobs {
         let mut expired = self.suspended.expired(now);
         expired
             .extend(self.slots.iter().filter(|execution| now >= execution.expires_at()).map(|execution| execution.id));
+        let are_held = self.are_held;
         for id in expired {
             match self.execution_mut(id).filter(|execution| execution.is_running()).map(|it| it.stop_reason(now)) {
+                Some(StopReason::TimedOut) if are_held => {}
                 Some(reason) => {
                     let is_lost = reason == StopReason::Interrupted(StopCause::LeaseLapsed);
                     self.lost = self.lost.saturating_add(is_lost.into());

@@ -112,6 +112,12 @@ impl Prefetched {
 
 fn expires_at(held: &Held, time: Timetable) -> Instant {
     let too_late_at = held.too_late_at(time.works_until);
-    // A suspect waits for an empty run, and its mark confirms it.
-    if held.is_suspect() { too_late_at.max(time.claims_until) } else { too_late_at }
+    if time.must_fit {
+        too_late_at.min(time.works_until - held.timeout_ms)
+    } else if held.is_suspect() {
+        // It waits for an empty run, and its mark confirms it.
+        too_late_at.max(time.claims_until)
+    } else {
+        too_late_at
+    }
 }

@@ -6,16 +6,22 @@ use super::{
 };
 use crate::model::Instant;
 
+/// What a run that has its invocation to itself leaves its handlers. The sixth is for its own calls.
+pub const CONNECTIONS: usize = 5;
+
 pub struct Slots {
     size: usize,
     /// How many connections they may keep between them.
     pub connections: usize,
     taken: Vec<Execution>,
+    /// While every other runner is full, the queues whose jobs they hold. One slot and its connection are then *spare*:
+    /// they count as taken, and only a queue that holds no slot anywhere may have them.
+    crowd: Option<Vec<String>>,
 }
 
 impl Slots {
     pub fn new(size: usize) -> Self {
-        Self { size, connections: size, taken: Vec::new() }
+        Self { size, connections: size, taken: Vec::new(), crowd: None }
     }
 
     pub fn take(&mut self, execution: Execution) {
@@ -51,17 +57,29 @@ impl Slots {
     }
 
     pub fn free(&self) -> usize {
-        self.size.saturating_sub(self.taken.len())
+        self.usual(self.size).saturating_sub(self.taken.len())
+    }
+
+    pub fn keep_spare(&mut self, crowd: Option<Vec<String>>) {
+        self.crowd = crowd;
+    }
+
+    pub fn spare_is_free(&self) -> bool {
+        self.crowd.is_some() && self.taken.len() < self.size && self.kept_connections() < self.connections
+    }
+
+    pub fn queues_elsewhere(&self) -> impl Iterator<Item = &str> {
+        self.crowd.iter().flatten().map(String::as_str)
+    }
+
+    /// Whether fewer handlers keep connections than could, if each had only one.
+    pub fn few_keep_the_connections(&self) -> bool {
+        self.connected().count() < self.usual(CONNECTIONS)
     }
 
     /// Whether the slots, or the connections, are all taken.
     pub fn are_full(&self) -> bool {
         self.free() == 0 || self.free_connections() == 0
-    }
-
-    /// How many jobs like the present ones can run at once.
-    pub fn usable(&self) -> usize {
-        if self.free_connections() > 0 { self.size } else { self.size.min(self.connections) }
     }
 
     pub fn has_suspect(&self) -> bool {
@@ -74,16 +92,16 @@ impl Slots {
     }
 
     pub fn kept_connections(&self) -> usize {
-        self.taken.iter().map(Execution::connections).fold(0, usize::saturating_add)
+        self.kept_by(|_| true)
     }
 
     pub fn free_connections(&self) -> usize {
-        self.connections.saturating_sub(self.kept_connections())
+        self.usual(self.connections).saturating_sub(self.kept_connections())
     }
 
     /// Whether every connection has been taken since before `moment`.
     pub fn connections_stuck_since(&self, moment: Instant) -> bool {
-        self.connected().filter(|execution| execution.seated_at < moment).count() >= self.connections
+        self.kept_by(|execution| execution.seated_at < moment) >= self.usual(self.connections)
     }
 
     /// When the last connection was taken, if that has left slots that only jobs which need none can use.
@@ -97,11 +115,20 @@ impl Slots {
     pub fn free_and_moving_since(&self, moment: Instant, need_connections: bool) -> (usize, usize) {
         let need_connections = need_connections && !self.connections_stuck_since(moment);
         let left_by = |keeps: &dyn Fn(&&Execution) -> bool| {
-            let slots = self.size.saturating_sub(self.taken.iter().filter(keeps).count());
-            let connections = self.connections.saturating_sub(self.connected().filter(keeps).count());
+            let slots = self.usual(self.size).saturating_sub(self.taken.iter().filter(keeps).count());
+            let connections = self.usual(self.connections).saturating_sub(self.kept_by(keeps));
             if need_connections { slots.min(connections) } else { slots }
         };
         (left_by(&|_| true), left_by(&|execution| execution.seated_at < moment))
+    }
+
+    /// So many slots or connections, less the spare one.
+    fn usual(&self, all: usize) -> usize {
+        all.saturating_sub(self.crowd.is_some().into())
+    }
+
+    fn kept_by(&self, is_counted: impl Fn(&&Execution) -> bool) -> usize {
+        self.taken.iter().filter(is_counted).map(Execution::connections).fold(0, usize::saturating_add)
     }
 
     fn connected(&self) -> impl Iterator<Item = &Execution> {

@@ -86,6 +86,10 @@ impl Suspended {
         (!self.all.is_empty()).then_some(self.next_expiry)
     }
 
+    pub fn get(&self, id: HoldId) -> Option<&Execution> {
+        self.all.get(&id)
+    }
+
     pub fn get_mut(&mut self, id: HoldId) -> Option<&mut Execution> {
         self.all.get_mut(&id)
     }

@@ -88,6 +88,10 @@ impl Admission {
         self.prospects.iter().enumerate().filter(is_affordable).map(|(kind, _)| kind)
     }
 
+    pub fn kinds(&self) -> usize {
+        self.prospects.len()
+    }
+
     pub fn has_set_a_kind_aside(&self) -> bool {
         self.affordable_kinds().count() < self.prospects.len()
     }

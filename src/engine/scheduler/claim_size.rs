@@ -2,7 +2,7 @@
 
 use super::{memory::Memory, sizer::BatchSizer};
 use crate::{
-    engine::jobs::{Held, Jobs, Load, MOST_SUSPENDED, RECORD_BYTES},
+    engine::jobs::{Held, Jobs, Load, MOST_SUSPENDED, RECORD_BYTES, Rank},
     model::{Claimed, Instant, Kind},
 };
 
@@ -10,6 +10,18 @@ use crate::{
 const FEWEST_BYTES: usize = 64_000;
 /// Each bad effect costs a few calls, so once there has been one, a run claims little more than it can search through.
 const FEWEST_WHILE_SEARCHING: usize = 16;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Purpose {
+    #[default]
+    Usual,
+    /// It is only for this kind, to fill a batch.
+    Fills(usize),
+    /// It is for the spare slot, and so only for queues that hold none. It may stand in for a usual claim.
+    Spare { is_the_only: bool },
+    /// It is only for jobs that outrank a handler which is between two steps.
+    Rivals(Rank),
+}
 
 /// How much more a run can take on.
 #[derive(Clone, Copy, Default)]
@@ -27,13 +39,16 @@ pub struct ClaimSize {
     pub per_slot: usize,
     /// Whether the slots will run short if the claim waits for another reason to send.
     pub is_urgent: bool,
-    /// The claim is only for this kind, to fill a batch.
-    pub fills: Option<usize>,
+    pub purpose: Purpose,
     /// Other runners in the isolate hold so much that the claim has to wait.
     pub lacks_memory: bool,
 }
 
 impl ClaimSize {
+    pub fn is_for_rivals(self) -> bool {
+        matches!(self.purpose, Purpose::Rivals(_))
+    }
+
     /// The most that it can add to what the run holds.
     pub fn most_bytes(self) -> usize {
         if self.jobs == 0 { 0 } else { Memory::of_claim(self.jobs, self.bytes) }
@@ -85,7 +100,7 @@ impl Forecast {
     /// A claim of size `asked` got `jobs`, which are of `kinds`. Gives whether that was all that it asked for.
     pub fn learn(&mut self, asked: ClaimSize, jobs: &[Claimed], kinds: &[(usize, &Kind)]) -> bool {
         let bytes = jobs.iter().map(|job| job.bytes()).fold(0, usize::saturating_add);
-        if let Some(kind) = asked.fills {
+        if let Purpose::Fills(kind) = asked.purpose {
             self.filled.push(kind);
             return true;
         }
@@ -110,7 +125,9 @@ impl Forecast {
         let unsent = jobs.outbox.whole().without(load);
         let unstarted_bytes = jobs.prefetched.iter().map(|held| held.bytes).fold(0, usize::saturating_add);
         let bytes = bounds.memory.room_for_payloads(jobs).min(bounds.bytes.saturating_sub(unstarted_bytes));
-        if unsent.effectful > 0 || bytes == 0 || jobs.unfinished().any(Held::is_suspect) {
+        // A runner would only hold up jobs that another could start.
+        let is_cramped = bounds.memory.isolate_allows.is_some() && !bounds.memory.has_room_for_steps(jobs);
+        if unsent.effectful > 0 || bytes == 0 || is_cramped || jobs.unfinished().any(Held::is_suspect) {
             return ClaimSize::default();
         }
         let recently = now - sizer.horizon_ms();
@@ -153,7 +170,7 @@ impl Forecast {
             limited_ahead: limited_ahead.min(wanted),
             ahead_ms: sizer.horizon_ms(),
             per_slot,
-            fills: to_fill.map(|held| held.kind),
+            purpose: to_fill.map_or(Purpose::Usual, |held| Purpose::Fills(held.kind)),
             is_urgent: wanted > 0 && (waiting <= target / 2 || to_fill.is_some()),
             lacks_memory: bytes == 0,
         }

@@ -1,6 +1,6 @@
 //! What the scheduler tells its run, and what it is told.
 
-use super::{ClaimSize, Prepayment};
+use super::{ClaimSize, Prepayment, Room};
 use crate::{engine::jobs::Load, model::Instant, store::ledger::DatabaseTime};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,8 +26,6 @@ pub struct Grant {
     pub will_poll: bool,
     /// Whether even a batch of nothing but steps should carry it.
     pub polls_between_steps: bool,
-    /// From when the slots are full of slow jobs, so that other runners could help.
-    pub wants_help_at: Option<Instant>,
     /// How many jobs and steps have been paid for.
     pub starts: u64,
     pub allows_upkeep: bool,
@@ -83,7 +81,7 @@ pub struct Lessons<'a> {
 
 /// How the run stands, as its runner needs to know.
 pub struct Outlook {
-    pub can_start_anything: bool,
+    pub room: Room,
     /// Whether there seem to be jobs that a new run could start.
     pub leaves_jobs: bool,
     pub has_writes_left: bool,

@@ -20,6 +20,7 @@ mod grant;
 mod limits;
 mod memory;
 mod polling;
+mod room;
 mod share;
 mod sizer;
 mod starts;
@@ -27,7 +28,7 @@ mod writes;
 
 use super::{
     Setup, Timetable,
-    jobs::{Jobs, Load},
+    jobs::{CONNECTIONS, Held, Jobs, Load},
 };
 use crate::{
     meter::Meter,
@@ -36,12 +37,13 @@ use crate::{
 };
 use admission::Admission;
 pub(crate) use budget::can_begin_run;
-pub use claim_size::ClaimSize;
 use claim_size::{Bounds, Forecast};
+pub use claim_size::{ClaimSize, Purpose};
 pub use grant::{Bill, Grant, Lessons, Mode, Outlook};
 pub use limits::{Limits, RUNS_AT_ONCE, Slices};
 use memory::Memory;
 use polling::Polling;
+pub use room::Room;
 use share::DatabaseShare;
 pub use share::Prepayment;
 use sizer::BatchSizer;
@@ -49,6 +51,8 @@ pub use starts::{Permit, Seating};
 
 /// How soon a runner asks again whether its isolate has memory for a claim.
 const MEMORY_POLL_MS: u64 = 50;
+/// A runner that has no job stays this long for the database's share. After that, the dispatcher keeps the time.
+const LINGER_MS: u64 = 1000;
 const LONGEST_LEASE_MS: u64 = 3_600_000;
 
 pub struct Scheduler {
@@ -66,6 +70,7 @@ pub struct Scheduler {
     /// The kind of the last job that took a slot.
     last_seated: Option<usize>,
     last_sent_at: Instant,
+    is_closed: bool,
     /// Whether a batch has committed. However short the run, its first batch claims.
     has_learnt: bool,
 }
@@ -86,6 +91,7 @@ impl Scheduler {
             isolate_allows: None,
             last_seated: None,
             last_sent_at: Instant::LONG_AGO,
+            is_closed: false,
             has_learnt: false,
         }
     }
@@ -107,20 +113,20 @@ impl Scheduler {
         let gap_ms = budget.gap_ms(jobs.slots.over_at(now) - self.last_sent_at).max(cpu.gap_ms());
         // A lease is renewed when a quarter of it is spent.
         let lease_ms = gap_ms.saturating_mul(4).min(LONGEST_LEASE_MS).max(self.lease_ms);
-        let last_seated_at = jobs.slots.iter().map(|execution| execution.seated_at).max();
         // From then on the connections count as stuck, and a claim asks for jobs that need none.
         let stuck_at = jobs.slots.connections_ran_out_at().map(|at| at + sizer.horizon_ms() + 1);
         let memory_at = claim.lacks_memory.then(|| now + MEMORY_POLL_MS);
-        let changes = [stuck_at, memory_at, Some(self.time.claims_until)].into_iter().flatten();
+        let spare_at = jobs.slots.spare_is_free().then(|| self.slow_from(jobs));
+        let polls_until = self.time.polls_until.max(now + LINGER_MS).min(self.time.claims_until);
+        let changes = [stuck_at, memory_at, spare_at, Some(self.time.claims_until)].into_iter().flatten();
         Grant {
             mode,
             new_work_at,
             kinds,
             claim,
             claim_at: poll_at.filter(|_| claim.is_urgent && !claim.lacks_memory).map(|at| at.max(new_work_at)),
-            will_poll: poll_at.is_some_and(|at| at < self.time.claims_until),
+            will_poll: poll_at.is_some_and(|at| at.max(new_work_at) < polls_until),
             polls_between_steps: poll_at.is_some_and(|at| now >= at) || now >= polling.between_steps_at(),
-            wants_help_at: last_seated_at.filter(|_| jobs.slots.are_full()).map(|moment| sizer.slow_from(moment)),
             starts: self.admission.starts,
             allows_upkeep: self.is_open_until(self.time.upkeep_until, now),
             pruning_rows: writes.pruning_rows(self.limits.slices.upkeep_rows),
@@ -165,7 +171,7 @@ impl Scheduler {
         }
         self.polling.has_backlog |= bill.has_given_back;
         if !remaining.has_unclaimed {
-            self.polling.answered(bill.kinds, false, self.next_poll_at(remaining, now), now);
+            self.polling.answered(bill.kinds, false, self.next_poll_at(remaining, now));
         } else if bill.may_have_made_work || bill.claimed.is_some() && self.share.was_refused() {
             self.polling.poll_now();
         }
@@ -182,9 +188,40 @@ impl Scheduler {
         now: Instant,
     ) {
         let has_more = self.forecast.learn(asked, got.0, got.1);
-        if asked.fills.is_none() {
-            self.polling.answered(bill.kinds, has_more, self.next_poll_at(remaining, now), now);
+        self.polling.claimed(asked.purpose, bill.kinds, has_more, self.next_poll_at(remaining, now), now);
+    }
+
+    /// A runner that has claimed a job which needs a whole run closes, so that a new run takes that job or the others.
+    pub fn received(&mut self, jobs: &Jobs, now: Instant) {
+        let needs_a_run = |held: &Held| held.is_suspect() || now + held.timeout_ms >= self.time.works_until;
+        if self.time.must_fit && jobs.prefetched.iter().any(needs_a_run) {
+            self.close(now);
         }
+    }
+
+    /// `crowd` has the queues that hold the other runners' slots, if those are all full.
+    pub fn keep_spare(&mut self, jobs: &mut Jobs, crowd: Option<Vec<String>>) {
+        let had_spare = jobs.slots.spare_is_free();
+        jobs.slots.keep_spare(crowd);
+        if had_spare && !jobs.slots.spare_is_free() {
+            self.polling.poll_now();
+        }
+    }
+
+    /// A runner that could no longer start whatever it is asked for closes too.
+    pub fn review(&mut self, now: Instant) {
+        if self.time.must_fit && self.has_learnt && !self.is_closed {
+            let admission = &self.admission;
+            if self.mode(now) != Mode::Open || !admission.cpu.allows_start() || admission.has_set_a_kind_aside() {
+                self.close(now);
+            }
+        }
+    }
+
+    /// Its runner has been told of new jobs, and is to keep polling `until` then.
+    pub fn asked_to_poll(&mut self, until: Instant) {
+        self.time.polls_until = until;
+        self.polling.hear_news();
     }
 
     /// A batch did not commit, so the time until now says nothing of the jobs that ran before it.
@@ -208,6 +245,9 @@ impl Scheduler {
 
     /// Its runner takes on nothing new from now on.
     pub fn close(&mut self, now: Instant) {
+        self.is_closed = true;
+        // Whatever it would have found is for another run to look for.
+        self.polling.poll_now();
         self.time.claims_until = self.time.claims_until.min(now);
         self.time.upkeep_until = self.time.upkeep_until.min(now);
     }
@@ -224,13 +264,6 @@ impl Scheduler {
         self.meter().take_call()
     }
 
-    /// Pays for a request to another runner. One that `hands_over` a duty may reach into the reserve.
-    #[must_use]
-    pub fn pay_for_request(&mut self, hands_over: bool) -> bool {
-        let budget = &self.admission.budget;
-        (budget.allows_claims() || hands_over && !budget.is_spent()) && self.meter().take_call()
-    }
-
     pub fn mode(&self, now: Instant) -> Mode {
         match self.is_open_until(self.time.claims_until, now) {
             _ if self.admission.budget.is_spent() => Mode::Closing,
@@ -239,12 +272,17 @@ impl Scheduler {
         }
     }
 
-    pub fn outlook(&self, now: Instant) -> Outlook {
+    pub fn outlook(&self, jobs: &Jobs, now: Instant) -> Outlook {
         let (admission, polling) = (&self.admission, &self.polling);
-        let is_picky = admission.has_set_a_kind_aside();
+        let room = if self.is_closed { Room::Closed } else { Room::of(jobs, self.memory(), self.slow_from(jobs)) };
+        let leaves_jobs = match room {
+            // Its claims say nothing of the queues that hold slots. If it has no job, the runners that do see to those.
+            Room::Spare(_) => !jobs.slots.is_empty(),
+            _ => polling.has_backlog || polling.due_at(admission.kinds()).is_some_and(|at| at <= now),
+        };
         Outlook {
-            can_start_anything: self.mode(now) == Mode::Open && admission.cpu.allows_start() && !is_picky,
-            leaves_jobs: polling.has_backlog || is_picky || polling.due_at(0).is_some_and(|at| at <= now),
+            room,
+            leaves_jobs,
             has_writes_left: admission.writes.any_left(),
             starts: admission.starts,
             new_work_at: self.share.free_at(),
@@ -275,6 +313,12 @@ impl Scheduler {
         self.admission.writes.estimate(kind)
     }
 
+    /// How many jobs it can run at once, if they may be of any kind.
+    pub fn usable_slots(&self, jobs: &Jobs) -> usize {
+        let any_needs_connection = (0..self.admission.kinds()).any(|kind| self.needs_connection(kind));
+        if any_needs_connection { jobs.slots.size().min(CONNECTIONS) } else { jobs.slots.size() }
+    }
+
     pub fn needs_connection(&self, kind: usize) -> bool {
         self.admission.budget.estimates().needs_connection(kind)
     }
@@ -285,7 +329,8 @@ impl Scheduler {
     }
 
     fn claimable(&self, jobs: &Jobs, now: Instant) -> Vec<usize> {
-        let is_stuck = jobs.slots.connections_stuck_since(now - self.sizer.horizon_ms());
+        let wants_spare = jobs.slots.spare_is_free() && (self.polling.has_news_for_spare || jobs.slots.free() == 0);
+        let is_stuck = jobs.slots.connections_stuck_since(now - self.sizer.horizon_ms()) && !wants_spare;
         let must_wait = |kind: usize| is_stuck && self.needs_connection(kind) || self.admission.writes.must_wait(kind);
         self.admission.affordable_kinds().filter(|kind| !must_wait(*kind)).collect()
     }
@@ -302,13 +347,30 @@ impl Scheduler {
             has_backlog: self.polling.has_backlog,
             needs_connections: next_kind.is_some_and(|kind| self.needs_connection(kind)),
         };
-        self.forecast.size(jobs, load, &self.sizer, bounds, now)
+        let usual = self.forecast.size(jobs, load, &self.sizer, bounds, now);
+        // A claim that has no bytes was held back for another reason than the slots.
+        let (may_claim, has_news) = (usual.bytes > 0, self.polling.has_news_for_spare);
+        let is_for_spare = jobs.slots.spare_is_free() && jobs.slots.are_full() && now >= self.slow_from(jobs);
+        let spare = (may_claim && is_for_spare).then(|| room::claim_for_spare(usual));
+        let rivals =
+            || (may_claim && now >= self.polling.between_steps_at()).then(|| room::claim_for_rivals(usual, jobs))?;
+        match spare {
+            Some(spare) if has_news => spare,
+            _ if usual.jobs > 0 => usual,
+            _ => rivals().or(spare).unwrap_or(usual),
+        }
+    }
+
+    /// From when all the jobs in the slots count as slow.
+    fn slow_from(&self, jobs: &Jobs) -> Instant {
+        let last_seated_at = jobs.slots.iter().map(|execution| execution.seated_at).max();
+        last_seated_at.map_or(Instant::LONG_AGO, |moment| self.sizer.slow_from(moment))
     }
 
     /// For a run that has found no more jobs.
     fn next_poll_at(&self, remaining: &RemainingWork, now: Instant) -> Option<Instant> {
         let wait_ms = Some(self.poll_ms).filter(|ms| *ms > 0).into_iter().chain(remaining.next_period_in_ms).min();
-        wait_ms.map(|ms| now + ms).filter(|moment| *moment < self.time.claims_until)
+        wait_ms.map(|ms| now + ms).filter(|moment| *moment < self.time.polls_until.min(self.time.claims_until))
     }
 
     fn memory(&self) -> Memory {

@@ -1,5 +1,6 @@
 //! When a run next polls for jobs.
 
+use super::Purpose;
 use crate::model::Instant;
 
 /// Batches of steps can follow each other without a pause, so they carry a claim that is not due only this often.
@@ -13,11 +14,19 @@ pub struct Polling {
     pub has_backlog: bool,
     /// How many kinds the last claim asked for. It says nothing of those that had to wait.
     kinds_asked: usize,
+    /// Its runner has been told of new jobs since the last claim for the spare slot.
+    pub has_news_for_spare: bool,
 }
 
 impl Polling {
     pub fn new() -> Self {
-        Self { due_at: Some(Instant::LONG_AGO), answered_at: Instant::LONG_AGO, has_backlog: false, kinds_asked: 0 }
+        Self {
+            due_at: Some(Instant::LONG_AGO),
+            answered_at: Instant::LONG_AGO,
+            has_backlog: false,
+            kinds_asked: 0,
+            has_news_for_spare: false,
+        }
     }
 
     /// When to poll, now that a claim could ask for so many `kinds`.
@@ -35,9 +44,26 @@ impl Polling {
         self.due_at = Some(Instant::LONG_AGO);
     }
 
+    /// Its runner has been told of new jobs, which may be for any sort of claim.
+    pub fn hear_news(&mut self) {
+        (self.answered_at, self.has_news_for_spare) = (Instant::LONG_AGO, true);
+        self.poll_now();
+    }
+
+    /// A claim has been answered. Unless it `has_more`, the next poll is at `next_at`.
+    pub fn claimed(&mut self, purpose: Purpose, kinds: usize, has_more: bool, next_at: Option<Instant>, now: Instant) {
+        self.has_news_for_spare &= !matches!(purpose, Purpose::Spare { .. });
+        if let Purpose::Usual | Purpose::Spare { is_the_only: true } = purpose {
+            self.answered(kinds, has_more, next_at);
+        }
+        if let Purpose::Usual | Purpose::Rivals(_) = purpose {
+            self.answered_at = now;
+        }
+    }
+
     /// The database has answered for so many `kinds`. Unless it `has_more`, the next poll is at `next_at`.
-    pub fn answered(&mut self, kinds: usize, has_more: bool, next_at: Option<Instant>, now: Instant) {
-        (self.kinds_asked, self.answered_at, self.has_backlog) = (kinds, now, has_more);
+    pub fn answered(&mut self, kinds: usize, has_more: bool, next_at: Option<Instant>) {
+        (self.kinds_asked, self.has_backlog) = (kinds, has_more);
         self.due_at = if has_more { Some(Instant::LONG_AGO) } else { next_at };
     }
 }

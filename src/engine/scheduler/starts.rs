@@ -3,7 +3,8 @@
 use super::{Admission, Scheduler, estimates::Demand};
 use crate::{
     engine::jobs::{
-        Execution, FRESH_MS, Held, HoldId, Jobs, MOST_SUSPENDED, PermitRequest, Phase, Resumable, Stepping, StopReason,
+        CONNECTIONS, Execution, FRESH_MS, Held, HoldId, Jobs, MOST_SUSPENDED, PermitRequest, Phase, Resumable,
+        Stepping, StopReason,
     },
     model::{Instant, StopCause, Usage},
 };
@@ -32,15 +33,19 @@ pub enum Permit {
 }
 
 impl Scheduler {
-    /// Gives a free slot to the job whose turn it is, if any can have it. A handler that is suspended goes first.
+    /// Gives a free slot to the job whose turn it is, if any can have it. A handler that is suspended goes first,
+    /// unless a rival is waiting.
     #[inline(never)]
     pub fn fill_slot(&mut self, jobs: &mut Jobs, now: Instant) -> Option<Seating> {
-        let has_slot = jobs.slots.free() > 0 && !jobs.slots.has_suspect() && !self.is_backed_up(jobs);
-        if let Some(next) = jobs.suspended.next() {
+        let may_seat = !jobs.slots.has_suspect() && !self.is_backed_up(jobs);
+        let has_slot = may_seat && jobs.slots.free() > 0;
+        if let Some(next) = jobs.suspended.next().filter(|next| !(has_slot && self.must_make_way(next, jobs, now))) {
             let holds_too_much = jobs.suspended.len() > jobs.slots.size() && self.memory().is_full_of_suspended(jobs);
             // One that has only read its steps would do the same again in the next run.
             let must_leave = now >= self.stale_at(next) || holds_too_much && next.has_worked;
-            let can_resume = has_slot && (jobs.slots.free_connections() > 0 || !self.needs_connection(next.kind));
+            let has_room = has_slot && (jobs.slots.free_connections() > 0 || !self.needs_connection(next.kind));
+            // If the spare slot is a runner's only one, this handler has had it.
+            let can_resume = has_room || may_seat && jobs.slots.is_empty();
             if must_leave || can_resume {
                 let (next, execution) = jobs.suspended.take_next()?;
                 if must_leave {
@@ -52,7 +57,16 @@ impl Scheduler {
                 return Some(Seating::Resumed(next));
             }
         }
-        let place = has_slot.then(|| self.next_in_line(jobs, now))??;
+        if jobs.slots.is_empty() && jobs.slots.free() == 0 {
+            // Its only slot is the spare one. While it held jobs that may not have that, it would look full to the others.
+            let barred =
+                Vec::from_iter(jobs.prefetched.iter().filter(|held| !jobs.may_have_spare(held)).map(|held| held.id));
+            jobs.prefetched
+                .remove(|held| barred.contains(&held.id))
+                .iter()
+                .for_each(|held| jobs.outbox.give_back_unstarted(held));
+        }
+        let place = (has_slot || may_seat && jobs.slots.spare_is_free()).then(|| self.next_in_line(jobs, now))??;
         let first = jobs.prefetched.take(place)?;
         let demand = Demand { runs_only_once: first.is_unrepeatable, at_least: first.job.extras.needs };
         let Some(reservation) = self.admission.admit(first.kind, demand, first.bytes) else {
@@ -170,7 +184,7 @@ impl Scheduler {
     pub fn read_meter(&mut self, jobs: &mut Jobs, now: Instant) {
         let meter = self.admission.budget.meter();
         // Among several runs, each has a part. A run can always have one, which it may have to wait for.
-        let part = [5, 2].get(meter.runs().saturating_sub(1)).copied().unwrap_or(1);
+        let part = [CONNECTIONS, 2].get(meter.runs().saturating_sub(1)).copied().unwrap_or(1);
         jobs.slots.connections = jobs.slots.kept_connections().saturating_add(meter.free_connections()).clamp(1, part);
         if std::mem::replace(&mut self.meter_version, meter.version()) == self.meter_version {
             return;
@@ -201,21 +215,31 @@ impl Scheduler {
         moments.into_iter().flatten().chain([self.share.free_at()]).filter(|moment| *moment > now).min()
     }
 
+    fn must_make_way(&self, next: &Resumable, jobs: &Jobs, now: Instant) -> bool {
+        let (Some(first), Some(suspended)) = (jobs.prefetched.iter().next(), jobs.suspended.get(next.id)) else {
+            return false;
+        };
+        let is_rival = |place| jobs.prefetched.iter().nth(place).is_some_and(|held| jobs.is_rival(held, suspended));
+        (first.priority() > suspended.priority || jobs.fairness.is_contested())
+            && self.next_in_line(jobs, now).is_some_and(is_rival)
+    }
+
     /// The place of the prefetched job that should have the free slot.
     fn next_in_line(&self, jobs: &Jobs, now: Instant) -> Option<usize> {
         if jobs.suspended.len() >= MOST_SUSPENDED {
             return None;
         }
         let (has_connection, has_memory) = (jobs.slots.free_connections() > 0, self.memory().has_room_for_steps(jobs));
+        let has_slot = |held: &Held| jobs.slots.free() > 0 && (has_connection || !self.needs_connection(held.kind));
         let can_start = |held: &Held| {
-            (has_connection || !self.needs_connection(held.kind))
+            (has_slot(held) || jobs.may_have_spare(held))
                 && (has_memory || !held.has_steps && jobs.suspended.len() == 0)
                 && !self.admission.writes.must_wait(held.kind)
         };
         let (place, held) = jobs.prefetched.choose(can_start, |held| jobs.fairness.slots_contested(held.queue))?;
         let waits_to_be_alone = held.is_suspect() && (jobs.has_executions() || !jobs.outbox.is_empty());
         // A job of another kind may be slow, and must not take the last slot that suspended handlers take turns in.
-        let outranks = |suspended: &Execution| suspended.kind != held.kind && suspended.priority >= held.priority();
+        let outranks = |suspended: &Execution| suspended.kind != held.kind && !jobs.is_rival(held, suspended);
         let waits_for_suspended = jobs.slots.free() == 1 && jobs.suspended.iter().next().is_some_and(outranks);
         let is_filling = || self.forecast.batch_to_fill(jobs).is_some_and(|first| first.kind == held.kind);
         let waits_for_batch = now < held.lease.confirmed_at + FILL_MS && is_filling();
@@ -258,7 +282,8 @@ impl Scheduler {
     /// A step that could be cut short starts only where a new job would, and never if it runs only once.
     fn has_time_for(&self, request: &PermitRequest, is_first: bool, now: Instant) -> bool {
         let needs_ms = request.timeout_ms.saturating_add(if request.only_once { MARK_MS } else { 0 });
-        now + needs_ms < self.time.works_until || !request.only_once && (is_first || now < self.time.claims_until)
+        let may_be_cut_short = !request.only_once && !self.time.must_fit;
+        now + needs_ms < self.time.works_until || may_be_cut_short && (is_first || now < self.time.claims_until)
     }
 
     /// When a suspended handler has waited so long for a slot that another run should have its job.

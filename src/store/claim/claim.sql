@@ -18,7 +18,9 @@ chosen (ids) AS MATERIALIZED (
     (SELECT json_group_array(id) FROM (
       SELECT
         id, sum(bytes) OVER so_far - bytes < :bytes AND (NOT limited OR sum(limited) OVER so_far <= :limited_jobs) AS fits
-      FROM (SELECT id, limited, bytes FROM merged WHERE free LIMIT (SELECT jobs FROM allowed))
+      FROM (SELECT id, limited, bytes, priority, turn FROM merged WHERE free LIMIT (SELECT jobs FROM allowed))
+      -- A run with no slot to give takes only jobs that outrank one of its own: a priority, and its queue's slots.
+      WHERE :to_outrank IS NULL OR (priority, :to_outrank ->> 1) > (:to_outrank ->> 0, turn + 1)
       WINDOW so_far AS (ROWS UNBOUNDED PRECEDING)
     ) WHERE fits)
   )
@@ -35,7 +37,8 @@ FROM chosen CROSS JOIN json_each(ids) AS next CROSS JOIN d1q_jobs AS job ON job.
 LEFT JOIN d1q_queues ON d1q_queues.name = job.queue
 WHERE true
 ON CONFLICT (job_id) DO UPDATE SET
-  claim_token = max(claim_token + 1, excluded.claim_token), reclaimed = 1, died = max(died, started), started = 0,
+  claim_token = max(claim_token + 1, excluded.claim_token), died = max(died, started), started = 0,
+  reclaimed = reclaimed OR claimed_by NOT GLOB '*.deploy',
   claimed_by = excluded.claimed_by, lease_until = excluded.lease_until, claimed_at = excluded.claimed_at,
   place = excluded.place, limited = excluded.limited, queue = excluded.queue, serial_key = excluded.serial_key,
   kind = excluded.kind, run_at = excluded.run_at, payload = excluded.payload

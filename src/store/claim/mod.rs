@@ -28,6 +28,8 @@ pub struct Ask<'a> {
     pub slots_held: ByName,
     /// The most to take from each queue whose jobs could not start soon.
     pub slow_queues: ByName,
+    /// It takes only jobs above this priority, or at it if their queues hold at least two fewer slots than so many.
+    pub to_outrank: Option<(i32, usize)>,
     /// Given by a run that is too short for some jobs.
     pub time_left_ms: Option<u64>,
     pub is_wake: bool,
@@ -82,6 +84,7 @@ pub fn claim(batch: &mut Batch, ask: &Ask, operation: &OperationId) -> Claim {
         kinds = text::json(&ask.kinds),
         slots_held = &ask.slots_held.0,
         slow_queues = &ask.slow_queues.0,
+        to_outrank = ask.to_outrank.map(|rank| text::json(&rank)),
         timeouts = &ask.timeouts.0,
         run = operation.run(),
         operation = operation.as_str(),

@@ -2,7 +2,7 @@
 json_array(
   d1q_claims.place, job.kind, job.queue, job.idempotency_key, job.attempts, job.max_attempts,
   iif(
-    d1q_claims.limited OR d1q_claims.reclaimed OR job.watched OR job.claim_token OR job.steps OR job.priority OR coalesce(
+    d1q_claims.limited OR d1q_claims.claim_token <> 1 OR job.watched OR job.steps OR job.priority OR coalesce(
       job.timeout_ms, job.slot, job.serial_key, job.group_key, job.after_group, job.checkpoint, job.error,
       job.expires_at, job.meta
     ) IS NOT NULL

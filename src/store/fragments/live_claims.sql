@@ -2,7 +2,7 @@
 -- once. Where `limited` is above 1, it says how many that is.
 claims_by_run AS MATERIALIZED (
   SELECT
-    queue, substr(claimed_by, 1, instr(claimed_by, '.') - 1) AS run,
+    queue, {claims_run} AS run,
     iif(min(limited) > 1, min(count(*), max(limited)), count(*)) AS jobs
   FROM d1q_claims WHERE lease_until >= {now} GROUP BY queue, run
 ),

@@ -3,7 +3,7 @@
 use crate::{
     chance::pick,
     storm::Scene,
-    support::{Reach, Ringing},
+    support::{MINUTE_MS, Reach, Ringing},
 };
 
 /// Makes some of the later requests fail, and some alarms come late or twice.
@@ -31,11 +31,28 @@ pub fn trouble(scene: &mut Scene) {
     });
 }
 
-pub fn deploy(scene: &Scene) {
-    scene.witness.tell(|| "a deploy restarts every runner".into());
-    scene.witness.record().count("faults: deploys");
-    for run in scene.witness.record().runs.values_mut().filter(|run| run.is_alive && run.runner.is_some()) {
-        run.trouble.was_cut_off = true;
+/// Restarts every runner, with or without a new version, or leaves those at work on the old one for five minutes.
+pub fn deploy(scene: &mut Scene) {
+    let Some(runners) = scene.runners.clone() else { return };
+    let (is_new, is_deferred) = pick(&mut scene.random, &[(false, false), (true, false), (true, true)]);
+    let (witness, clock) = (scene.witness.clone(), scene.world.clock.clone());
+    witness.tell(|| format!("a deploy or a restart: new version {is_new}, deferred {is_deferred}"));
+    witness.record().count("faults: deploys");
+    if is_new {
+        scene.world.deployment.begin_version();
     }
-    scene.runners.iter().for_each(|runners| runners.restart_all());
+    let cut_off = move || {
+        for run in witness.record().runs.values_mut().filter(|run| run.is_alive && run.runner.is_some()) {
+            run.trouble.was_cut_off = true;
+        }
+    };
+    if !is_deferred {
+        cut_off();
+        return runners.restart_all();
+    }
+    scene.world.spawn(async move {
+        clock.sleep(5 * MINUTE_MS).await;
+        cut_off();
+        runners.restart_outdated();
+    });
 }

@@ -4,6 +4,7 @@ use super::Verdict;
 use crate::{
     record::{Event, Record},
     requests::Refusal,
+    state::State,
 };
 
 /// A job starts within this long of the reply that last confirmed it.
@@ -35,7 +36,8 @@ pub fn claims_are_exclusive(event: &Event, record: &Record) -> Verdict {
     for (id, old) in before.claims.iter().filter(|(_, claim)| claim.run() != Some(*run)) {
         let new = record.state.claims.get(id);
         let is_taken_over = old.lease_until < record.now as i64 && new.is_none_or(|new| !new.is_same_as(old));
-        require!(new == Some(old) || is_taken_over, "run {run} changed run {:?}'s claim on job {id}", old.run());
+        let is_allowed = new == Some(old) || is_taken_over || may_bury(*run, *id, before, record);
+        require!(is_allowed, "run {run} changed run {:?}'s claim on job {id}", old.run());
     }
     for (id, claim) in record.state.claimed_since(before) {
         let (job, highest) = (&record.state.jobs[&id], before.highest_token.get(&id).copied().unwrap_or(0));
@@ -43,6 +45,18 @@ pub fn claims_are_exclusive(event: &Event, record: &Record) -> Verdict {
         require!(job.is("pending") && job.progress.due_at <= record.now as i64, "job {id} was claimed as {job:?}");
     }
     Ok(())
+}
+
+/// A runner may end the claims of its own runs that are over. A place in a line or under `max_running` keeps its lease.
+fn may_bury(run: usize, id: i64, before: &State, record: &Record) -> bool {
+    let (old, runner) = (&before.claims[&id], &record.runs[&run].runner);
+    let Some(holder) = &old.holder else { return false };
+    let is_its_own =
+        runner.is_some() && record.runs[&holder.run].runner == *runner && !record.runs[&holder.run].is_alive;
+    let is_limited = before.queues.get(&holder.job.queue).is_some_and(|queue| queue.max_running.is_some());
+    let keeps_lease =
+        record.state.claims.get(&id).is_some_and(|new| (new.token, new.lease_until) == (old.token, old.lease_until));
+    is_its_own && (keeps_lease || holder.job.links.serial_key.is_none() && !is_limited)
 }
 
 pub fn heartbeats_keep_the_lease(event: &Event, record: &Record) -> Verdict {

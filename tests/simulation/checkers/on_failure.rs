@@ -55,7 +55,9 @@ pub fn on_failure_starts_in_its_turn(event: &Event, record: &Record) -> Verdict 
 
     let of_this_job = record.attempts.iter().filter(|it| it.key == attempt.key && it.role == Role::OnFailure);
     let kills = of_this_job.filter(|it| it.ending == Ending::KilledItsRun).count();
-    let allowed = record.restores + record.extra_starts.get(&attempt.key).unwrap_or(&0);
+    // A death just before a deploy cannot be told from the deploy, which counts against no job.
+    let deploys = record.tally.get("faults: deploys").copied().unwrap_or(0) as usize;
+    let allowed = record.restores + deploys + record.extra_starts.get(&attempt.key).unwrap_or(&0);
     require!(!is_on_failure || kills <= allowed, "the onFailure of job {id} started again after killing its run");
     Ok(())
 }

@@ -1,19 +1,26 @@
-//! Runners keep to `D1Q_MAX_RUNS`, go on after a suspect, and come to rest.
+//! Runners keep to their number, leave no job to the next tick, and come to rest.
 
 use std::collections::BTreeMap;
 
 use super::Verdict;
-use crate::record::{Event, Record};
+use crate::{
+    record::{Event, Record},
+    storm::LONG_WAIT_MS,
+    workloads::is_claimable,
+};
 
 /// Far more than the few jobs of a storm can call for.
 const MOST_ALARMS: usize = 400;
-/// A second, and the time that the model takes to ring an alarm.
-const FOLLOWED_WITHIN_MS: u64 = 1010;
+/// The pause after a run that started nothing, and the time that the model takes to pass the word on.
+const FOLLOWED_WITHIN_MS: u64 = 1050;
+/// The dispatcher's alarm, a runner, and the dispatcher again. No handler of a storm makes a request to a Worker.
+const MOST_DEPTH: u32 = 3;
 
+/// For each that may take jobs, one more may be seeing its last jobs out.
 pub fn no_more_runners_than_max_runs(event: &Event, record: &Record) -> Verdict {
     let (Event::Landed { .. }, Some(most)) = (event, record.setup.runners) else { return Ok(()) };
     let alive = record.runs.values().filter(|run| run.is_alive && run.runner.is_some()).count();
-    require!(alive <= most, "{alive} runners are at work, and D1Q_MAX_RUNS is {most}");
+    require!(alive <= 2 * most, "{alive} runners are at work, and D1Q_MAX_RUNS is {most}");
     Ok(())
 }
 
@@ -21,43 +28,52 @@ pub fn runners_do_not_spin(event: &Event, record: &Record) -> Verdict {
     let Event::Returned { .. } = event else { return Ok(()) };
     let alarms = record.runs.values().filter(|run| run.runner.is_some()).count();
     require!(alarms <= MOST_ALARMS, "runners have had {alarms} alarms");
+    let rounds = record.tally.get("rounds of dispatchers").copied().unwrap_or(0);
+    require!(rounds <= 3 * MOST_ALARMS as u64, "the dispatcher has had {rounds} alarms");
     Ok(())
 }
 
-/// A runner that gives a suspect a slot claims no more, so its next alarm must take up its work.
-pub fn a_run_that_a_suspect_closed_is_followed() -> impl FnMut(&Event, &Record) -> Verdict {
-    unless_followed(|event, record| {
-        let Event::Returned { run, result: Ok(_) } = *event else { return Ok(()) };
-        let is_owed = record.was_closed_by_a_suspect(run) && record.setup.daily_writes.is_none();
-        require!(!is_owed || record.may_have_waited_for_its_share(run), "run {run} was closed by a suspect");
-        Ok(())
-    })
+pub fn requests_do_not_nest(event: &Event, _: &Record) -> Verdict {
+    let Event::LongAfterTick { deepest } = *event else { return Ok(()) };
+    require!(deepest <= MOST_DEPTH, "a request was nested {deepest} deep");
+    Ok(())
 }
 
-/// Holds back what `checker` finds of a runner's run that has held a suspect, which may have closed it. The finding
-/// stands unless that runner goes on at once when the run ends.
+/// Whatever comes due or is let go after a tick, runners start by themselves, unless the day's writes are spent.
+pub fn one_tick_is_enough(event: &Event, record: &Record) -> Verdict {
+    let (Event::LongAfterTick { .. }, None) = (event, record.setup.daily_writes) else { return Ok(()) };
+    // A tick that has made the run itself sets no alarm.
+    let mut since_the_tick = record.runs.values().rev().take_while(|run| record.now - run.began_at <= LONG_WAIT_MS);
+    let has_stood_in = since_the_tick.any(|run| run.runner.is_none() && run.subrequests.calls.get() > 2);
+    let left = record.state.jobs.keys().find(|id| is_claimable(&record.state, **id, record.now - 60_000));
+    require!(has_stood_in || left.is_none(), "runners have left job {left:?} to the next tick");
+    Ok(())
+}
+
+/// Runners keep their promises together. What `checker` finds of the run of one stands unless another run is at work
+/// when it ends, or begins at once.
 pub fn unless_followed(mut checker: impl FnMut(&Event, &Record) -> Verdict) -> impl FnMut(&Event, &Record) -> Verdict {
-    let (mut found, mut owed) = (BTreeMap::<usize, String>::new(), Vec::<(usize, u64, String)>::new());
+    let (mut found, mut owed) = (BTreeMap::<usize, String>::new(), Vec::<(u64, String)>::new());
     move |event, record| {
         match (checker(event, record), event) {
             (Err(problem), Event::Landed { run, .. } | Event::Returned { run, .. })
-                if record.runs[run].runner.is_some() && record.runs[run].held_a_suspect =>
+                if record.runs[run].runner.is_some() =>
             {
                 found.entry(*run).or_insert(problem);
             }
             (verdict, _) => verdict?,
         }
+        let runners = || record.runs.iter().filter(|(_, run)| run.runner.is_some());
         if let Event::Returned { run, result: Ok(_) } = *event {
-            owed.extend(found.remove(&run).map(|problem| (run, record.now, problem)));
+            let is_alone = !runners().any(|(id, other)| *id != run && other.is_alive);
+            owed.extend(found.remove(&run).filter(|_| is_alone).map(|problem| (record.now, problem)));
         }
-        let has_met = |fault: &&str| record.tally.contains_key(fault);
-        let may_be_late = || ["faults: late or repeated alarms", "faults: deploys"].iter().any(has_met);
-        let is_due = |at: u64| matches!(event, Event::AtRest) || record.now > at + FOLLOWED_WITHIN_MS && !may_be_late();
-        for (id, at, problem) in owed.extract_if(.., |(_, at, _)| is_due(*at)) {
-            let next =
-                record.runs.range(id + 1..).map(|(_, run)| run).find(|run| run.runner == record.runs[&id].runner);
-            let is_followed = next.is_some_and(|run| run.began_at <= at + FOLLOWED_WITHIN_MS || may_be_late());
-            require!(is_followed, "{problem}, and its runner did not go on when it ended at {at}");
+        let faults = ["faults: late or repeated alarms", "faults: failed requests to runners", "faults: deploys"];
+        let is_due = |at: u64| matches!(event, Event::AtRest) || record.now > at + FOLLOWED_WITHIN_MS;
+        for (at, problem) in owed.extract_if(.., |(at, _)| is_due(*at)) {
+            let is_followed = runners().any(|(_, run)| (at..=at + FOLLOWED_WITHIN_MS).contains(&run.began_at));
+            let may_be_late = faults.iter().any(|fault| record.tally.contains_key(fault));
+            require!(is_followed || may_be_late, "{problem}, and no runner went on when it ended at {at}");
         }
         Ok(())
     }

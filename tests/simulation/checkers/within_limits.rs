@@ -12,9 +12,7 @@ pub fn runs_keep_to_their_plan(event: &Event, record: &Record) -> Verdict {
     let id = match *event {
         Event::Landed { run, .. } | Event::Started(&Attempt { run, .. }) | Event::Returned { run, .. } => run,
         Event::Worked(work) => record.attempts[work.attempt].run,
-        Event::Enqueued { .. } | Event::Told { .. } | Event::Stopped(_) | Event::Answered(_) | Event::AtRest => {
-            return Ok(());
-        }
+        _ => return Ok(()),
     };
     let run = &record.runs[&id];
     run.subrequests.are_within_the_plan().map_err(|problem| format!("in run {id}, {problem}"))?;

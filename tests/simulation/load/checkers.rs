@@ -62,6 +62,8 @@ pub fn violation(diary: &Diary, rows: &[Row]) -> Option<String> {
         ("healthy_steps_run_once", steps::healthy_steps_run_once),
         ("steps_keep_to_the_connections", steps::steps_keep_to_the_connections),
         ("delayed_jobs_start_on_time", runners::delayed_jobs_start_on_time),
+        ("woken_jobs_start_beside_any_others", runners::woken_jobs_start_beside_any_others),
+        ("no_job_waits_while_slots_are_free", runners::no_job_waits_while_slots_are_free),
         ("no_more_runners_than_max_runs", runners::no_more_runners_than_max_runs),
         ("idle_runners_have_no_alarms", runners::idle_runners_have_no_alarms),
     ];

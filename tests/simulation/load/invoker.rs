@@ -70,7 +70,7 @@ impl Invoker {
 }
 
 impl Worker for Invoker {
-    /// A request makes no call and starts no job, so it has no place in the diary.
+    /// A request or a dispatcher starts no job, so it has no place in the diary.
     fn for_request(&self) -> Queue {
         self.queue(usize::MAX, &Subrequests::new(self.diary.mix.plan))
     }
@@ -91,10 +91,12 @@ impl Database for Link {
     fn batch<'a>(&'a self, statements: &'a [Statement]) -> LocalBoxFuture<'a, Result<Reply, String>> {
         let Self { diary, invocation, server } = self;
         let outage = diary.mix.outage.as_ref().filter(|outage| outage.span.contains(&diary.clock.now()));
-        let seen = &mut diary.invocations.borrow_mut()[*invocation];
-        seen.computing.since_last_call_ms = 0;
-        seen.met_the_outage |= outage.is_some();
-        let cold_ms = if seen.subrequests.calls.get() == 1 { diary.mix.cold_ms } else { 0 };
+        let mut cold_ms = 0;
+        if let Some(seen) = diary.invocations.borrow_mut().get_mut(*invocation) {
+            seen.computing.since_last_call_ms = 0;
+            seen.met_the_outage |= outage.is_some();
+            cold_ms = if seen.subrequests.calls.get() == 1 { diary.mix.cold_ms } else { 0 };
+        }
         let call = async move {
             diary.clock.sleep(cold_ms).await;
             if let Some(outage) = outage {

@@ -72,6 +72,8 @@ pub struct Work {
     pub requests: Requests,
     pub max_attempts: u32,
     pub delay_ms: u64,
+    /// It is not there from the start. It is enqueued so much later, in a queue of its own and with a wake.
+    pub woken_after_ms: Option<u64>,
     /// If it has steps, which then take the place of `ms`.
     pub stages: Option<Stages>,
 }
@@ -83,11 +85,34 @@ pub struct Stages {
     pub width: usize,
     /// How long each step takes, which is within its timeout.
     pub ms: u64,
+    /// Of each step's value.
+    pub value_bytes: usize,
     /// After the first stage.
     pub sleep_ms: Option<u64>,
 }
 
+impl Stages {
+    /// A job's steps may have only so many bytes.
+    fn within_limit(self) -> Self {
+        if self.value_bytes > 0 { Self { count: 5, width: 2, ..self } } else { self }
+    }
+}
+
 impl Work {
+    fn woken(after_ms: u64) -> Self {
+        let (requests, woken_after_ms) = (Requests::default(), Some(after_ms));
+        Self {
+            kind: 0,
+            database: 0,
+            ms: (10, 10),
+            requests,
+            max_attempts: 2,
+            delay_ms: 0,
+            woken_after_ms,
+            stages: None,
+        }
+    }
+
     pub fn pieces(&self) -> usize {
         self.stages.map_or(1, |stages| stages.count * stages.width)
     }
@@ -105,22 +130,27 @@ enum Theme {
     Solitude,
     Computing,
     Outage,
+    /// Runners that hold long, wide and large jobs, and quick ones that are woken beside those.
+    Crowd,
 }
 
 impl Mix {
     pub fn any(random: &mut Rng) -> Self {
         use Theme::*;
-        let theme =
-            pick(random, &[Any, Any, Any, Any, Any, Strain, Requests, Requests, Requests, Solitude, Computing, Outage]);
-        let runners = (random.u32(..3) == 0).then(|| pick(random, &[1, 2, 4, 32]));
+        let theme = pick(
+            random,
+            &[Any, Any, Any, Any, Any, Strain, Requests, Requests, Requests, Solitude, Computing, Outage, Crowd, Crowd],
+        );
+        let runners = (theme == Crowd || random.u32(..3) == 0).then(|| pick(random, &[1, 2, 4, 32]));
         // A tick on Free has no CPU to speak of.
         let needs_paid = matches!(theme, Strain | Computing) && runners.is_none();
         let plan = if needs_paid { Plan::Paid } else { pick(random, &[Plan::Free, Plan::Paid]) };
         let databases =
-            if matches!(theme, Strain | Solitude) { 1 } else { pick(random, &[1, 1, 1, 2, 3, MOST_DATABASES]) };
+            if matches!(theme, Strain | Solitude | Crowd) { 1 } else { pick(random, &[1, 1, 1, 2, 3, MOST_DATABASES]) };
         let kinds = Vec::from_iter((0..random.usize(1..=3)).map(|place| KindOfJob::any(random, place, plan, theme)));
         let longest_ms = match theme {
             Strain => 0,
+            Crowd => pick(random, &[3000, 130_000, 280_000]),
             Requests | Solitude => pick(random, &[0, 50, 3000]),
             _ => pick(random, &[50, 3000, 45_000, 45_000, 130_000]),
         };
@@ -130,9 +160,9 @@ impl Mix {
             Requests => pick(random, &[3, 10, 30]),
             _ => pick(random, &[3, 10, 30, 80]),
         };
-        let has_delays = runners.is_some() && matches!(theme, Any | Requests);
-        let has_steps = random.u32(..3) == 0;
-        let work = |_| {
+        let has_delays = runners.is_some() && matches!(theme, Any | Requests | Crowd);
+        let has_steps = theme == Crowd || random.u32(..3) == 0;
+        let work = |job| {
             let kind = random.usize(..kinds.len());
             let ms = match kinds[kind].habit {
                 Habit::Computes { ms } => random.u64(ms / 2..=ms),
@@ -142,11 +172,13 @@ impl Mix {
                 count: pick(random, &[1, 2, 3, 8]),
                 width: pick(random, &[1, 1, 2, 8]),
                 ms: ms % kinds[kind].timeout_ms,
+                value_bytes: if theme == Crowd && job == 0 && random.u32(..4) == 0 { 450_000 } else { 0 },
                 sleep_ms: pick(random, &[None, Some(500), Some(70_000)]),
             });
             Work {
                 kind,
-                stages,
+                stages: stages.map(Stages::within_limit),
+                woken_after_ms: None,
                 requests: kinds[kind].habit.any_requests(random, plan, theme),
                 database: random.usize(..databases),
                 // Now and then, more than even a tick can wait for.
@@ -156,7 +188,10 @@ impl Mix {
                 delay_ms: if has_delays && random.u32(..4) == 0 { random.u64(70_000..400_000) } else { 0 },
             }
         };
-        let jobs = (0..count).map(work).collect();
+        let mut jobs: Vec<_> = (0..count).map(work).collect();
+        if theme == Crowd {
+            jobs.extend((0..20).map(|nth| Work::woken(MINUTE_MS + nth * 45_000 + random.u64(..40_000))));
+        }
         let lease_ms = pick(random, &[10_000, 60_000, 60_000]);
         Self {
             jobs,
@@ -203,6 +238,7 @@ impl KindOfJob {
         let (calls, fetches) = (part_of(all_calls), part_of(all_fetches));
         let habit = match theme {
             Theme::Strain => Habit::Declares { calls: 0, fetches: 0 },
+            Theme::Crowd => Habit::Declares { calls: calls.min(30), fetches: pick(random, &[0, 1, 1, 3]) },
             Theme::Computing => Habit::Computes { ms: pick(random, &[2, 40, 150, 150]) },
             // Ten thousand fetches take too long to simulate for more than one job.
             Theme::Requests if random.u32(..5) > 0 => Habit::Requests { calls, fetches: fetches.min(60) },
@@ -210,13 +246,13 @@ impl KindOfJob {
             _ => Habit::Declares { calls, fetches },
         };
         // Requests may wait for their connections, so only a long timeout is sure to be enough.
-        let timeouts =
-            &[2000, 20_000, 300_000, 300_000, 3_600_000][if matches!(habit, Habit::Requests { .. }) { 2 } else { 0 }..];
+        let timeouts = &[2000, 20_000, 300_000, 300_000, 3_600_000]
+            [if matches!(habit, Habit::Requests { .. }) || theme == Theme::Crowd { 2 } else { 0 }..];
         Self {
             name: format!("kind-{place}"),
             habit,
             timeout_ms: pick(random, timeouts),
-            wakes: random.u32(..4) > 0,
+            wakes: theme == Theme::Crowd || random.u32(..4) > 0,
             is_deaf: random.u32(..3) == 0,
         }
     }

@@ -59,6 +59,7 @@ impl Scenario for Loads {
             ("runs", count(invocations.len())),
             ("runs by runners", count(invocations.iter().filter(|it| it.runner.is_some()).count())),
             ("delays held to a second", count(runners::unhindered(diary).count())),
+            ("woken jobs held to two seconds", count(runners::woken(diary).count())),
             ("attempts started", count(starts.len())),
             ("steps started", count(diary.steps.borrow().len())),
             ("attempts stopped", count(starts.iter().filter(|start| start.stopped_at.is_some()).count())),
@@ -127,12 +128,26 @@ impl Load {
     fn enqueue(&self) {
         let mix = &self.diary.mix;
         for (place, server) in self.servers.iter().enumerate() {
-            let jobs = mix.jobs.iter().enumerate().filter(|(_, work)| work.database == place).map(|(job, work)| {
-                let job = NewJob::new(&mix.kinds[work.kind].name, &Payload { job }).max_attempts(work.max_attempts);
-                if work.delay_ms > 0 { job.delay(Duration::from_millis(work.delay_ms)) } else { job }
-            });
-            server.execute(&enqueue_all(jobs)).unwrap();
+            let jobs =
+                mix.jobs.iter().enumerate().filter(|(_, work)| work.database == place && work.woken_after_ms.is_none());
+            server.execute(&enqueue_all(jobs.map(|(job, _)| self.new_job(job)))).unwrap();
         }
+        for (job, after_ms) in mix.jobs.iter().enumerate().filter_map(|(job, work)| Some((job, work.woken_after_ms?))) {
+            let (new_job, server) = (self.new_job(job).queue(&format!("woken {job}")), self.servers[0].clone());
+            let (invoker, runners, clock) = (self.invoker.clone(), self.runners.clone(), self.world.clock.clone());
+            self.world.spawn(async move {
+                clock.sleep(after_ms).await;
+                server.execute(&enqueue_all([new_job])).unwrap();
+                let (queue, on_end) = invoker.begin(true, None, runners.as_ref());
+                on_end(queue.run_briefly().await.map(drop));
+            });
+        }
+    }
+
+    fn new_job(&self, job: usize) -> NewJob {
+        let (mix, work) = (&self.diary.mix, &self.diary.mix.jobs[job]);
+        let job = NewJob::new(&mix.kinds[work.kind].name, &Payload { job }).max_attempts(work.max_attempts);
+        if work.delay_ms > 0 { job.delay(Duration::from_millis(work.delay_ms)) } else { job }
     }
 
     /// Goes on until every job has ended, a tick has failed, or nothing is coming of it.
@@ -150,7 +165,8 @@ impl Load {
             let starts = self.diary.starts.borrow();
             let is_stuck = world.now() > starts.last().map_or(START_MS, |start| start.at) + MOST_IDLE_MS
                 || starts.len() > MOST_STARTS_EACH * mix.jobs.iter().map(Work::pieces).sum::<usize>();
-            if is_stuck || self.has_failed() || self.rows().iter().all(|row| row.state != "pending") {
+            let has_ended = |row: &&Row| row.state != "pending";
+            if is_stuck || self.has_failed() || self.rows().iter().filter(has_ended).count() == mix.jobs.len() {
                 break;
             }
             self.invoke(false);

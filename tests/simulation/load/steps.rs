@@ -16,10 +16,10 @@ use crate::{checkers::Verdict, invocation::CONNECTIONS, requests::Tab};
 /// One start of a step's work.
 #[derive(Debug)]
 pub struct StepStart {
-    job: usize,
+    pub job: usize,
     key: String,
     invocation: usize,
-    at: u64,
+    pub at: u64,
     pub ends_at: u64,
     has_returned: bool,
     /// The place of its handler's start in the diary.
@@ -57,7 +57,7 @@ pub async fn work(diary: &Diary, start: usize, job: &Job<Payload>, stages: Stage
         let _going = Going(diary, place);
         let outcome = toil(diary, invocation, job, stages.ms, &tab).await;
         diary.steps.borrow_mut()[place].has_returned = true;
-        outcome
+        outcome.map(|()| "x".repeat(stages.value_bytes))
     };
     for stage in 0..stages.count {
         try_join_all((0..stages.width).map(|_| job.step("work").run(&work))).await?;

@@ -44,6 +44,8 @@ pub enum Event<'a> {
     Enqueued { count: usize, before: &'a State },
     /// A call to `once` has returned.
     Answered(&'a Answer),
+    /// Faults have stopped, and runners have had twenty minutes since a tick. No request has been nested deeper.
+    LongAfterTick { deepest: u32 },
     /// The last phase is over.
     AtRest,
 }
@@ -168,13 +170,6 @@ impl Record {
     pub fn overdue_job(&self) -> Option<i64> {
         let is_overdue = |id: &i64| self.is_past_keeping(&self.state, *id) && !self.state.is_followed(*id);
         self.state.jobs.keys().copied().find(is_overdue).filter(|_| self.setup.keep_ms < DAY_MS)
-    }
-
-    /// A runner that starts a suspect claims no more, and goes on in a new alarm.
-    pub fn was_closed_by_a_suspect(&self, run: usize) -> bool {
-        let is_suspect =
-            |it: &Attempt| it.run == run && it.claim.as_ref().is_some_and(|holder| holder.job.is_suspect());
-        self.runs[&run].runner.is_some() && self.attempts.iter().any(is_suspect)
     }
 
     /// Whether `run` may lack the calls for another job as costly as any has been, or twice that after a shortage.

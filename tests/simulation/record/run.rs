@@ -18,7 +18,6 @@ pub struct RunRecord {
     pub run_ms: u64,
     pub poll_ms: u64,
     pub is_alive: bool,
-    pub held_a_suspect: bool,
     pub subrequests: Rc<Subrequests>,
     /// When it first met an error, since it last heard that a write of its own had landed.
     pub failing_since: Option<u64>,
@@ -55,7 +54,6 @@ impl RunRecord {
             run_ms: 0,
             poll_ms: 0,
             is_alive: true,
-            held_a_suspect: false,
             subrequests: Subrequests::new(Plan::Free),
             failing_since: None,
             trouble: Trouble::default(),

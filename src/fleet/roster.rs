@@ -1,0 +1,153 @@
+//! What the dispatcher last heard of each runner, and which to ask next.
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    build::EVICTION_MS,
+    messages::{State, Status},
+};
+use crate::model::Instant;
+
+/// A silent runner that is at work will have reported by then.
+const SILENCE_MS: u64 = 5000;
+/// For each runner that may take jobs, one more may be closed or away.
+const OBJECTS_EACH: u32 = 2;
+/// A status that seems older than the last by more than this is from another machine's clock.
+const OVERTAKING_US: u64 = 10_000_000;
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+struct Entry {
+    state: State,
+    /// When a runner that is away or silent is next thought of differently.
+    until: Option<Instant>,
+    #[serde(skip)]
+    stamp: u64,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Roster {
+    /// `D1Q_MAX_RUNS`.
+    pub most: u32,
+    /// By number.
+    entries: Vec<Entry>,
+}
+
+impl Roster {
+    pub fn heard(&mut self, number: u32, Status { state, stamp }: Status, now: Instant) {
+        let last = self.entry(number).map_or(0, |entry| entry.stamp);
+        if stamp > last || last.saturating_sub(stamp) > OVERTAKING_US {
+            self.set(number, state, now);
+            self.entry(number).into_iter().for_each(|entry| entry.stamp = stamp);
+        }
+    }
+
+    pub fn set(&mut self, number: u32, state: State, now: Instant) {
+        let until = match state {
+            State::Away => Some(now + EVICTION_MS),
+            State::Silent => Some(now + SILENCE_MS),
+            _ => None,
+        };
+        self.entry(number).into_iter().for_each(|entry| (entry.state, entry.until) = (state, until));
+    }
+
+    pub fn forget_all(&mut self) {
+        self.entries.clear();
+    }
+
+    /// Gives those that were silent or away their next chance.
+    pub fn expire(&mut self, now: Instant) {
+        for entry in self.entries.iter_mut().filter(|entry| entry.until.is_some_and(|until| now >= until)) {
+            (entry.state, entry.until) =
+                if entry.state == State::Silent { (State::Away, Some(now + EVICTION_MS)) } else { (State::Idle, None) };
+        }
+    }
+
+    pub fn next_expiry(&self) -> Option<Instant> {
+        self.entries.iter().filter_map(|entry| entry.until).min()
+    }
+
+    /// Those that may have a run.
+    pub fn busy(&self) -> impl Iterator<Item = u32> {
+        self.those(|state| !matches!(state, State::Idle | State::Away))
+    }
+
+    /// Those without a run that may be given one.
+    pub fn idle(&self) -> impl Iterator<Item = u32> {
+        self.those(|state| state == State::Idle).take(self.vacancies())
+    }
+
+    /// Those that could start any job. The ones at work come first, since they cost nothing more.
+    pub fn with_room(&self) -> impl Iterator<Item = u32> {
+        self.those(|state| state == State::Room).chain(self.idle())
+    }
+
+    /// The best one to poll. A cramped one closes, and so leaves its place to an idle one. Even a full one serves a
+    /// tick, and lets an urgent job in between two steps.
+    pub fn for_poll(&self) -> Option<u32> {
+        let first = |wanted| self.those(move |state| state == wanted).next();
+        let replaceable = || first(State::Idle).and(first(State::Cramped));
+        self.with_room().next().or_else(replaceable).or_else(|| first(State::Spare)).or_else(|| first(State::Full))
+    }
+
+    /// Whether a job might find no slot for want of an object, although runners have fewer jobs than they may.
+    pub fn is_exhausted(&self) -> bool {
+        let has = |wanted| self.those(move |state| state == wanted).next().is_some();
+        let has_slot = has(State::Room) || has(State::Spare) || has(State::Idle);
+        self.for_poll().is_none() || !has_slot && (self.vacancies() > 0 || has(State::Cramped))
+    }
+
+    /// How many more may take jobs.
+    fn vacancies(&self) -> usize {
+        let taking_jobs = self.those(|state| !matches!(state, State::Idle | State::Away | State::Closed)).count();
+        (self.most as usize).saturating_sub(taking_jobs)
+    }
+
+    fn those(&self, is_wanted: impl Fn(State) -> bool) -> impl Iterator<Item = u32> {
+        let objects = self.most.saturating_mul(OBJECTS_EACH);
+        let state = |number: u32| self.entries.get(number as usize).map_or(State::Idle, |entry| entry.state);
+        // Those that are left over from a higher `D1Q_MAX_RUNS` are followed until they end.
+        let is_known = move |number: &u32| *number < objects || state(*number) != State::Idle;
+        (0..objects.max(self.entries.len() as u32)).filter(is_known).filter(move |number| is_wanted(state(*number)))
+    }
+
+    fn entry(&mut self, number: u32) -> Option<&mut Entry> {
+        let objects = number.saturating_add(1).min(self.most.saturating_mul(OBJECTS_EACH)) as usize;
+        self.entries.resize(self.entries.len().max(objects), Entry::default());
+        self.entries.get_mut(number as usize)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::at;
+
+    fn roster(most: u32, states: &[State]) -> Roster {
+        let mut roster = Roster { most, ..Roster::default() };
+        (0..).zip(states).for_each(|(number, state)| roster.set(number, *state, at(0)));
+        roster
+    }
+
+    #[test]
+    fn a_closed_runner_leaves_its_place_to_another_until_there_are_twice_as_many() {
+        use State::*;
+        assert_eq!(roster(2, &[Full, Full]).idle().next(), None);
+        assert_eq!(Vec::from_iter(roster(2, &[Closed, Full]).idle()), [2]);
+        assert_eq!(roster(2, &[Closed; 4]).for_poll(), None);
+    }
+
+    #[test]
+    fn a_status_that_was_overtaken_is_ignored() {
+        let mut roster = roster(1, &[]);
+        roster.heard(0, Status { state: State::Idle, stamp: 8 }, at(0));
+        roster.heard(0, Status { state: State::Full, stamp: 7 }, at(0));
+        assert_eq!(roster.busy().count(), 0);
+    }
+
+    #[test]
+    fn a_silent_runner_keeps_its_place_for_a_while_and_is_tried_again_later() {
+        let mut roster = roster(1, &[State::Silent]);
+        let next = [0, 5000, 20_000].map(|ms| (roster.expire(at(ms)), roster.for_poll()).1);
+        assert_eq!(next, [None, Some(1), Some(0)]);
+    }
+}
