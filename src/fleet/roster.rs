@@ -10,8 +10,9 @@ use crate::model::Instant;
 
 /// A silent runner that is at work will have reported by then.
 const SILENCE_MS: u64 = 5000;
-/// For each runner that may take jobs, one more may be closed or away.
-const OBJECTS_EACH: u32 = 2;
+/// For each runner that may take jobs, one more may be closed or away. So may these, which is as many runs as cron alone
+/// can have alive.
+const MORE_OBJECTS: u32 = 15;
 /// A status that seems older than the last by more than this is from another machine's clock.
 const OVERTAKING_US: u64 = 10_000_000;
 
@@ -102,8 +103,12 @@ impl Roster {
         (self.most as usize).saturating_sub(taking_jobs)
     }
 
+    fn objects(&self) -> u32 {
+        self.most.saturating_mul(2).saturating_add(MORE_OBJECTS)
+    }
+
     fn those(&self, is_wanted: impl Fn(State) -> bool) -> impl Iterator<Item = u32> {
-        let objects = self.most.saturating_mul(OBJECTS_EACH);
+        let objects = self.objects();
         let state = |number: u32| self.entries.get(number as usize).map_or(State::Idle, |entry| entry.state);
         // Those that are left over from a higher `D1Q_MAX_RUNS` are followed until they end.
         let is_known = move |number: &u32| *number < objects || state(*number) != State::Idle;
@@ -111,7 +116,7 @@ impl Roster {
     }
 
     fn entry(&mut self, number: u32) -> Option<&mut Entry> {
-        let objects = number.saturating_add(1).min(self.most.saturating_mul(OBJECTS_EACH)) as usize;
+        let objects = number.saturating_add(1).min(self.objects()) as usize;
         self.entries.resize(self.entries.len().max(objects), Entry::default());
         self.entries.get_mut(number as usize)
     }
@@ -129,11 +134,11 @@ mod tests {
     }
 
     #[test]
-    fn a_closed_runner_leaves_its_place_to_another_until_there_are_twice_as_many() {
+    fn a_closed_runner_leaves_its_place_to_another_while_there_are_objects() {
         use State::*;
         assert_eq!(roster(2, &[Full, Full]).idle().next(), None);
         assert_eq!(Vec::from_iter(roster(2, &[Closed, Full]).idle()), [2]);
-        assert_eq!(roster(2, &[Closed; 4]).for_poll(), None);
+        assert_eq!(roster(2, &[Closed; 19]).for_poll(), None);
     }
 
     #[test]

@@ -1,19 +1,70 @@
-import { type Fault, inLoads, inStorms } from "../../scripts/faults/fault.ts";
+import { type Fault, inLoads, inStorms, queueTest } from "../../scripts/faults/fault.ts";
 
 export default [
   {
-    name: "A runner passes a request to one beyond D1Q_MAX_RUNS",
-    edits: [{ file: "src/engine/runner.rs", find: "next < runners", replace: "next <= runners" }],
-    caughtBy: [inStorms("no_more_runners_than_max_runs")],
-  },
-  {
-    name: "A runner calls in one beyond D1Q_MAX_RUNS",
-    edits: [{ file: "src/engine/team/mod.rs", find: "0..self.seat.runners", replace: "0..self.seat.runners + 1" }],
+    name: "The dispatcher calls in one runner beyond D1Q_MAX_RUNS",
+    edits: [{ file: "src/fleet/roster.rs", find: "(self.most as usize)", replace: "(self.most as usize + 1)" }],
     caughtBy: [inLoads("no_more_runners_than_max_runs")],
   },
   {
-    name: "A runner goes on after every run",
-    edits: [{ file: "src/engine/team/standing.rs", find: "was_cut_short && !stands_down && may_work", replace: "true" }],
+    name: "A runner says after every run that it leaves a backlog",
+    edits: [{ file: "src/engine/lookout.rs", find: "(leaves_jobs && may_work)", replace: "(true)" }],
     caughtBy: [inStorms("runners_do_not_spin")],
+  },
+  {
+    name: "The dispatcher forgets the due times that runners report",
+    edits: [{ file: "src/fleet/dispatcher.rs", find: "due_in_ms.into_iter()", replace: "None::<u64>.into_iter()" }],
+    caughtBy: [inStorms("one_tick_is_enough"), inLoads("delayed_jobs_start_on_time")],
+  },
+  {
+    name: "A closed runner keeps its place",
+    edits: [
+      {
+        file: "src/fleet/roster.rs",
+        find: "!matches!(state, State::Idle | State::Away | State::Closed)",
+        replace: "!matches!(state, State::Idle | State::Away)",
+      },
+    ],
+    caughtBy: [inLoads("no_job_waits_while_slots_are_free")],
+  },
+  {
+    name: "A queue takes the last slot of all the runners",
+    edits: [{ file: "src/store/runners/crowd.sql", find: ">= :runners - 1", replace: ">= :runners + 99" }],
+    caughtBy: [inLoads("woken_jobs_start_beside_any_others")],
+  },
+  {
+    name: "A restart frees a place in a line at once",
+    edits: [{ file: "src/store/runners/lapse_claims.sql", find: "serial_key IS NOT NULL OR", replace: "" }],
+    caughtBy: [inStorms("claims_are_exclusive")],
+  },
+  {
+    name: "A deploy lets a one-attempt job start again",
+    edits: [{ file: "src/store/runners/lapse_claims.sql", find: "AND started = 1", replace: "" }],
+    caughtBy: [queueTest("a_one_attempt_job_that_a_deploy_cuts_off_ends_unknown_at_once")],
+  },
+  {
+    name: "A runner on old code goes on claiming",
+    edits: [{ file: "src/fleet/runner.rs", find: "order.build != own.digest()", replace: "false" }],
+    caughtBy: [queueTest("a_runner_on_old_code_claims_nothing_more_even_if_its_handlers_wake")],
+  },
+  {
+    name: "A handler's wake lifts a pause",
+    edits: [{ file: "src/driver/fleet/requests.rs", find: "!database.is_in_handler", replace: "true" }],
+    caughtBy: [queueTest("a_pause_holds_from_the_first_tick_or_wake_that_has_it_until_one_lifts_it")],
+  },
+  {
+    name: "Any other version counts as a deploy",
+    edits: [{ file: "src/driver/fleet/dispatcher.rs", find: "newest == digest", replace: "true" }],
+    caughtBy: [queueTest("another_workers_version_is_no_deploy")],
+  },
+  {
+    name: "Handlers hand in large values all at once",
+    edits: [{ file: "src/driver/attempts.rs", find: "taken >= room", replace: "false" }],
+    caughtBy: [queueTest("handlers_wait_their_turn_to_hand_in_large_values_and_none_times_out_for_it")],
+  },
+  {
+    name: "A step times out while its handler is held back for memory",
+    edits: [{ file: "src/engine/steps.rs", find: "jobs.are_held", replace: "false" }],
+    caughtBy: [queueTest("handlers_wait_their_turn_to_hand_in_large_values_and_none_times_out_for_it")],
   },
 ] satisfies Fault[];

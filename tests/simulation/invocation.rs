@@ -37,3 +37,8 @@ pub fn life_ms(is_wake: bool) -> u64 {
 pub fn counted_until(stopped_at: u64, returns_at: u64, works_until: u64) -> u64 {
     returns_at.min(stopped_at + GRACE_MS).min(works_until + LAST_GRACE_MS)
 }
+
+/// How many runners may be alive, with those that only see their last jobs out.
+pub fn most_runners(max_runs: usize) -> usize {
+    2 * max_runs + 15
+}

@@ -87,12 +87,17 @@ fn marks_due_at(jobs: &Jobs) -> Option<Instant> {
         .then_some(Instant::LONG_AGO)
 }
 
-/// Results wait a little for those of the jobs at work, and longer when calls are short.
+/// Results wait a little for those of the jobs at work, and longer when calls are short. Jobs that go back
+/// unstarted do not, since another run could be starting them.
 fn results_due_at(jobs: &Jobs, grant: &Grant) -> Option<Instant> {
     if grant.load == Load::default() {
         return None;
     }
-    if is_at_work(jobs) { Some(jobs.outbox.due_at()?.max(grant.results_at)) } else { Some(Instant::LONG_AGO) }
+    if is_at_work(jobs) && !jobs.outbox.has_unstarted() {
+        Some(jobs.outbox.due_at()?.max(grant.results_at))
+    } else {
+        Some(Instant::LONG_AGO)
+    }
 }
 
 /// Whether any handler can get further without a batch.

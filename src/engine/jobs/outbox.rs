@@ -182,6 +182,10 @@ impl Outbox {
         load.returned == 0 && self.items(load).all(|item| item.verdict.keeps_claim() && item.effects.is_empty())
     }
 
+    pub fn has_unstarted(&self) -> bool {
+        self.returned.iter().any(|(_, why)| matches!(why, Return::Again | Return::Refund))
+    }
+
     /// Whether `load` leaves a job that could go on at once.
     pub fn gives_back(&self, load: Load) -> bool {
         let is_handed_back =

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Verdict;
 use crate::{
+    invocation::most_runners,
     record::{Event, Record},
     storm::LONG_WAIT_MS,
     workloads::is_claimable,
@@ -16,11 +17,10 @@ const FOLLOWED_WITHIN_MS: u64 = 1050;
 /// The dispatcher's alarm, a runner, and the dispatcher again. No handler of a storm makes a request to a Worker.
 const MOST_DEPTH: u32 = 3;
 
-/// For each that may take jobs, one more may be seeing its last jobs out.
 pub fn no_more_runners_than_max_runs(event: &Event, record: &Record) -> Verdict {
     let (Event::Landed { .. }, Some(most)) = (event, record.setup.runners) else { return Ok(()) };
     let alive = record.runs.values().filter(|run| run.is_alive && run.runner.is_some()).count();
-    require!(alive <= 2 * most, "{alive} runners are at work, and D1Q_MAX_RUNS is {most}");
+    require!(alive <= most_runners(most), "{alive} runners are at work, and D1Q_MAX_RUNS is {most}");
     Ok(())
 }
 

@@ -12,7 +12,7 @@ mod steps;
 
 use std::{cell::OnceCell, rc::Rc, time::Duration};
 
-use d1q::{NewJob, enqueue_all};
+use d1q::{NewJob, Plan, enqueue_all};
 use fastrand::Rng;
 
 use self::{
@@ -99,6 +99,10 @@ impl Load {
         let world = World::on(databases[0].clone(), seed);
         world.set("D1Q_PLAN", format!("{:?}", mix.plan)).set("D1Q_CONCURRENCY", mix.concurrency);
         world.set("D1Q_LEASE_MS", mix.lease_ms).set("D1Q_BACKOFF_MS", 1000).set("D1Q_DATABASE_SHARE", mix.share);
+        if mix.plan == Plan::Free {
+            // Hours of heartbeats on a short lease can spend one database's part of the day, which storms cover.
+            world.set("D1Q_DAILY_WRITES", 10_000_000);
+        }
         let servers: Vec<_> = databases.into_iter().map(|sqlite| world.another_server(sqlite)).collect();
         for server in &servers {
             server.latency_ms.set(mix.latency_ms);

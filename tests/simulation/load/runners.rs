@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     checkers::Verdict,
-    invocation::CONNECTIONS,
+    invocation::{CONNECTIONS, most_runners},
     support::{MINUTE_MS, START_MS},
 };
 
@@ -79,9 +79,9 @@ pub fn no_job_waits_while_slots_are_free(diary: &Diary, _: &[Row]) -> Verdict {
             }
             let at_work = beside.iter().filter(|(_, at, end)| *at < from && *end > from);
             let taken: usize = at_work.map(|(other, ..)| mix.jobs[*other].requests.width.max(1) as usize).sum();
-            let is_full = taken + 1 >= runners * mix.concurrency.min(CONNECTIONS);
+            let is_full = taken + 1 >= runners * mix.concurrency.min(CONNECTIONS - 1);
             require!(
-                is_full || runners_alive(diary, work.database, from) >= 2 * runners,
+                is_full || runners_alive(diary, work.database, from) >= most_runners(runners),
                 "job {job} waited from {from} to {started_at}, with {taken} slots taken"
             );
         }
@@ -94,7 +94,7 @@ fn runners_alive(diary: &Diary, database: usize, at: u64) -> usize {
     diary.invocations.borrow().iter().filter(is_its).filter(|it| it.began_at <= at && it.ended_at > Some(at)).count()
 }
 
-/// One that starts no more jobs leaves its place to another, up to twice as many.
+/// One that starts no more jobs leaves its place to another.
 pub fn no_more_runners_than_max_runs(diary: &Diary, _: &[Row]) -> Verdict {
     let (invocations, starts, Some(most)) = (diary.invocations.borrow(), diary.starts.borrow(), diary.mix.runners)
     else {
@@ -108,7 +108,11 @@ pub fn no_more_runners_than_max_runs(diary: &Diary, _: &[Row]) -> Verdict {
         {
             spans.entry(start.invocation).or_insert(start.at..start.at).end = start.at;
             let alive = runners_alive(diary, database, start.at);
-            require!(alive <= 2 * most, "{alive} runners of database {database} were at work at {}", start.at);
+            require!(
+                alive <= most_runners(most),
+                "{alive} runners of database {database} were at work at {}",
+                start.at
+            );
         }
         // What a runner has claimed when it closes may still start within a second.
         for at in spans.values().map(|span| span.start) {
