@@ -58,7 +58,13 @@ impl DatabaseContext {
             alert_kind: self.alerts.kind.clone(),
         };
         let version = self.version.as_deref().map(Into::into);
-        Build { version, schema: MIGRATION_NAMES.len(), duties, runners: self.settings.max_runs }
+        Build {
+            version,
+            schema: MIGRATION_NAMES.len(),
+            duties,
+            runners: self.settings.max_runs,
+            is_paused: self.settings.paused,
+        }
     }
 
     fn new_run_id(&self) -> String {

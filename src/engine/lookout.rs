@@ -70,6 +70,15 @@ pub struct Standing {
     pub rests_until: Option<Instant>,
 }
 
+/// What a batch does, as far as the lookout cares.
+#[derive(Clone, Copy)]
+pub struct BatchWork {
+    pub load: Load,
+    /// It was asked to.
+    pub polls: bool,
+    pub claims: bool,
+}
+
 /// What a batch reads for the lookout.
 pub struct LookoutRows {
     /// How many requests for a poll it serves, with all before them.
@@ -116,13 +125,13 @@ impl Lookout {
         batch.extend(self.seat.dead_runs.iter().flat_map(runners::bury));
     }
 
-    /// For a batch that writes `load`, and perhaps polls because it was asked to, and perhaps claims.
     #[inline(never)]
     pub fn add_to(
         &mut self,
         batch: &mut Batch,
-        (load, polls, claims): (Load, bool, bool),
-        (jobs, scheduler): (&Jobs, &Scheduler),
+        BatchWork { load, polls, claims }: BatchWork,
+        jobs: &Jobs,
+        scheduler: &Scheduler,
         setup: &Setup,
         now: Instant,
     ) -> LookoutRows {
@@ -165,7 +174,8 @@ impl Lookout {
         if rows.made_unclaimed_work {
             scheduler.poll_now();
         }
-        let has_new_backlog = !std::mem::replace(&mut self.had_backlog, scheduler.has_backlog()) && self.had_backlog;
+        let has_new_backlog = scheduler.has_backlog() && !self.had_backlog;
+        self.had_backlog = scheduler.has_backlog();
         let Some(next_due) = &rows.next_due else { return Ok(()) };
         let NextDue { due_in_ms, period_in_ms, runner_ms, day_left_ms } = next_due.only(reply)?;
         if self.seat.daily_ms.is_some_and(|daily_ms| runner_ms >= daily_ms) {
@@ -181,7 +191,9 @@ impl Lookout {
 
     pub fn standing(
         &self,
-        (jobs, scheduler, upkeep): (&Jobs, &Scheduler, &Upkeep),
+        jobs: &Jobs,
+        scheduler: &Scheduler,
+        upkeep: &Upkeep,
         is_ending: bool,
         now: Instant,
     ) -> Standing {

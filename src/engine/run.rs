@@ -259,7 +259,7 @@ impl Run {
     pub fn standing(&self, now: Instant) -> Standing {
         let Parts { jobs, scheduler, upkeep, lookout, .. } = &self.parts;
         let is_ending = self.sent.as_ref().is_some_and(|sent| sent.plan.ends_run);
-        lookout.as_ref().map(|lookout| lookout.standing((jobs, scheduler, upkeep), is_ending, now)).unwrap_or_default()
+        lookout.as_ref().map(|lookout| lookout.standing(jobs, scheduler, upkeep, is_ending, now)).unwrap_or_default()
     }
 
     /// The results, effects and steps' values that wait for the database.

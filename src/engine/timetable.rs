@@ -15,8 +15,8 @@ pub struct Timetable {
     /// Handlers are stopped then, which leaves time to write their results.
     pub works_until: Instant,
     pub lives_until: Instant,
-    /// It starts only work whose timeout fits. A runner leaves the rest to a new run, which a tick or a wake cannot.
-    pub must_fit: bool,
+    /// It is a runner's, so a new run can take at once whatever this one cannot start or finish.
+    pub is_replaceable: bool,
 }
 
 impl Timetable {
@@ -25,13 +25,13 @@ impl Timetable {
     pub fn new(source: Source, invoked_at: Instant, run_ms: u64, now: Instant) -> Self {
         let (claim_ms, work_ms, life_ms) = Self::spans(source);
         let last_claim_at = invoked_at + claim_ms;
-        let must_fit = source == Source::Runner;
-        let until = |ms: u64| if must_fit { last_claim_at } else { (now + ms).min(last_claim_at) };
+        let is_replaceable = source == Source::Runner;
+        let until = |ms: u64| if is_replaceable { last_claim_at } else { (now + ms).min(last_claim_at) };
         Self {
             claims_until: until(run_ms),
             polls_until: (now + run_ms).min(last_claim_at),
             upkeep_until: until(run_ms.max(5000)),
-            must_fit,
+            is_replaceable,
             works_until: invoked_at + work_ms,
             lives_until: invoked_at + life_ms,
         }
@@ -48,6 +48,6 @@ impl Timetable {
     /// How long a job that started now could run, if that is less than the longest attempt and the run goes on
     /// claiming all the same.
     pub fn short_time_left(&self, now: Instant) -> Option<u64> {
-        Some(self.works_until - now).filter(|ms| *ms <= LONGEST_ATTEMPT_MS && !self.must_fit)
+        Some(self.works_until - now).filter(|ms| *ms <= LONGEST_ATTEMPT_MS && !self.is_replaceable)
     }
 }

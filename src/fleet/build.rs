@@ -16,6 +16,7 @@ pub struct Build {
     pub duties: Duties,
     /// `D1Q_MAX_RUNS`.
     pub runners: u32,
+    pub is_paused: bool,
 }
 
 impl Build {

@@ -79,9 +79,9 @@ pub struct Round {
 
 impl Dispatcher {
     /// The object has just started, and so has the newest code. It may have been restarted with all the runners.
-    pub fn started(&mut self, own: &Build, is_paused: bool, now: Instant) {
+    pub fn started(&mut self, own: &Build, now: Instant) {
         self.adopt(own, now);
-        self.is_paused |= is_paused;
+        self.times.message = now;
         self.call_roll();
     }
 
@@ -94,6 +94,7 @@ impl Dispatcher {
         if self.build != *build {
             (self.build, self.build_at, self.roster.most) = (build.clone(), now, build.runners);
             (self.is_located, self.has_had_run, self.error) = (false, false, None);
+            (self.is_paused, self.rests_until) = (build.is_paused, Instant::LONG_AGO);
             self.call_roll();
         }
     }
@@ -101,7 +102,12 @@ impl Dispatcher {
     pub fn requested(&mut self, request: &Request, now: Instant) -> Answer {
         self.note_message(now);
         let was_paused = self.is_paused;
-        self.is_paused = request.is_paused.unwrap_or(was_paused);
+        if let Some(build) = &request.build {
+            // A wake may have been on its way since before the pause.
+            let may_lift = request.is_tick || *build == self.build;
+            self.is_paused = build.is_paused || was_paused && !may_lift;
+        }
+        self.may_have_cancels |= self.roster.busy().next().is_some();
         if request.is_tick || self.is_paused != was_paused {
             self.call_roll();
         }
@@ -109,7 +115,6 @@ impl Dispatcher {
             self.unheard_since = None;
             return if self.is_paused { Answer::Taken } else { Answer::Full };
         }
-        self.may_have_cancels |= self.roster.busy().next().is_some();
         self.owe(Tasks { polls: true, ticks: request.is_tick, ..Tasks::default() });
         self.unheard_since = self.unheard_since.or(request.is_tick.then_some(now));
         let unheard_ms = self.unheard_since.map_or(0, |moment| now - moment);
@@ -130,13 +135,16 @@ impl Dispatcher {
         self.note_message(now);
         if self.location == Some(Location { region: place.region }) {
             self.roster.heard(place.number, status, now);
+            self.ask(self.roster.surplus());
         }
         (self.has_had_run, self.error, self.unheard_since) = (self.has_had_run || error.is_none(), error, None);
         if let Some(ms) = rests_for_ms.filter(|_| now >= self.rests_until) {
             self.rests_until = now + ms;
             self.call_roll();
         }
-        due_in_ms.into_iter().for_each(|ms| self.poll_by(now + ms));
+        if let Some(due_in_ms) = due_in_ms {
+            self.poll_by(now + due_in_ms);
+        }
         if returns_tick {
             self.owe(Tasks { polls: true, ticks: true, ..Tasks::default() });
         }
@@ -151,9 +159,8 @@ impl Dispatcher {
 
     /// When the alarm should next ring.
     pub fn next_round_at(&self, now: Instant) -> Option<Instant> {
-        let is_retrying = now < self.times.message + RETRY_MS;
         let poll_at = self.poll_at.filter(|_| !self.is_halted(now)).and_then(|at| match self.roster.for_poll() {
-            None if at <= now => self.roster.next_expiry().filter(|_| is_retrying),
+            None if at <= now => self.roster.next_expiry().filter(|_| self.is_retrying(now)),
             _ => Some(at.max(self.times.poll + POLL_GAP_MS)),
         });
         let orders_at = (!self.orders.is_empty()).then_some(now);
@@ -161,7 +168,11 @@ impl Dispatcher {
     }
 
     pub fn round(&mut self, now: Instant) -> Round {
-        self.roster.expire(now);
+        if self.poll_at.is_some_and(|at| at > self.times.message && now >= at) {
+            // A due time is worth as many tries as a wake.
+            self.times.message = now;
+        }
+        self.expire(now);
         let Some(Location { region }) = self.location.clone() else {
             return Round { locates: true, ..Round::default() };
         };
@@ -172,16 +183,19 @@ impl Dispatcher {
             (self.poll_at, self.owes_tick, self.times.poll) = (None, false, now);
         }
         let (build, build_age_ms) = (self.build.digest(), now - self.build_at);
+        let surplus = self.roster.surplus();
         let orders = std::iter::from_fn(|| self.orders.pop_first()).take(MOST_ORDERS).map(|(number, tasks)| Order {
             place: Place { region: region.clone(), number },
             tasks,
             build: build.clone(),
             build_age_ms,
-            is_halted,
+            must_close: is_halted || surplus.contains(&number),
         });
         let orders = orders.collect();
         let surveys = self.survey_at(now).is_some_and(|at| now >= at).then(|| self.begin_survey(now));
-        Round { orders, surveys, locates: !std::mem::replace(&mut self.is_located, true) }
+        let locates = !self.is_located;
+        self.is_located = true;
+        Round { orders, surveys, locates }
     }
 
     pub fn has_region(&self) -> bool {
@@ -189,10 +203,12 @@ impl Dispatcher {
     }
 
     pub fn located(&mut self, region: Option<String>) {
-        if self.location.replace(Location { region }) != self.location {
+        let location = Some(Location { region });
+        if self.location != location {
+            // The runners of another region are other objects.
             self.roster.forget_all();
         }
-        self.is_located = true;
+        (self.location, self.is_located) = (location, true);
     }
 
     /// A runner has answered `order`, or has failed to.
@@ -201,18 +217,22 @@ impl Dispatcher {
             Some(status) => self.roster.heard(place.number, status, now),
             None => self.roster.set(place.number, State::Silent, now),
         }
-        match status.map(|status| status.state) {
-            _ if !tasks.polls => {}
-            Some(State::Room) => {}
-            Some(State::Spare | State::Full) if self.roster.with_room().next().is_none() => self.has_backlog = true,
-            Some(State::Spare | State::Full) => self.owe(Tasks { ticks: false, ..tasks }),
-            _ if status.is_some() || now < self.times.message + RETRY_MS => self.owe(tasks),
-            _ => {}
+        let is_full = status.is_some_and(|status| matches!(status.state, State::Spare | State::Full));
+        let has_room = status.is_some_and(|status| status.state == State::Room);
+        if !tasks.polls || has_room {
+            return;
+        }
+        if is_full && self.roster.with_room().next().is_none() {
+            self.has_backlog = true;
+        } else if self.is_retrying(now) {
+            // A full runner still serves the tick.
+            self.owe(Tasks { ticks: tasks.ticks && !is_full, ..tasks });
         }
     }
 
     /// The survey has been answered, or has failed. Then one more runner finds out for itself whether there are jobs.
     pub fn surveyed(&mut self, survey: Option<Survey>, most: usize, now: Instant) {
+        self.may_have_cancels |= survey.is_none() && self.is_retrying(now);
         let Survey { startable, holding_cancelled } =
             survey.unwrap_or(Survey { startable: most.min(1), holding_cancelled: Vec::new() });
         for number in Vec::from_iter(self.roster.busy().filter(|number| holding_cancelled.contains(number))) {
@@ -227,14 +247,30 @@ impl Dispatcher {
         self.is_paused || now < self.rests_until
     }
 
+    fn is_retrying(&self, now: Instant) -> bool {
+        now < self.times.message + RETRY_MS
+    }
+
     fn note_message(&mut self, now: Instant) {
         self.times.message = now;
-        self.roster.expire(now);
+        self.expire(now);
+    }
+
+    fn expire(&mut self, now: Instant) {
+        let silent = self.roster.expire(now);
+        self.ask(silent);
     }
 
     /// Has every runner that may be at work say how it stands, and hear of a deploy or a pause.
     fn call_roll(&mut self) {
-        self.roster.busy().for_each(|number| _ = self.orders.entry(number).or_default());
+        self.ask(self.roster.busy().collect());
+    }
+
+    /// Gives these an order with no task.
+    fn ask(&mut self, numbers: Vec<u32>) {
+        for number in numbers {
+            self.orders.entry(number).or_default();
+        }
     }
 
     fn owe(&mut self, tasks: Tasks) {

@@ -31,9 +31,8 @@ pub struct Request {
     pub is_tick: bool,
     /// As in [`Duties`](super::Duties).
     pub identity: Option<String>,
-    /// A handler's wake has neither of these, since its run may be from before the last deploy.
+    /// A handler's wake has none, since its run may be from before the last deploy.
     pub build: Option<Build>,
-    pub is_paused: Option<bool>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -63,8 +62,8 @@ pub struct Order {
     /// The digest of the newest build, and how long the dispatcher has known of it.
     pub build: String,
     pub build_age_ms: u64,
-    /// No runner may claim.
-    pub is_halted: bool,
+    /// It may not claim: all runners are paused or resting, or it is one too many.
+    pub must_close: bool,
 }
 
 /// Whether a runner could start a job.

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::model::Instant;
 
-/// A silent runner that is at work will have reported by then.
+/// A silent runner keeps its place for this long. It is then asked again, and at every tick until it answers.
 const SILENCE_MS: u64 = 5000;
 /// For each runner that may take jobs, one more may be closed or away. So may these, which is as many runs as cron alone
 /// can have alive.
@@ -19,7 +19,7 @@ const OVERTAKING_US: u64 = 10_000_000;
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 struct Entry {
     state: State,
-    /// When a runner that is away or silent is next thought of differently.
+    /// Until when a runner is away, or keeps its place although it is silent.
     until: Option<Instant>,
     #[serde(skip)]
     stamp: u64,
@@ -38,29 +38,38 @@ impl Roster {
         let last = self.entry(number).map_or(0, |entry| entry.stamp);
         if stamp > last || last.saturating_sub(stamp) > OVERTAKING_US {
             self.set(number, state, now);
-            self.entry(number).into_iter().for_each(|entry| entry.stamp = stamp);
+            if let Some(entry) = self.entry(number) {
+                entry.stamp = stamp;
+            }
         }
     }
 
     pub fn set(&mut self, number: u32, state: State, now: Instant) {
-        let until = match state {
+        let Some(entry) = self.entry(number) else { return };
+        entry.until = match state {
             State::Away => Some(now + EVICTION_MS),
+            State::Silent if entry.state == State::Silent => entry.until,
             State::Silent => Some(now + SILENCE_MS),
             _ => None,
         };
-        self.entry(number).into_iter().for_each(|entry| (entry.state, entry.until) = (state, until));
+        entry.state = state;
     }
 
     pub fn forget_all(&mut self) {
         self.entries.clear();
     }
 
-    /// Gives those that were silent or away their next chance.
-    pub fn expire(&mut self, now: Instant) {
-        for entry in self.entries.iter_mut().filter(|entry| entry.until.is_some_and(|until| now >= until)) {
-            (entry.state, entry.until) =
-                if entry.state == State::Silent { (State::Away, Some(now + EVICTION_MS)) } else { (State::Idle, None) };
+    /// Ends the waits that are over, and gives the silent runners that should be asked again.
+    pub fn expire(&mut self, now: Instant) -> Vec<u32> {
+        let mut silent = Vec::new();
+        for (number, entry) in (0..).zip(&mut self.entries) {
+            match (entry.until.take_if(|until| now >= *until), entry.state) {
+                (Some(_), State::Silent) => silent.push(number),
+                (Some(_), _) => entry.state = State::Idle,
+                (None, _) => {}
+            }
         }
+        silent
     }
 
     pub fn next_expiry(&self) -> Option<Instant> {
@@ -97,10 +106,20 @@ impl Roster {
         self.for_poll().is_none() || !has_slot && (self.vacancies() > 0 || has(State::Cramped))
     }
 
+    /// Those that should close because too many take jobs, as when closed ones have restarted.
+    pub fn surplus(&self) -> Vec<u32> {
+        let filled = self.those(|state| matches!(state, State::Spare | State::Cramped | State::Full));
+        filled.skip((self.most as usize).saturating_sub(self.those(|state| state == State::Room).count())).collect()
+    }
+
     /// How many more may take jobs.
     fn vacancies(&self) -> usize {
-        let taking_jobs = self.those(|state| !matches!(state, State::Idle | State::Away | State::Closed)).count();
-        (self.most as usize).saturating_sub(taking_jobs)
+        let takes_jobs = |entry: &&Entry| match entry.state {
+            State::Idle | State::Away | State::Closed => false,
+            State::Silent => entry.until.is_some(),
+            _ => true,
+        };
+        (self.most as usize).saturating_sub(self.entries.iter().filter(takes_jobs).count())
     }
 
     fn objects(&self) -> u32 {
@@ -150,9 +169,15 @@ mod tests {
     }
 
     #[test]
-    fn a_silent_runner_keeps_its_place_for_a_while_and_is_tried_again_later() {
+    fn a_silent_runner_keeps_its_place_for_a_while_and_is_never_forgotten() {
         let mut roster = roster(1, &[State::Silent]);
-        let next = [0, 5000, 20_000].map(|ms| (roster.expire(at(ms)), roster.for_poll()).1);
-        assert_eq!(next, [None, Some(1), Some(0)]);
+        let next = [0, 5000, 600_000].map(|ms| (roster.expire(at(ms)), roster.for_poll(), roster.busy().count()));
+        assert_eq!(next, [(vec![], None, 1), (vec![0], Some(1), 1), (vec![], Some(1), 1)]);
+    }
+
+    #[test]
+    fn full_runners_beyond_the_most_are_surplus() {
+        use State::*;
+        assert_eq!(roster(2, &[Full, Closed, Full, Room]).surplus(), [2]);
     }
 }

@@ -27,8 +27,8 @@ pub struct RunnerRecord {
 pub struct Runner {
     pub record: RunnerRecord,
     started_at: Instant,
-    /// It may not claim: it has old code, or all runners are halted.
-    is_held: bool,
+    /// It may not claim: it has old code, or has been told to close.
+    is_barred: bool,
     /// What its run has yet to be given, and from when. Without a run, that is when the alarm should ring.
     pending: Option<(Tasks, Instant)>,
     /// The latest that its run can last. One that is terminated never says that it has ended.
@@ -40,26 +40,26 @@ pub struct Runner {
 
 impl Runner {
     pub fn new(record: RunnerRecord, now: Instant) -> Self {
-        let (is_held, pending, runs_until, must_close, reporter, stamp) = Default::default();
-        Self { record, started_at: now, is_held, pending, runs_until, must_close, reporter, stamp }
+        let (is_barred, pending, runs_until, must_close, reporter, stamp) = Default::default();
+        Self { record, started_at: now, is_barred, pending, runs_until, must_close, reporter, stamp }
     }
 
-    pub fn ordered(&mut self, order: Order, own: &Build, is_paused: bool, now: Instant) -> Status {
+    pub fn ordered(&mut self, order: Order, own: &Build, now: Instant) -> Status {
         // An object that started after the dispatcher last heard of a deploy has code that is at least as new.
         let is_outdated = order.build != own.digest() && now - self.started_at >= order.build_age_ms;
-        (self.record.place, self.is_held) = (order.place, is_outdated || is_paused || order.is_halted);
+        (self.record.place, self.is_barred) = (order.place, is_outdated || own.is_paused || order.must_close);
         let is_stuck = self.pending.is_some_and(|(_, since)| now > since + LATE_ALARM_MS);
         let (state, tasks) = if now < self.runs_until {
             let state = self.reporter.state(now);
-            self.must_close |= self.is_held || is_stuck || order.tasks.polls && state == State::Cramped;
+            self.must_close |= self.is_barred || is_stuck || order.tasks.polls && state == State::Cramped;
             match state {
                 _ if self.is_closed() => (State::Closed, Tasks { checks: order.tasks.checks, ..Tasks::default() }),
                 State::Idle | State::Silent => (State::Room, order.tasks),
                 state => (state, order.tasks),
             }
-        } else if self.is_held || is_stuck {
+        } else if self.is_barred || is_stuck {
             // A pause can be lifted at any moment, but old code goes only once the object has been left alone.
-            (if is_outdated || !order.is_halted { State::Away } else { State::Idle }, Tasks::default())
+            (if is_outdated || !order.must_close { State::Away } else { State::Idle }, Tasks::default())
         } else if order.tasks.polls || self.pending.is_some() || !self.record.unended.is_empty() {
             (State::Room, Tasks { polls: true, ..order.tasks })
         } else {
@@ -72,17 +72,21 @@ impl Runner {
 
     /// When the alarm should ring.
     pub fn next_run_at(&self, now: Instant) -> Option<Instant> {
-        self.pending.filter(|(tasks, _)| tasks.polls && now >= self.runs_until && !self.is_held).map(|(_, at)| at)
+        self.pending.filter(|(tasks, _)| tasks.polls && now >= self.runs_until && !self.is_barred).map(|(_, at)| at)
     }
 
-    /// The alarm has rung. Unless the runner is held, run `id` begins, and is given those that died before it.
+    /// The alarm has rung. Unless the runner is barred, run `id` begins, and is given those that died before it.
     pub fn begin(&mut self, id: &str, version: Option<&str>, lives_until: Instant) -> Option<Vec<DeadRun>> {
-        if self.is_held {
+        if self.is_barred {
             self.pending = None;
             return None;
         }
         // The runtime rings again for an alarm that failed, and the dispatcher may not know of that.
         self.reporter = Reporter::new(if self.pending.is_some() { self.reporter.told } else { State::Idle });
+        if self.pending.is_none() || !self.record.unended.is_empty() {
+            // Whatever the last instance or the last run was asked for may be undone.
+            self.keep(Tasks { polls: true, ticks: true, checks: false }, Instant::LONG_AGO);
+        }
         (self.runs_until, self.must_close) = (lives_until, false);
         let unended = &mut self.record.unended;
         let as_dead =
@@ -133,7 +137,7 @@ impl Runner {
             Some(_) => {}
         }
         // After an error, the runtime rings the alarm again, with its own backoff.
-        let goes_on = !self.is_held && (error.is_some() || self.pending.is_some());
+        let goes_on = !self.is_barred && (error.is_some() || self.pending.is_some());
         let report = self.report_of(if goes_on { State::Room } else { State::Idle }, now);
         Report {
             backlog_in_ms: report.backlog_in_ms.filter(|_| !goes_on),
@@ -151,7 +155,9 @@ impl Runner {
             None => {
                 let tasks = Tasks { polls: true, ticks: report.returns_tick, ..Tasks::default() };
                 let in_ms = report.backlog_in_ms.into_iter().chain(report.due_in_ms).min();
-                in_ms.into_iter().for_each(|ms| self.keep(tasks, now + ms));
+                if let Some(ms) = in_ms {
+                    self.keep(tasks, now + ms);
+                }
             }
         }
     }

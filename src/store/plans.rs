@@ -17,6 +17,7 @@ const SCAN_CLAIMS: &[&str] = &[
     "next_due",
     "crowd",
     "crowd",
+    "crowd",
     "holding_cancelled",
     "lapse_claims",
     "keep_orphan_tokens",

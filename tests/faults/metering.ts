@@ -16,8 +16,8 @@ export default [
     edits: [
       {
         file: "src/driver/tick.rs",
-        find: "run(database, quota, RunHost::Tick(runner_error)).await",
-        replace: "run(database, Quota { meter: &quota.limits.meter(0), ..quota }, RunHost::Tick(runner_error)).await",
+        find: "run(database, database.new_run_id(), quota, RunHost::Tick(runner_error)).await",
+        replace: "run(database, database.new_run_id(), Quota { meter: &quota.limits.meter(0), ..quota }, RunHost::Tick(runner_error)).await",
       },
     ],
     caughtBy: [inLoads("invocations_keep_to_their_plan")],

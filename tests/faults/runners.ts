@@ -3,7 +3,7 @@ import { type Fault, inLoads, inStorms, queueTest } from "../../scripts/faults/f
 export default [
   {
     name: "The dispatcher calls in one runner beyond D1Q_MAX_RUNS",
-    edits: [{ file: "src/fleet/roster.rs", find: "(self.most as usize)", replace: "(self.most as usize + 1)" }],
+    edits: [{ file: "src/driver/mod.rs", find: "self.settings.max_runs", replace: "self.settings.max_runs + 1" }],
     caughtBy: [inLoads("no_more_runners_than_max_runs")],
   },
   {
@@ -13,23 +13,17 @@ export default [
   },
   {
     name: "The dispatcher forgets the due times that runners report",
-    edits: [{ file: "src/fleet/dispatcher.rs", find: "due_in_ms.into_iter()", replace: "None::<u64>.into_iter()" }],
+    edits: [{ file: "src/fleet/dispatcher.rs", find: "self.poll_by(now + due_in_ms)", replace: "()" }],
     caughtBy: [inStorms("one_tick_is_enough"), inLoads("delayed_jobs_start_on_time")],
   },
   {
     name: "A closed runner keeps its place",
-    edits: [
-      {
-        file: "src/fleet/roster.rs",
-        find: "!matches!(state, State::Idle | State::Away | State::Closed)",
-        replace: "!matches!(state, State::Idle | State::Away)",
-      },
-    ],
+    edits: [{ file: "src/fleet/roster.rs", find: "self.entries.iter().filter(takes_jobs)", replace: "self.busy()" }],
     caughtBy: [inLoads("no_job_waits_while_slots_are_free")],
   },
   {
     name: "A queue takes the last slot of all the runners",
-    edits: [{ file: "src/store/runners/crowd.sql", find: ">= :runners - 1", replace: ">= :runners + 99" }],
+    edits: [{ file: "src/store/runners/crowd.sql", find: ">= :runners - 1 THEN", replace: ">= :runners + 99 THEN" }],
     caughtBy: [inLoads("woken_jobs_start_beside_any_others")],
   },
   {
@@ -48,8 +42,8 @@ export default [
     caughtBy: [queueTest("a_runner_on_old_code_claims_nothing_more_even_if_its_handlers_wake")],
   },
   {
-    name: "A handler's wake lifts a pause",
-    edits: [{ file: "src/driver/fleet/requests.rs", find: "!database.is_in_handler", replace: "true" }],
+    name: "A stale wake lifts a pause",
+    edits: [{ file: "src/fleet/dispatcher.rs", find: "request.is_tick || *build == self.build", replace: "true" }],
     caughtBy: [queueTest("a_pause_holds_from_the_first_tick_or_wake_that_has_it_until_one_lifts_it")],
   },
   {

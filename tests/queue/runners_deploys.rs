@@ -7,7 +7,7 @@ use crate::{
     jobs::count,
     runners::{Team, assert_on_time, health},
     starts::work,
-    support::MINUTE_MS,
+    support::{MINUTE_MS, Reach},
 };
 
 /// It has just started so many jobs of a minute.
@@ -126,7 +126,7 @@ fn a_new_kind_starts_at_once_beside_runners_on_old_code_and_is_no_fault() {
 
 #[test]
 fn a_runner_on_old_code_claims_nothing_more_even_if_its_handlers_wake() {
-    let team @ Team { world, runners, .. } = &at_work(1, |job| job);
+    let Team { world, runners, .. } = &at_work(1, |job| job);
     world.deployment.begin_version();
     world.tick().unwrap();
     for _ in 0..3 {
@@ -165,8 +165,11 @@ fn a_pause_holds_from_the_first_tick_or_wake_that_has_it_until_one_lifts_it() {
         };
 
         deploy(true);
-        let queue = runners.within("DB/any/0", || world.queue()).in_handler(true);
-        world.spawn(async move { queue.run_briefly().await });
+        // A wake of the old version comes from a handler, or has been on its way.
+        for is_in_handler in [true, false] {
+            let queue = runners.within("DB/any/0", || world.queue()).in_handler(is_in_handler);
+            world.spawn(async move { queue.run_briefly().await });
+        }
         world.advance(8000);
         assert_eq!((team.started(), count(world, "succeeded"), live_runs(team)), (19, json!(19), json!(0)));
         team.settle();
@@ -176,6 +179,24 @@ fn a_pause_holds_from_the_first_tick_or_wake_that_has_it_until_one_lifts_it() {
         team.settle();
         assert_eq!(count(world, "succeeded"), 100);
     }
+}
+
+#[test]
+fn a_runner_whose_answer_was_lost_still_hears_of_a_pause() {
+    let team @ Team { world, runners, .. } = &Team::on("paid");
+    world.set("D1Q_MAX_RUNS", 1);
+    team.enqueue(100, || work(10_000));
+    runners.on_request(|name| if name == "DB/any/0" { Reach::ReplyLost } else { Reach::Normal });
+    world.tick().unwrap();
+    world.advance(45_000);
+    runners.heal();
+    world.deployment.begin_version();
+    world.set("D1Q_PAUSED", true).tick().unwrap();
+    world.advance(100);
+    let started = team.started();
+    team.settle();
+
+    assert_eq!(team.started(), started);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use crate::{
     jobs::count,
     runners::{Team, assert_on_time},
     starts::work,
-    support::MINUTE_MS,
+    support::{MINUTE_MS, Reach},
 };
 
 fn failing_once(ms: u64, retry_ms: u64) -> NewJob {
@@ -38,6 +38,18 @@ fn delays_end_on_time_between_runs_and_during_one() {
         team.settle();
         jobs.into_iter().for_each(|(id, due_at)| assert_on_time(team.starts_of(id)[0], due_at));
     }
+}
+
+#[test]
+fn a_delay_ends_on_time_though_the_first_runner_cannot_be_reached_by_then() {
+    let team @ Team { world, runners, .. } = &Team::on("paid");
+    let (id, due_at) = (world.enqueue(work(1).delay(Duration::from_secs(300))), world.now() + 300_000);
+    world.wake().unwrap();
+    world.advance(1000);
+    runners.on_request(|name| if name == "DB/any/0" { Reach::Unreachable } else { Reach::Normal });
+    team.settle();
+
+    assert_on_time(team.starts_of(id)[0], due_at);
 }
 
 #[test]

@@ -23,7 +23,11 @@ fn a_queue_makes_its_own_runs_if_the_runners_would_leave_part_of_them_undone() {
     for (differ, named) in differences {
         let world = World::on(Sqlite::migrated(), 0);
         let deployment = world.deployment.clone();
-        let theirs = move || Queue::on(deployment.host(), deployment.host(), deployment.settings()).with_sleep_kind();
+        let theirs = move || {
+            Queue::on(deployment.host(), deployment.host(), deployment.settings())
+                .of_version(Some("0"))
+                .with_sleep_kind()
+        };
         let runners = Namespace::new(world.executor.clone(), theirs);
         world.register(move |queue| runners.bind(differ(queue.with_sleep_kind()), || {}));
 

@@ -31,7 +31,7 @@ pub struct DispatcherDriver {
 
 impl DispatcherDriver {
     pub fn new(mut dispatcher: Dispatcher, database: &DatabaseContext) -> Self {
-        dispatcher.started(&database.build(), database.settings.paused, database.runtime.now());
+        dispatcher.started(&database.build(), database.runtime.now());
         Self { dispatcher: dispatcher.into(), refuted: RefCell::default() }
     }
 
@@ -46,8 +46,11 @@ impl DispatcherDriver {
         }
         let anonymous = Duties { identity: request.identity.clone(), ..Duties::default() };
         let asker = request.build.as_ref().map_or(&anonymous, |build| &build.duties);
-        let shortfall = self.dispatcher.borrow().build().duties.shortfall(asker);
-        let answer = match shortfall {
+        let runners = self.dispatcher.borrow().build().clone();
+        let is_other_version = request.build.as_ref().is_some_and(|build| build.version != runners.version);
+        let answer = match runners.duties.shortfall(asker) {
+            // A deploy may have yet to reach new objects, or this may be a last wake from before one.
+            Some(_) if is_other_version && asker.identity == runners.duties.identity => Answer::Full,
             Some(shortfall) => of_another_queue(&shortfall),
             None => self.dispatcher.borrow_mut().requested(&request, database.runtime.now()),
         };

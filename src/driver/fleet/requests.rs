@@ -37,13 +37,8 @@ pub enum Address<'a> {
 
 /// Offers a tick or a wake to the dispatcher.
 pub async fn request(database: &DatabaseContext, is_tick: bool) -> Answer {
-    let (build, is_current) = (database.build(), !database.is_in_handler);
-    let request = Request {
-        is_tick,
-        identity: build.duties.identity.clone(),
-        build: is_current.then_some(build),
-        is_paused: is_current.then_some(database.settings.paused),
-    };
+    let (identity, build) = (database.identity.as_deref().map(Into::into), database.build());
+    let request = Request { is_tick, identity, build: (!database.is_in_handler).then_some(build) };
     send(database, Address::Dispatcher, Message::Request(request), PATIENCE_MS).await.unwrap_or_else(Answer::Broken)
 }
 

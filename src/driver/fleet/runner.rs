@@ -63,8 +63,7 @@ impl RunnerDriver {
     }
 
     pub async fn ordered(&self, database: &DatabaseContext, storage: &Storage, order: Order) -> Result<Status, Error> {
-        let (build, is_paused) = (database.build(), database.settings.paused);
-        let status = self.0.runner.borrow_mut().ordered(order, &build, is_paused, database.runtime.now());
+        let status = self.0.runner.borrow_mut().ordered(order, &database.build(), database.runtime.now());
         self.0.run.wake();
         self.store(database, storage).await.map(|()| status)
     }
@@ -72,7 +71,8 @@ impl RunnerDriver {
     /// Makes one run.
     pub async fn alarm(&self, database: &DatabaseContext, storage: &Storage) -> Result<(), Error> {
         let (settings, now, id) = (&database.settings, database.runtime.now(), database.new_run_id());
-        if settings.paused {
+        // Removing the binding turns runners off.
+        if settings.paused || database.runners.is_none() {
             return Ok(());
         }
         database.check()?;

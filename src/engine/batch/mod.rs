@@ -12,7 +12,7 @@ use super::{
     counts::Counts,
     jobs::{Jobs, Lease},
     ledger::Ledger,
-    lookout::{Lookout, LookoutRows},
+    lookout::{BatchWork, Lookout, LookoutRows},
     progress::Progress,
     scheduler::{Grant, Lessons, Mode, Prepayment, Scheduler},
     schedules::ScheduleRows,
@@ -129,8 +129,8 @@ pub fn compose(
         let claiming_ms = setup.time.claims_until - now;
         batch.read_repeatable(upkeep::remaining_work(setup.allowance(), setup.settings.keep_ms, &names, claiming_ms))
     });
-    let work = (load, plan.polls, claim.is_some());
-    let lookout = lookout.as_mut().map(|lookout| lookout.add_to(&mut batch, work, (jobs, scheduler), setup, now));
+    let work = BatchWork { load, polls: plan.polls, claims: claim.is_some() };
+    let lookout = lookout.as_mut().map(|lookout| lookout.add_to(&mut batch, work, jobs, scheduler, setup, now));
 
     jobs.outbox.sent(load);
     let sent = Sent {

@@ -112,7 +112,7 @@ impl Prefetched {
 
 fn expires_at(held: &Held, time: Timetable) -> Instant {
     let too_late_at = held.too_late_at(time.works_until);
-    if time.must_fit {
+    if time.is_replaceable {
         too_late_at.min(time.works_until - held.timeout_ms)
     } else if held.is_suspect() {
         // It waits for an empty run, and its mark confirms it.

@@ -194,7 +194,7 @@ impl Scheduler {
     /// A runner that has claimed a job which needs a whole run closes, so that a new run takes that job or the others.
     pub fn received(&mut self, jobs: &Jobs, now: Instant) {
         let needs_a_run = |held: &Held| held.is_suspect() || now + held.timeout_ms >= self.time.works_until;
-        if self.time.must_fit && jobs.prefetched.iter().any(needs_a_run) {
+        if self.time.is_replaceable && jobs.prefetched.iter().any(needs_a_run) {
             self.close(now);
         }
     }
@@ -210,7 +210,7 @@ impl Scheduler {
 
     /// A runner that could no longer start whatever it is asked for closes too.
     pub fn review(&mut self, now: Instant) {
-        if self.time.must_fit && self.has_learnt && !self.is_closed {
+        if self.time.is_replaceable && self.has_learnt && !self.is_closed {
             let admission = &self.admission;
             if self.mode(now) != Mode::Open || !admission.cpu.allows_start() || admission.has_set_a_kind_aside() {
                 self.close(now);

@@ -282,7 +282,7 @@ impl Scheduler {
     /// A step that could be cut short starts only where a new job would, and never if it runs only once.
     fn has_time_for(&self, request: &PermitRequest, is_first: bool, now: Instant) -> bool {
         let needs_ms = request.timeout_ms.saturating_add(if request.only_once { MARK_MS } else { 0 });
-        let may_be_cut_short = !request.only_once && !self.time.must_fit;
+        let may_be_cut_short = !request.only_once && !self.time.is_replaceable;
         now + needs_ms < self.time.works_until || may_be_cut_short && (is_first || now < self.time.claims_until)
     }
 

@@ -1,9 +1,9 @@
 -- How long until time alone lets a job start: a delay ends or, :with_leases, the lease of a run that is known to be over
--- lapses. And how long until a rate's period ends.
+-- lapses. And how long until a rate's period ends. A delay that has ended during this batch has not been seen either.
 SELECT (
   SELECT min(moment) FROM (
     SELECT (
-      SELECT due_at FROM d1q_jobs INDEXED BY d1q_jobs_waiting WHERE stage = 'waiting' AND due_at > {now}
+      SELECT due_at FROM d1q_jobs INDEXED BY d1q_jobs_waiting WHERE stage = 'waiting' AND due_at > {now} - 20
         AND due_at < {last_moment}
       ORDER BY due_at LIMIT 1
     ) AS moment
