@@ -57,10 +57,7 @@ impl State {
         let (limits, line) = (self.limits(&job.queue), &job.links.serial_key);
         limits.max_running.is_some()
             || limits.rate.is_some()
-            || live.any(|(claimed, claim)| {
-                let held_line = claim.holder.as_ref().map(|holder| &holder.job.links.serial_key);
-                *claimed == id || line.is_some() && held_line == Some(line)
-            })
+            || live.any(|(claimed, claim)| *claimed == id || line.is_some() && claim.line == *line)
     }
 
     /// Brings up to date what no single state shows: periods, and claims that have been blocked all their life.

@@ -93,6 +93,8 @@ pub struct Claim {
     pub token: i64,
     pub lease_until: i64,
     pub operation: String,
+    /// The line in which it keeps a place.
+    pub line: Option<String>,
     /// Taken from who sent the batch that made the claim, and not from its row. `None` once it is abandoned.
     pub holder: Option<Holder>,
 }
@@ -326,9 +328,19 @@ fn read_jobs(sqlite: &Sqlite) -> BTreeMap<i64, JobRow> {
 fn read_claims(sqlite: &Sqlite) -> BTreeMap<i64, Claim> {
     // One that its runner has found to be a dead run's is nobody's.
     const CLAIMS: &str = "
-        SELECT job_id, claim_token, lease_until, iif(claimed_by GLOB '*.[0-9]*', claimed_by, '') FROM d1q_claims";
+        SELECT job_id, claim_token, lease_until, iif(claimed_by GLOB '*.[0-9]*', claimed_by, ''), serial_key
+        FROM d1q_claims";
     let rows = sqlite.select(CLAIMS, |row| {
-        Ok((row.get(0)?, Claim { token: row.get(1)?, lease_until: row.get(2)?, operation: row.get(3)?, holder: None }))
+        Ok((
+            row.get(0)?,
+            Claim {
+                token: row.get(1)?,
+                lease_until: row.get(2)?,
+                operation: row.get(3)?,
+                line: row.get(4)?,
+                holder: None,
+            },
+        ))
     });
     rows.into_iter().collect()
 }

@@ -109,6 +109,7 @@ impl Witness {
 
     pub fn returned(&self, run: usize, result: &Result<Report, Error>) {
         self.tell(|| format!("run {run} returns {result:?}"));
+        self.record().run_mut(run).has_returned = result.is_ok();
         self.check(&Event::Returned { run, result });
         self.record().count(match result {
             Ok(_) => "runs that ended well",

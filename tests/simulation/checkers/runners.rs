@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::Verdict;
 use crate::{
     invocation::most_runners,
-    record::{Event, Record},
+    record::{Attempt, Ending, Event, Record, RunRecord},
     storm::LONG_WAIT_MS,
     workloads::is_claimable,
 };
@@ -45,8 +45,11 @@ pub fn one_tick_is_enough(event: &Event, record: &Record) -> Verdict {
     // A tick that has made the run itself sets no alarm.
     let mut since_the_tick = record.runs.values().rev().take_while(|run| record.now - run.began_at <= LONG_WAIT_MS);
     let has_stood_in = since_the_tick.any(|run| run.runner.is_none() && run.subrequests.calls.get() > 2);
+    // The runtime rings a failed alarm again only six times.
+    let is_kill = |it: &Attempt| it.ending == Ending::KilledItsRun && record.now - it.started_at <= LONG_WAIT_MS;
+    let has_met_a_killer = record.attempts.iter().any(is_kill);
     let left = record.state.jobs.keys().find(|id| is_claimable(&record.state, **id, record.now - 60_000));
-    require!(has_stood_in || left.is_none(), "runners have left job {left:?} to the next tick");
+    require!(has_stood_in || has_met_a_killer || left.is_none(), "runners have left job {left:?} to the next tick");
     Ok(())
 }
 
@@ -65,7 +68,12 @@ pub fn unless_followed(mut checker: impl FnMut(&Event, &Record) -> Verdict) -> i
         }
         let runners = || record.runs.iter().filter(|(_, run)| run.runner.is_some());
         if let Event::Returned { run, result: Ok(_) } = *event {
-            let is_alone = !runners().any(|(id, other)| *id != run && other.is_alive);
+            // One that has died is at work again as soon as its alarm rings again.
+            let is_back =
+                |id: &usize, dead: &RunRecord| runners().any(|(later, it)| later > id && it.runner == dead.runner);
+            let is_at_work =
+                |(id, other): (&usize, &RunRecord)| other.is_alive || !other.has_returned && !is_back(id, other);
+            let is_alone = !runners().filter(|(id, _)| **id != run).any(is_at_work);
             owed.extend(found.remove(&run).filter(|_| is_alone).map(|problem| (record.now, problem)));
         }
         let faults = ["faults: late or repeated alarms", "faults: failed requests to runners", "faults: deploys"];

@@ -18,6 +18,8 @@ pub struct RunRecord {
     pub run_ms: u64,
     pub poll_ms: u64,
     pub is_alive: bool,
+    /// It has come to its end by itself, and well.
+    pub has_returned: bool,
     pub subrequests: Rc<Subrequests>,
     /// When it first met an error, since it last heard that a write of its own had landed.
     pub failing_since: Option<u64>,
@@ -54,6 +56,7 @@ impl RunRecord {
             run_ms: 0,
             poll_ms: 0,
             is_alive: true,
+            has_returned: false,
             subrequests: Subrequests::new(Plan::Free),
             failing_since: None,
             trouble: Trouble::default(),
