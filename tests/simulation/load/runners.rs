@@ -78,7 +78,7 @@ pub fn no_job_waits_while_slots_are_free(diary: &Diary, _: &[Row]) -> Verdict {
                 continue;
             }
             let at_work = beside.iter().filter(|(_, at, end)| *at < from && *end > from);
-            let taken: usize = at_work.map(|(other, ..)| mix.jobs[*other].requests.width.max(1) as usize).sum();
+            let taken: usize = at_work.map(|(other, ..)| mix.jobs[*other].requests.width.max(1)).sum();
             let is_full = taken + 1 >= runners * mix.concurrency.min(CONNECTIONS - 1);
             require!(
                 is_full || runners_alive(diary, work.database, from) >= most_runners(runners),
