@@ -74,7 +74,7 @@ impl Run {
         let Parts { setup, jobs, scheduler, upkeep, lookout, .. } = &mut self.parts;
         if polls {
             lookout.iter_mut().for_each(Lookout::ask);
-            scheduler.asked_to_poll(now + setup.settings.run_ms);
+            scheduler.asked_to_poll(setup.settings.run_ms, now);
         }
         if ticks {
             upkeep.expect_tick(now);

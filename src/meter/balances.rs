@@ -58,6 +58,14 @@ impl Balances {
         self.left.minus(self.reserved)
     }
 
+    /// The calls that a handler which is alone may still make beyond its reservation, once it has made enough of them
+    /// to suggest that it will.
+    pub fn owed_to_lone_handler(&self) -> u32 {
+        let lone =
+            self.tabs.values().next().filter(|tab| self.tabs.len() == 1 && tab.used.calls >= self.most.calls / 4);
+        lone.map_or(0, |tab| self.most.minus(tab.used).minus(tab.reserved).calls)
+    }
+
     pub fn calls_left(&self) -> u32 {
         self.left.calls
     }

@@ -121,6 +121,10 @@ impl Meter {
         self.shared.borrow_mut().balances.reserve(account.id, usage);
     }
 
+    pub fn owed_to_lone_handler(&self) -> u32 {
+        self.shared.borrow().balances.owed_to_lone_handler()
+    }
+
     /// Sets `at_least` aside for the work that it has reserved for, if that much can be spared. Otherwise the account
     /// gives up what it has, or two that each need the other's part would both go without.
     #[must_use]

@@ -43,7 +43,7 @@ testBoth("runners in one isolate hold more slow jobs than one could, and each is
   for (let n = 0; n < 30; n++) await db.enqueue({ kind: "fetch", payload: { url: receiver.url(`/${n}`) } });
 
   await worker.tick();
-  await until("four runners to fill", () => receiver.requests.length === 20);
+  await until("all but the last slot of four runners to fill", () => receiver.requests.length === 19);
   release({});
 
   await untilSucceeded(db, 30);

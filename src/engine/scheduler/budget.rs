@@ -78,7 +78,7 @@ impl Budget {
 
     /// The time between batches that makes the calls last for `work_ms`. It is 0 until only the reserve is left.
     pub fn gap_ms(&self, work_ms: u64) -> u64 {
-        let free = self.free().calls;
+        let free = self.free().calls.saturating_sub(self.meter.owed_to_lone_handler());
         let batches = self.own_part(free).saturating_sub(LAST_CALLS).max(1);
         if free > RESERVE { 0 } else { work_ms.checked_div(batches.into()).unwrap_or(0) }
     }

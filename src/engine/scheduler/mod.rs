@@ -188,7 +188,7 @@ impl Scheduler {
         now: Instant,
     ) {
         let has_more = self.forecast.learn(asked, got.0, got.1);
-        self.polling.claimed(asked.purpose, bill.kinds, has_more, self.next_poll_at(remaining, now), now);
+        self.polling.claimed(asked.purpose, bill, has_more, self.next_poll_at(remaining, now), now);
     }
 
     /// A runner that has claimed a job which needs a whole run closes, so that a new run takes that job or the others.
@@ -218,10 +218,10 @@ impl Scheduler {
         }
     }
 
-    /// Its runner has been told of new jobs, and is to keep polling `until` then.
-    pub fn asked_to_poll(&mut self, until: Instant) {
-        self.time.polls_until = until;
-        self.polling.hear_news();
+    /// Its runner has been told of new jobs, and is to keep polling for `ms`.
+    pub fn asked_to_poll(&mut self, ms: u64, now: Instant) {
+        self.time.polls_until = now + ms;
+        self.polling.hear_news(now);
     }
 
     /// A batch did not commit, so the time until now says nothing of the jobs that ran before it.
@@ -329,7 +329,7 @@ impl Scheduler {
     }
 
     fn claimable(&self, jobs: &Jobs, now: Instant) -> Vec<usize> {
-        let wants_spare = jobs.slots.spare_is_free() && (self.polling.has_news_for_spare || jobs.slots.free() == 0);
+        let wants_spare = jobs.slots.spare_is_free() && (self.polling.has_news_for_spare() || jobs.slots.free() == 0);
         let is_stuck = jobs.slots.connections_stuck_since(now - self.sizer.horizon_ms()) && !wants_spare;
         let must_wait = |kind: usize| is_stuck && self.needs_connection(kind) || self.admission.writes.must_wait(kind);
         self.admission.affordable_kinds().filter(|kind| !must_wait(*kind)).collect()
@@ -349,7 +349,7 @@ impl Scheduler {
         };
         let usual = self.forecast.size(jobs, load, &self.sizer, bounds, now);
         // A claim that has no bytes was held back for another reason than the slots.
-        let (may_claim, has_news) = (usual.bytes > 0, self.polling.has_news_for_spare);
+        let (may_claim, has_news) = (usual.bytes > 0, self.polling.has_news_for_spare());
         let is_for_spare = jobs.slots.spare_is_free() && jobs.slots.are_full() && now >= self.slow_from(jobs);
         let spare = (may_claim && is_for_spare).then(|| room::claim_for_spare(usual));
         let rivals =

@@ -1,6 +1,6 @@
 //! When a run next polls for jobs.
 
-use super::Purpose;
+use super::{Bill, Purpose};
 use crate::model::Instant;
 
 /// Batches of steps can follow each other without a pause, so they carry a claim that is not due only this often.
@@ -14,8 +14,8 @@ pub struct Polling {
     pub has_backlog: bool,
     /// How many kinds the last claim asked for. It says nothing of those that had to wait.
     kinds_asked: usize,
-    /// Its runner has been told of new jobs since the last claim for the spare slot.
-    pub has_news_for_spare: bool,
+    /// When its runner was last told of new jobs, unless a claim for the spare slot has been sent since and answered.
+    news_at: Option<Instant>,
 }
 
 impl Polling {
@@ -25,7 +25,7 @@ impl Polling {
             answered_at: Instant::LONG_AGO,
             has_backlog: false,
             kinds_asked: 0,
-            has_news_for_spare: false,
+            news_at: None,
         }
     }
 
@@ -45,16 +45,20 @@ impl Polling {
     }
 
     /// Its runner has been told of new jobs, which may be for any sort of claim.
-    pub fn hear_news(&mut self) {
-        (self.answered_at, self.has_news_for_spare) = (Instant::LONG_AGO, true);
+    pub fn hear_news(&mut self, now: Instant) {
+        (self.answered_at, self.news_at) = (Instant::LONG_AGO, Some(now));
         self.poll_now();
     }
 
+    pub fn has_news_for_spare(&self) -> bool {
+        self.news_at.is_some()
+    }
+
     /// A claim has been answered. Unless it `has_more`, the next poll is at `next_at`.
-    pub fn claimed(&mut self, purpose: Purpose, kinds: usize, has_more: bool, next_at: Option<Instant>, now: Instant) {
-        self.has_news_for_spare &= !matches!(purpose, Purpose::Spare { .. });
+    pub fn claimed(&mut self, purpose: Purpose, bill: &Bill, has_more: bool, next_at: Option<Instant>, now: Instant) {
+        self.news_at.take_if(|at| *at < bill.sent_at && matches!(purpose, Purpose::Spare { .. }));
         if let Purpose::Usual | Purpose::Spare { is_the_only: true } = purpose {
-            self.answered(kinds, has_more, next_at);
+            self.answered(bill.kinds, has_more, next_at);
         }
         if let Purpose::Usual | Purpose::Rivals(_) = purpose {
             self.answered_at = now;
