@@ -45,7 +45,7 @@ const request = (path) => new Request(`http://localhost${path}`, { headers: { au
 let objects = 0;
 
 /** A runner's Durable Object on `env`. `ask` gives its answer, and `stored.alarm` is when it wants to be woken. */
-function runnerObject(D1qRunner, identity, env) {
+function runnerObject(D1qRunner, env) {
   const stored = {};
   const storage = {
     get: async (key) => stored[key],
@@ -53,8 +53,12 @@ function runnerObject(D1qRunner, identity, env) {
     getAlarm: async () => stored.alarm ?? null,
     setAlarm: async (at) => void (stored.alarm = at),
   };
-  const object = new D1qRunner({ id: `object ${++objects}`, storage }, env);
-  const body = JSON.stringify({ database: "DB", number: 0, asker: { identity, kinds: [] }, reason: "wake", in_ms: 0 });
+  const dispatcher = { fetch: async () => Response.json("taken") };
+  const D1Q_RUNNERS = { idFromName: (name) => name, get: () => dispatcher };
+  const object = new D1qRunner({ id: `object ${++objects}`, storage }, { ...env, D1Q_RUNNERS });
+  const tasks = { polls: true, ticks: false, checks: false };
+  const order = { place: { region: null, number: 0 }, tasks, build: "", build_age_ms: 86_400_000, must_close: false };
+  const body = JSON.stringify({ database: "DB", message: { order } });
   const ask = () => object.fetch(new Request("http://localhost/", { method: "POST", body }));
   const ring = () => (delete stored.alarm, object.alarm({ retryCount: 0 }));
   return { ask, ring, stored };
@@ -65,7 +69,7 @@ async function rustWorker(buildDir, paths) {
   const fetch = (path) => ({ env, ctx }) => new Worker(ctx, env).fetch(request(path));
   const tick = ({ env, ctx }) => new Worker(ctx, env).scheduled({ cron: "* * * * *", scheduledTime: 0 });
   const calls = { tick, ...Object.fromEntries(paths.map((path) => [path, fetch(path)])) };
-  return { calls, fetch, D1qRunner, identity: "DB" };
+  return { calls, fetch, D1qRunner };
 }
 
 const queue = defineQueue()({ db: (env) => env.DB, jobs: { idle: job({ run() {} }) } });
@@ -73,7 +77,6 @@ const standalone = await rustWorker("build", ["/api/jobs"]);
 const app = await rustWorker("tests/workerd/app/build", ["/api/jobs", "/once", "/wake"]);
 const npm = {
   D1qRunner: queue.runner(),
-  identity: "#1",
   calls: {
     tick: ({ env }) => queue.tick(env),
     admin: ({ env, ctx }) => queue.admin().fetch(request("/api/jobs"), env, ctx),
@@ -90,7 +93,7 @@ const FAULTS = {
     endMicrotasks(() => tick(invocation()), () => {}),
 };
 
-for (const [subject, { calls, D1qRunner, identity }] of Object.entries(SUBJECTS)) {
+for (const [subject, { calls, D1qRunner }] of Object.entries(SUBJECTS)) {
   for (const [fault, cause] of Object.entries(FAULTS)) {
     test(`${subject} answers every kind of call after a tick ${fault}`, { timeout: 30_000 }, async () => {
       for (const [name, call] of Object.entries(calls)) {
@@ -108,7 +111,7 @@ for (const [subject, { calls, D1qRunner, identity }] of Object.entries(SUBJECTS)
 
     test(`${subject} has runners that go on after a tick ${fault}`, { timeout: 30_000 }, async () => {
       const [idle, busy] = [invocation().env, invocation().env];
-      const [asleep, running] = [idle, busy].map((env) => runnerObject(D1qRunner, identity, env));
+      const [asleep, running] = [idle, busy].map((env) => runnerObject(D1qRunner, env));
       await Promise.all([asleep.ask(), running.ask()]);
       busy.DB.batch = () => new Promise(() => {});
       const cutOff = assert.rejects(running.ring(), /instance was replaced/);

@@ -74,7 +74,7 @@ impl Slots {
 
     /// Whether fewer handlers keep connections than could, if each had only one.
     pub fn few_keep_the_connections(&self) -> bool {
-        self.connected().count() < self.usual(CONNECTIONS)
+        self.connected().count() < self.kept_connections().min(CONNECTIONS)
     }
 
     /// Whether the slots, or the connections, are all taken.
