@@ -113,13 +113,18 @@ impl<'a> Attempts<'a> {
     }
 
     #[inline(never)]
-    pub fn resume(&mut self, id: HoldId, reply: StepReply) {
-        let Some(working) = self.working.get(&id) else { return };
+    pub fn resume(&mut self, id: HoldId, reply: StepReply, events: &mut Vec<Event>) {
+        let Some(working) = self.working.get_mut(&id) else { return };
         let deadline = (self.database.runtime.now() + working.timeout_ms).min(self.works_until);
         working.links.iter().for_each(|(_, link)| link.deadline_after_step.set(Some(deadline)));
-        if let Some(supervisor) = &working.supervisor {
-            supervisor.reply(reply);
+        let Some(supervisor) = &working.supervisor else { return };
+        // Work that has timed out is dropped at once, since another job may be about to have its slot.
+        let stops_work = matches!(reply, StepReply::TimedOut { .. });
+        supervisor.reply(reply);
+        if !stops_work {
             self.woken.add(id);
+        } else if !working.poll(events) {
+            self.working.remove(&id);
         }
     }
 

@@ -38,7 +38,7 @@ async fn drive(
                 waiting.await_reply(async move { database.db.batch(&statements).await }.boxed_local())
             }
             Action::Start(start) => waiting.attempts.start(start, &mut events).await,
-            Action::Resume(id, reply) => waiting.attempts.resume(id, reply),
+            Action::Resume(id, reply) => waiting.attempts.resume(id, reply, &mut events),
             Action::Stop(id) => waiting.attempts.stop(id, &mut events),
             Action::Log(notice) => log::notice(&*database.runtime, &notice),
             Action::WaitUntil(moment) => {

@@ -76,6 +76,7 @@ pub struct BatchWork {
     pub load: Load,
     /// It was asked to.
     pub polls: bool,
+    pub admits: bool,
     pub claims: bool,
 }
 
@@ -87,6 +88,8 @@ pub struct LookoutRows {
     made_work: bool,
     /// It had no claim to find that with.
     made_unclaimed_work: bool,
+    /// It may have woken jobs, some of them for a little later.
+    admits: bool,
     next_due: Option<Rows<NextDue>>,
     crowd: Option<Rows<Crowd>>,
 }
@@ -101,14 +104,31 @@ pub struct Lookout {
     changes: u64,
     due_at: Option<Instant>,
     had_backlog: bool,
+    has_read_crowd: bool,
     rests_until: Option<Instant>,
 }
 
 impl Lookout {
     #[inline(never)]
     pub fn new(seat: Seat, now: Instant) -> Self {
-        let (served, polled_at, changes, due_at, had_backlog, rests_until) = Default::default();
-        Self { seat, began_at: now, asked: 1, served, polled_at, changes, due_at, had_backlog, rests_until }
+        let (served, polled_at, changes, due_at, had_backlog, has_read_crowd, rests_until) = Default::default();
+        Self {
+            seat,
+            began_at: now,
+            asked: 1,
+            served,
+            polled_at,
+            changes,
+            due_at,
+            had_backlog,
+            has_read_crowd,
+            rests_until,
+        }
+    }
+
+    /// A run's only slot may be the spare one. A claim made before it knows would use up a rate, and be given back.
+    pub fn must_read_crowd(&self, jobs: &Jobs) -> bool {
+        !self.has_read_crowd && self.seat.runners > 1 && jobs.slots.size() == 1
     }
 
     pub fn ask(&mut self) {
@@ -129,7 +149,7 @@ impl Lookout {
     pub fn add_to(
         &mut self,
         batch: &mut Batch,
-        BatchWork { load, polls, claims }: BatchWork,
+        BatchWork { load, polls, admits, claims }: BatchWork,
         jobs: &Jobs,
         scheduler: &Scheduler,
         setup: &Setup,
@@ -145,12 +165,13 @@ impl Lookout {
             || settled.any(|item| makes_work(item.verdict) || lets_others_start(item.held));
         let kinds = || Vec::from_iter(setup.kinds.iter().map(|kind| &*kind.name));
         // The last claim of a rate's period makes a due time too.
-        let next_due = (polls || made_work || claims).then(|| runners::next_due(&kinds(), polls));
-        let crowd = (claims || load.returned > 0)
+        let next_due = (polls || made_work || admits || claims).then(|| runners::next_due(&kinds(), polls));
+        let crowd = (claims || load.returned > 0 || self.must_read_crowd(jobs))
             .then(|| runners::crowd(&setup.id, self.seat.runners, scheduler.usable_slots(jobs)));
         LookoutRows {
             serves: polls.then_some(self.asked),
             made_work,
+            admits,
             made_unclaimed_work: made_work && !claims,
             next_due: next_due.map(|query| batch.read_repeatable(query)),
             crowd: crowd.map(|query| batch.read_repeatable(query)),
@@ -169,6 +190,7 @@ impl Lookout {
         self.served = rows.serves.unwrap_or(self.served);
         // A lone slot cannot be kept from anyone.
         if let Some(crowd) = rows.crowd.as_ref().filter(|_| self.seat.runners > 1 || jobs.slots.size() > 1) {
+            self.has_read_crowd = true;
             scheduler.keep_spare(jobs, crowd.only(reply)?.queues());
         }
         if rows.made_unclaimed_work {
@@ -182,7 +204,8 @@ impl Lookout {
             self.rests_until = Some(now + day_left_ms);
             scheduler.close(now);
         }
-        if rows.serves.is_some() || rows.made_work || has_new_backlog || period_in_ms.is_some() {
+        let may_be_due_sooner = period_in_ms.is_some() || rows.admits && due_in_ms.is_some();
+        if rows.serves.is_some() || rows.made_work || has_new_backlog || may_be_due_sooner {
             self.changes = self.changes.saturating_add(1);
             self.due_at = due_in_ms.into_iter().chain(period_in_ms).min().map(|ms| now.shifted(ms.max(0)));
         }

@@ -129,7 +129,7 @@ pub fn compose(
         let claiming_ms = setup.time.claims_until - now;
         batch.read_repeatable(upkeep::remaining_work(setup.allowance(), setup.settings.keep_ms, &names, claiming_ms))
     });
-    let work = BatchWork { load, polls: plan.polls, claims: claim.is_some() };
+    let work = BatchWork { load, polls: plan.polls, admits: plan.upkeep.admits, claims: claim.is_some() };
     let lookout = lookout.as_mut().map(|lookout| lookout.add_to(&mut batch, work, jobs, scheduler, setup, now));
 
     jobs.outbox.sent(load);

@@ -68,10 +68,11 @@ pub fn plan(parts: &mut Parts, now: Instant) -> Decision<(BatchPlan, Grant)> {
     let ends_run = is_done && !(releases_alert && claim.jobs > 0);
     let plan = BatchPlan { load, claim, upkeep: upkeep_work, polls, lease_ms, releases_alert, ends_run };
     let is_only_steps = load.settled() > 0 && !upkeep_work.any() && jobs.outbox.is_only_steps(load);
+    let reads_crowd_first = lookout.as_ref().is_some_and(|lookout| lookout.must_read_crowd(jobs));
     let plan = if ends_run || now < grant.new_work_at {
         // Nobody would be left to run what the last batch claimed. And new work waits for the database's share.
         BatchPlan { claim: ClaimSize::default(), upkeep: UpkeepWork::default(), polls: false, ..plan }
-    } else if claim.lacks_memory || is_only_steps && !grant.polls_between_steps {
+    } else if claim.lacks_memory || reads_crowd_first || is_only_steps && !grant.polls_between_steps {
         BatchPlan { claim: ClaimSize::default(), ..plan }
     } else {
         plan

@@ -60,7 +60,14 @@ pub fn an_idle_run_keeps_looking() -> impl FnMut(&Event, &Record) -> Verdict {
             return Ok(());
         };
         if record.now < stops_at && record.state.claims.values().all(|claim| claim.run() != Some(id)) {
-            let waits = |job: &&i64| is_claimable(before, **job, looked_at) && !record.state.claims.contains_key(job);
+            // A runner's only slot may be the last of all, which a queue that holds slots must leave.
+            let queue = |job: &i64| before.jobs.get(job).map(|row| &row.queue);
+            let is_barred = |job: &i64| {
+                run.runner.is_some() && run.concurrency == 1 && before.claims.keys().any(|it| queue(it) == queue(job))
+            };
+            let waits = |job: &&i64| {
+                is_claimable(before, **job, looked_at) && !record.state.claims.contains_key(job) && !is_barred(job)
+            };
             let count = |job: &i64| (*job, passed.get(job).unwrap_or(&0) + 1);
             let passed: BTreeMap<_, _> = before.jobs.keys().filter(waits).map(count).collect();
             let left = passed.iter().find(|(_, polls)| **polls > POLLS_TO_CLAIM).map(|(job, _)| job);
