@@ -165,6 +165,10 @@ fn a_pause_holds_from_the_first_tick_or_wake_that_has_it_until_one_lifts_it() {
         };
 
         deploy(true);
+        runners.on_request(|name| {
+            assert_ne!(name, "DB/any/4", "a runner was called in during the pause");
+            Reach::Normal
+        });
         // A wake of the old version comes from a handler, or has been on its way.
         for is_in_handler in [true, false] {
             let queue = runners.within("DB/any/0", || world.queue()).in_handler(is_in_handler);
@@ -175,6 +179,7 @@ fn a_pause_holds_from_the_first_tick_or_wake_that_has_it_until_one_lifts_it() {
         team.settle();
         assert_eq!(team.started(), 19);
 
+        runners.heal();
         deploy(false);
         team.settle();
         assert_eq!(count(world, "succeeded"), 100);
