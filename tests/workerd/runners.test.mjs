@@ -54,12 +54,17 @@ test("a runner whose handler panicked serves the next tick", async (t) => {
   const { worker, db } = await startWorker(t, { ...RUNNERS, buildDir: RUST_APP });
   await db.enqueue({ kind: "panic" });
   await worker.tick();
-  await until("the panic", () => worker.logs.some((line) => line.includes("panics on purpose")));
+  const panics = () => worker.logs.filter((line) => line.startsWith("Critical Error: Rust panic")).length;
+  await until("the panic", () => panics() >= 1);
   await db.enqueue(NAP);
 
+  // One death could be any job's doing, so the job starts again beside the other. After the second, it runs alone.
+  await worker.tick();
+  await until("the second panic", () => panics() >= 2);
   await worker.tick();
 
   await untilSucceeded(db, 1);
+  assert.deepEqual(await db.sql("SELECT attempts, crashes FROM d1q_jobs WHERE id = 2"), [{ attempts: 1, crashes: 0 }]);
   assert.deepEqual([...new Set(await sources(db))], ["runner"]);
 });
 
