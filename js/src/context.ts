@@ -1,12 +1,12 @@
 // What a handler is told. Every context is made here.
 import { jobResult } from "./input/rules.ts";
-import type { Steps } from "./steps/steps.ts";
+import type { Steps } from "./steps/types.ts";
 
 /** The `meta` column. It is empty if the job has none. */
 export type Meta = Readonly<Record<string, unknown>>;
 
 /** What a handler is told of its attempt, whether that is at one job or at a batch. */
-export interface AttemptContext<Env = Cloudflare.Env> {
+export interface AttemptContext<Env = Cloudflare.Env, Progress = unknown> {
   readonly env: Env;
   readonly kind: string;
   /** Aborts when the lease is lost or the time runs out. Nothing that the handler returns after that commits. */
@@ -14,9 +14,21 @@ export interface AttemptContext<Env = Cloudflare.Env> {
   /** Milliseconds until `signal` aborts, by the timeout or by the end of the invocation. */
   readonly timeLeft: () => number;
   /** Stores JSON in the `progress` column within about a second. Only the latest is kept, so call it freely. */
-  readonly progress: (value: unknown) => void;
+  readonly progress: (value: Progress) => void;
   /** The binding's name of the database that the job is in, which is where its effects and children commit. */
   readonly database: string;
+}
+
+/** The step that a job undoes. */
+export interface Undoes<Value = unknown> {
+  /** The job that the step belongs to. */
+  readonly job: { readonly id: number; readonly key: string };
+  /** The step's name. */
+  readonly step: string;
+  /** The key that the step's work was given. */
+  readonly key: string;
+  /** The step's value. It is missing if the step never committed, though its work may still have taken effect. */
+  readonly value?: Value;
 }
 
 /** What a handler is told of a job. */
@@ -37,13 +49,21 @@ export interface JobFacts<Checkpoint = unknown> {
   readonly claimToken: number;
   /** The group that this job waited for. */
   readonly afterGroup: string | undefined;
+  /** For a job that a step's `undo` made, that step. */
+  readonly undoes: Undoes | undefined;
 }
 
 /** One attempt at a job, as its handler sees it. */
-export interface JobContext<Env = Cloudflare.Env, Checkpoint = unknown>
-  extends AttemptContext<Env>,
+export interface JobContext<Env = Cloudflare.Env, Checkpoint = unknown, Progress = unknown>
+  extends AttemptContext<Env, Progress>,
     JobFacts<Checkpoint> {
   readonly step: Steps;
+}
+
+/** For the handler of a kind that is enqueued only as a step's `undo`. `Value` is that step's value. */
+export interface UndoContext<Env = Cloudflare.Env, Value = unknown, Checkpoint = unknown, Progress = unknown>
+  extends JobContext<Env, Checkpoint, Progress> {
+  readonly undoes: Undoes<Value>;
 }
 
 /** Why a job is about to end. */

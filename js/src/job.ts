@@ -1,4 +1,4 @@
-import type { AroundContext, FailureContext, JobContext } from "./context.ts";
+import type { AroundContext, FailureContext, JobContext, Undoes } from "./context.ts";
 import type { KindSettings } from "./generated/options.ts";
 import { callback, duration, fields, flag, optional, type RulesFor, whole } from "./input/rules.ts";
 import { schema, type Schema } from "./input/schema.ts";
@@ -13,10 +13,10 @@ export interface KindOptions<Env, Input, Payload, Checkpoint, OnFailure> extends
   onFailure?: (payload: Payload, context: FailureContext<Env, Checkpoint>) => OnFailure;
 }
 
-export interface JobOptions<Env, Input, Payload, Checkpoint, Returned, OnFailure>
+export interface JobOptions<Env, Input, Payload, Checkpoint, Returned, OnFailure, Progress, Undone>
   extends KindOptions<Env, Input, Payload, Checkpoint, OnFailure> {
   /** Returning nothing is `done()`. Throwing is `retry(thrown)`. */
-  run: (payload: Payload, context: JobContext<Env, Checkpoint>) => Returned;
+  run: (payload: Payload, context: JobContext<Env, Checkpoint, Progress> & { readonly undoes: Undone }) => Returned;
   /** Declares that the handler changes nothing except through its effects, so its job never ends `unknown`. */
   databaseOnly?: boolean;
 }
@@ -75,8 +75,10 @@ export function job<
   Payload = object,
   Checkpoint = unknown,
   OnFailure extends Settled = void,
+  Progress = unknown,
+  Undone = Undoes | undefined,
 >(
-  options: JobOptions<Env, Input, Payload, Checkpoint, Returned, OnFailure> &
+  options: JobOptions<Env, Input, Payload, Checkpoint, Returned, OnFailure, Progress, Undone> &
     NoInfer<CheckRead<InputOf<Input, Payload>, "payload"> & CheckRead<Checkpoint, "checkpoint">>,
 ): Handler<Env, NoInfer<InputOf<Input, Payload>>, ChildOf<Awaited<Returned | OnFailure>>, ResultOf<Awaited<Returned>, undefined>> {
   const { run, schema, ...kind } = fields({ ...KIND_RULES, run: callback<Run>, databaseOnly: optional(flag) })(
