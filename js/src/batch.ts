@@ -11,14 +11,15 @@ import {
   type Run,
   type Settled,
 } from "./job.ts";
-import type { CheckRead } from "./json-types.ts";
+import type { CheckRead, CheckWritten } from "./json-types.ts";
+import type { ResultOf } from "./outcome.ts";
 
-export interface BatchOptions<Env, Input, Payload, Checkpoint, Returned, OnFailure>
+export interface BatchOptions<Env, Input, Payload, Checkpoint, Returned, OnFailure, Progress>
   extends KindOptions<Env, Input, Payload, Checkpoint, OnFailure> {
   /** The most jobs that `run` gets at once, up to 1,000. It waits for no more than are due. */
   size: number;
   /** Returns an outcome for each job, in their order, or one for all. Throwing is `retry(thrown)` for all. */
-  run: (jobs: readonly BatchJob<Payload, Checkpoint>[], context: AttemptContext<Env>) => Returned;
+  run: (jobs: readonly BatchJob<Payload, Checkpoint>[], context: AttemptContext<Env, Progress>) => Returned;
   /** Declares that the handler changes nothing except through its effects, so its jobs never end `unknown`. */
   databaseOnly?: boolean;
 }
@@ -33,10 +34,18 @@ export function batch<
   Payload = object,
   Checkpoint = unknown,
   OnFailure extends Settled = void,
+  Progress = unknown,
 >(
-  options: BatchOptions<Env, Input, Payload, Checkpoint, Returned, OnFailure> &
-    NoInfer<CheckRead<InputOf<Input, Payload>, "payload"> & CheckRead<Checkpoint, "checkpoint">>,
-): Handler<Env, NoInfer<InputOf<Input, Payload>>, ChildOf<Each<Awaited<Returned>> | Awaited<OnFailure>>> {
+  options: BatchOptions<Env, Input, Payload, Checkpoint, Returned, OnFailure, Progress> &
+    NoInfer<CheckRead<InputOf<Input, Payload>, "payload"> & CheckRead<Checkpoint, "checkpoint">> &
+    NoInfer<CheckWritten<Progress, "progress">>,
+): Handler<
+  Env,
+  NoInfer<InputOf<Input, Payload>>,
+  ChildOf<Each<Awaited<Returned>> | Awaited<OnFailure>>,
+  ResultOf<Each<Awaited<Returned>>, undefined>,
+  NoInfer<Progress>
+> {
   const rules = { ...KIND_RULES, size: whole(1, 1000), run: callback<Run>, databaseOnly: optional(flag) };
   const { run, schema, ...kind } = fields(rules)(options, "batch");
   return new Handler(run, schema, { ...kind, isWebhook: false });

@@ -18,7 +18,8 @@ import {
   type RulesFor,
   text,
 } from "./input/rules.ts";
-import { Handler } from "./job.ts";
+import { Handler, type TypesOf } from "./job.ts";
+import type { Stored } from "./json-types.ts";
 import {
   type CheckedJob,
   jsonObject,
@@ -51,13 +52,19 @@ export interface QueueOptions<Env, Jobs, Builtins extends Builtin> {
 /** One job for each slot of a five-field crontab expression. */
 export type Schedule<Payloads> = KindAndPayload<Payloads> & ScheduleSettings;
 
-type TypesOf<Job> = Job extends Handler<never, infer Input, infer Child> ? { input: Input; child: Child } : never;
-
 /** The payload type of each kind. */
 export type PayloadsOf<Jobs, Builtins extends Builtin> = {
   [Kind in keyof Jobs | Builtins]: Kind extends keyof Jobs
     ? TypesOf<Jobs[Kind]>["input"]
     : BuiltinPayloads[Kind & Builtin];
+};
+
+/** A job with no result has `null` in its row. */
+type Column<Value> = Value extends undefined | void ? null : Stored<Value>;
+
+/** The types of each kind's `result` and `progress`, as they are read back. */
+export type OutputsOf<Jobs> = {
+  [Kind in keyof Jobs]: { result: Column<TypesOf<Jobs[Kind]>["result"]>; progress: Column<TypesOf<Jobs[Kind]>["progress"]> };
 };
 
 /** What is wrong with a child, in words. One whose type is `unknown` is checked only at run time. */

@@ -2,7 +2,7 @@ import type { AroundContext, FailureContext, JobContext, Undoes } from "./contex
 import type { KindSettings } from "./generated/options.ts";
 import { callback, duration, fields, flag, optional, type RulesFor, whole } from "./input/rules.ts";
 import { schema, type Schema } from "./input/schema.ts";
-import type { CheckRead } from "./json-types.ts";
+import type { CheckRead, CheckWritten } from "./json-types.ts";
 import { DEFAULTS } from "./new-job.ts";
 import type { Outcome, ResultOf } from "./outcome.ts";
 
@@ -30,9 +30,9 @@ interface DeclaredKind {
 }
 
 /** A kind of job, for `defineQueue`. Made by `job`, `batch` or `webhook`. */
-export class Handler<Env = never, Input = unknown, Child = unknown, Result = unknown> {
-  /** Only types: the environment it needs, the payload it takes, the jobs it enqueues and its result. */
-  declare readonly types?: { env: (env: Env) => void; input: Input; child: Child; result: Result };
+export class Handler<Env = never, Input = unknown, Child = unknown, Result = unknown, Progress = unknown> {
+  /** Only types: the environment it needs, the payload it takes, the jobs it enqueues, its result and its progress. */
+  declare readonly types?: { env: (env: Env) => void; input: Input; child: Child; result: Result; progress: Progress };
   readonly run: Run;
   readonly schema: Schema | undefined;
   readonly onFailure: Run | undefined;
@@ -45,6 +45,11 @@ export class Handler<Env = never, Input = unknown, Child = unknown, Result = unk
     this.kind = { ...kind, hasOnFailure: onFailure !== undefined };
   }
 }
+
+export type TypesOf<Job> =
+  Job extends Handler<never, infer Input, infer Child, infer Result, infer Progress>
+    ? { input: Input; child: Child; result: Result; progress: Progress }
+    : never;
 
 /** Without a schema, a job is enqueued with what its handler takes. */
 export type InputOf<Input, Payload> = [Input] extends [never] ? Payload : Input;
@@ -76,11 +81,18 @@ export function job<
   Checkpoint = unknown,
   OnFailure extends Settled = void,
   Progress = unknown,
-  Undone = Undoes | undefined,
+  Undone extends Undoes | undefined = Undoes | undefined,
 >(
   options: JobOptions<Env, Input, Payload, Checkpoint, Returned, OnFailure, Progress, Undone> &
-    NoInfer<CheckRead<InputOf<Input, Payload>, "payload"> & CheckRead<Checkpoint, "checkpoint">>,
-): Handler<Env, NoInfer<InputOf<Input, Payload>>, ChildOf<Awaited<Returned | OnFailure>>, ResultOf<Awaited<Returned>, undefined>> {
+    NoInfer<CheckRead<InputOf<Input, Payload>, "payload"> & CheckRead<Checkpoint, "checkpoint">> &
+    NoInfer<CheckWritten<Progress, "progress">>,
+): Handler<
+  Env,
+  NoInfer<InputOf<Input, Payload>>,
+  ChildOf<Awaited<Returned | OnFailure>>,
+  ResultOf<Awaited<Returned>, undefined>,
+  NoInfer<Progress>
+> {
   const { run, schema, ...kind } = fields({ ...KIND_RULES, run: callback<Run>, databaseOnly: optional(flag) })(
     options,
     "job",

@@ -32,8 +32,16 @@ type Faults<T, Also> = T extends Opaque | readonly unknown[]
   ? T
   : { [Key in keyof T as [T[Key]] extends [Json<T[Key], Also>] ? never : Key]: T[Key] };
 
+/**
+ * `unknown`, or `never` if there is no key. TypeScript takes it for `unknown` while `Key` depends on a type parameter,
+ * where it would refuse every value for a conditional type. That is what lets a generic wrapper compile.
+ */
+type UnlessNever<Key extends string> = { [_ in Key]: unknown }[Key];
+
 /** Intersected with an argument's type, this adds nothing, or else a missing property that says what is wrong. */
-type Check<T, Also, Message extends string> = [T] extends [Json<T, Also>] ? unknown : Record<Message, Faults<T, Also>>;
+type Check<T, Also, Message extends string> =
+  | UnlessNever<[T] extends [Json<T, Also>] ? "fits" : never>
+  | Record<Message, Faults<T, Also>>;
 
 /** For the type of what is read back from JSON. */
 export type CheckRead<T, Name extends string> = Check<

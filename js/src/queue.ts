@@ -1,14 +1,14 @@
 import { type Admin, admin, type AdminOptions } from "./admin.ts";
 import type { Builtin } from "./builtins.ts";
-import { type CheckChildren, define, type Definition, type PayloadsOf, type QueueOptions } from "./definition.ts";
+import { type CheckChildren, define, type Definition, type OutputsOf, type PayloadsOf, type QueueOptions } from "./definition.ts";
 import { type Background, relay } from "./engine/background.ts";
 import { Host } from "./engine/host.ts";
 import { runAsync } from "./engine/instance.ts";
 import { add, result } from "./follow.ts";
-import type { Added, Report } from "./generated/model.ts";
+import type { Report } from "./generated/model.ts";
 import type { EnqueueOptions } from "./generated/options.ts";
 import { type Duration, refuse, text } from "./input/rules.ts";
-import type { JobRecord, JobRef } from "./job-record.ts";
+import type { AddedJob, RecordOf, TypedRef } from "./job-record.ts";
 import type { Handler } from "./job.ts";
 import type { Stored } from "./json-types.ts";
 import type { Frozen } from "./new-job.ts";
@@ -17,7 +17,7 @@ import { runnerClass, type RunnerClass } from "./runner.ts";
 import { type Query, type Statements, statementsOf } from "./statements.ts";
 
 /** None of the methods needs `this`, so each can be passed on by itself. */
-export interface Queue<Env, Payloads> extends Statements<Payloads, [env: Env], D1PreparedStatement> {
+export interface Queue<Env, Payloads, Outputs = unknown> extends Statements<Payloads, [env: Env], D1PreparedStatement> {
   /** The same statements as text and parameters: for a handler's effects, for `once`, or for another library. */
   sql: Statements<Payloads, [], Query>;
   /** Checks the payload against its schema and enqueues it now. It makes one job even if D1's reply is lost. */
@@ -26,15 +26,18 @@ export interface Queue<Env, Payloads> extends Statements<Payloads, [env: Env], D
     kind: Kind,
     payload: Frozen<Payloads[Kind]>,
     options?: EnqueueOptions,
-  ): Promise<Added>;
-  /** The job as it is now, or `undefined` if there is none. */
-  get<Result = unknown, Progress = unknown>(env: Env, job: JobRef): Promise<JobRecord<Result, Progress> | undefined>;
-  /** As `get`, once the job has ended or `timeout` (30 s) has passed. It looks at most 20 times. */
-  result<Result = unknown, Progress = unknown>(
+  ): Promise<AddedJob<Kind>>;
+  /** The job as it is now, or `undefined` if there is none. What `add` gave, or `{ kind, key }`, types its result. */
+  get<Result = unknown, Progress = unknown, Kind extends PropertyKey = string>(
     env: Env,
-    job: JobRef,
+    job: TypedRef<Kind, keyof Payloads>,
+  ): Promise<RecordOf<Outputs, Kind, Result, Progress> | undefined>;
+  /** As `get`, once the job has ended or `timeout` (30 s) has passed. It looks at most 20 times. */
+  result<Result = unknown, Progress = unknown, Kind extends PropertyKey = string>(
+    env: Env,
+    job: TypedRef<Kind, keyof Payloads>,
     options?: { timeout?: Duration },
-  ): Promise<JobRecord<Result, Progress> | undefined>;
+  ): Promise<RecordOf<Outputs, Kind, Result, Progress> | undefined>;
   /** The Worker's cron handler. It rejects if the tick fails. */
   scheduled(controller: unknown, env: Env, ctx?: unknown): Promise<void>;
   /** Runs due jobs until there are none, or the time or the budget is spent. */
@@ -52,9 +55,9 @@ export interface Queue<Env, Payloads> extends Statements<Payloads, [env: Env], D
   /** The Durable Object class of this queue's runners: `export const D1qRunner = queue.runner()`. */
   runner(): RunnerClass<Env>;
   /** This queue in the one of `D1Q_DATABASES` that `key` belongs in. The choice is the same as Rust's `for_key`. */
-  forKey(key: string): Queue<Env, Payloads>;
+  forKey(key: string): Queue<Env, Payloads, Outputs>;
   /** This queue in the one database whose binding is called `name`. */
-  inDatabase(name: string): Queue<Env, Payloads>;
+  inDatabase(name: string): Queue<Env, Payloads, Outputs>;
   /** The database that `enqueue` and `once` write to. With several, choose one first. */
   database(env: Env): { name: string; db: D1Database };
 }
@@ -66,12 +69,12 @@ export function defineQueue<Env = Cloudflare.Env>(...misplaced: []) {
   if (misplaced.length > 0) throw new TypeError("d1q: the options go in a second call: defineQueue()({ db, jobs })");
   return <Jobs extends Record<string, Handler<Env>>, Builtins extends Builtin = never>(
     options: QueueOptions<Env, Jobs, Builtins> & { jobs: NoInfer<CheckChildren<Jobs, Builtins>> },
-  ): Queue<Env, PayloadsOf<Jobs, Builtins>> => queueOf(define(options));
+  ): Queue<Env, PayloadsOf<Jobs, Builtins>, OutputsOf<Jobs>> => queueOf(define(options));
 }
 
-function queueOf<Env, Payloads>(definition: Definition): Queue<Env, Payloads> {
+function queueOf<Env, Payloads, Outputs>(definition: Definition): Queue<Env, Payloads, Outputs> {
   const connect = (env: Env) => new Host(definition, env);
-  const queue: Queue<Env, Payloads> = {
+  const queue: Queue<Env, Payloads, Outputs> = {
     ...statementsOf<Payloads, [Env], D1PreparedStatement>(definition, 1, (env) => {
       const host = connect(env);
       const db = host.ownDb ?? host.database().db;

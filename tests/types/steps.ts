@@ -1,4 +1,5 @@
-import { done, fail, job, sql } from "d1q";
+import { done, fail, job, sql, type Steps } from "d1q";
+import { typeOf } from "./exact.ts";
 
 export const square = job({ run: ({ n }: { n: number }) => (n < 0 ? fail("negative") : done({ result: { n: n * n } })) });
 
@@ -28,3 +29,9 @@ export const parent = job({
   // @ts-expect-error onFailure has no steps
   onFailure: (_, { step }) => void step,
 });
+
+// This program declares no `Kinds`, so any kind may be called.
+declare const step: Steps;
+typeOf(await step.call("child", { kind: "other", payload: { n: 1 } })).is<unknown>();
+export const callAny = <Kind extends string>(kind: Kind) => step.call(kind, { kind });
+export const callFor = <Result>(kind: string) => step.call<Result>(kind, { kind, payload: {} });

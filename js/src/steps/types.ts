@@ -4,16 +4,17 @@ import type { Duration } from "../input/rules.ts";
 import type { Schema } from "../input/schema.ts";
 import type { Eventually, Handler } from "../job.ts";
 import type { CheckWritten, Stored } from "../json-types.ts";
+import type { CheckKind, ResultOfKind } from "../kinds.ts";
 import type { AnyJob, Frozen } from "../new-job.ts";
 import type { Outcome, ResultOf } from "../outcome.ts";
 import type { StepContext } from "./work.ts";
 
 /** What a handler gets of a value, or of a `done({ result })`. */
-type ValueOf<Returned> = Stored<ResultOf<Returned, Exclude<Returned, Outcome<unknown>>>>;
+export type StepValue<Returned> = Stored<ResultOf<Awaited<Returned>, Exclude<Awaited<Returned>, Outcome<unknown>>>>;
 
-type StepWork<Returned> = (
-  context: StepContext,
-) => Eventually<Returned & NoInfer<CheckWritten<Exclude<Returned, Outcome<unknown>>, "value">>>;
+/** The check stands beside the function. Within its return type, it would keep `null` from being inferred. */
+type StepWork<Returned> = ((context: StepContext) => Eventually<Returned>) &
+  NoInfer<CheckWritten<Exclude<Returned, Outcome<unknown>>, "value">>;
 
 /** `Callee` is the child's handler, or else only its result. */
 type Called<Callee> = Callee extends Handler<never, infer Input, unknown, infer Result>
@@ -21,13 +22,13 @@ type Called<Callee> = Callee extends Handler<never, infer Input, unknown, infer 
   : { job: AnyJob; result: Callee };
 
 /** d1q decides when an undo runs and what its key is, so it has only these of a job's options. */
-export type UndoOptions = Pick<EnqueueOptions, "queue" | "priority" | "maxAttempts" | "timeout" | "meta">;
+type UndoOptions = Pick<EnqueueOptions, "queue" | "priority" | "maxAttempts" | "timeout" | "meta">;
 
-export type UndoJob = Pick<AnyJob, "kind" | "payload"> & UndoOptions;
+export type UndoJob<Kind extends string = string> = Pick<AnyJob, "kind" | "payload"> & UndoOptions & CheckKind<Kind>;
 
-export interface DoOptions extends Omit<StepOptions, "undo"> {
+export interface DoOptions<Kind extends string = string> extends Omit<StepOptions, "undo"> {
   /** The job that reverses this step. It is enqueued if the step began and its job fails or is cancelled. */
-  undo?: UndoJob;
+  undo?: UndoJob<Kind>;
 }
 
 export interface EventWaitOptions<Payload = unknown> extends WaitOptions {
@@ -58,8 +59,12 @@ type Winner<Branches extends Record<keyof Branches, Branch>> = {
  */
 export interface Steps {
   /** Runs `work`, and gives its value once that has committed. To commit effects or children too, return `done(..)`. */
-  do<Returned>(name: string, work: StepWork<Returned>): Promise<ValueOf<Returned>>;
-  do<Returned>(name: string, options: DoOptions, work: StepWork<Returned>): Promise<ValueOf<Returned>>;
+  do<Returned>(name: string, work: StepWork<Returned>): Promise<StepValue<Returned>>;
+  do<Returned, Kind extends string = string>(
+    name: string,
+    options: DoOptions<Kind>,
+    work: StepWork<Returned>,
+  ): Promise<StepValue<Returned>>;
   /** Waits, with no claim and no slot. The time is stored at the first call. */
   sleep(name: string, duration: Duration): Promise<void>;
   /** As `sleep`, until a date, a time in Unix milliseconds or an ISO text. */
@@ -70,8 +75,11 @@ export interface Steps {
     options?: EventWaitOptions<Payload> & { timeout?: never },
   ): Promise<{ payload: Payload }>;
   waitForEvent<Payload = unknown>(name: string, options?: EventWaitOptions<Payload>): Promise<{ payload: Payload } | undefined>;
-  /** Enqueues a child and gives its result, or throws why there is none. `call<typeof handler>` types both. */
-  call<Callee = unknown>(name: string, job: Called<Callee>["job"]): Promise<Called<Callee>["result"]>;
+  /** Enqueues a child and gives its result, or throws why there is none. `Kinds` or `call<typeof handler>` types both. */
+  call<Callee = unknown, Kind extends string = string>(
+    name: string,
+    job: Called<Callee>["job"] & CheckKind<Kind>,
+  ): Promise<Called<Callee>["result"] & ResultOfKind<Kind>>;
   /** Gives the first branch to end. The others begin no more steps, and their children are cancelled. */
   race<Branches extends Record<string, Branch>>(name: string, branches: Branches): Promise<Winner<Branches>>;
   /** Runs a branch for each item, and gives their results in the items' order. */
