@@ -26,6 +26,7 @@ const SCRIPT_CHECKS: Check[] = [
   ["tsc", tsc(".")],
   ["tsc for the dashboard", tsc("dashboard")],
   ["tsc for the npm package and its type tests", tsc("tests/types")],
+  ["tsc for the type tests that declare Kinds", tsc("tests/types/registered")],
 ];
 // Its peers are installed only once it has been run.
 if (existsSync(join(ROOT, "bench/node_modules"))) SCRIPT_CHECKS.push(["tsc for the benchmark", tsc("bench")]);

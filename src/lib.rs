@@ -36,8 +36,9 @@
 //! | To | See |
 //! | --- | --- |
 //! | enqueue | [`NewJob`], [`enqueue`], [`enqueue_all`], [`Queue::wake`] |
-//! | follow and control jobs | [`Queue::add`], [`Queue::get`], [`Queue::result`], [`cancel`], [`retry`], [`set_queue`], [`set_schedule`] |
+//! | follow and control jobs | [`Queue::add`], [`Queue::get`], [`Queue::result`], [`cancel`], [`retry`], [`retry_from`], [`set_queue`], [`set_schedule`] |
 //! | write a handler | [`Job`], [`Done`], [`Failure`], [`Kind`] |
+//! | commit in steps, wait, undo, race or fan out | [`Step`] |
 //! | have the compiler check kinds, payloads and results | [`JobKind`] |
 //! | send webhooks, or run the built-in kinds | [`kinds::http::Webhook`], [`kinds`] |
 //! | run jobs at set times | [`Schedule`] |
@@ -105,19 +106,22 @@ pub use driver::{
     fleet::{RunnerStorage, Runners},
     job::Job,
     runtime::{Level, Runtime},
-    steps::{Step, StepAttempt},
+    steps::{Branch, Race, Step, StepAttempt, Won},
 };
 #[doc(hidden)]
-pub use engine::replay::{Interest, Order, Turn, step_error};
+pub use engine::replay::{Interest, Order, Slip, StepFailure, Turn};
 pub use model::{
     Added, Alert, AlertedJob, AlertedSchedule, Done, Error, Failure, JobFailure, JobKind, JobRecord, JobRef, JobState,
     Kind, MIGRATIONS, Migration, NewEvent, NewJob, Outcome, Outcomes, QueueChange, Report, Schedule, Settings,
-    TypedDone, TypedOutcome, TypedOutcomes,
+    TypedDone, TypedOutcome, TypedOutcomes, Undoes, UndoneJob,
 };
 #[doc(hidden)]
-pub use model::{Plan, limits};
+pub use model::{
+    Plan, limits,
+    step::{Branch as BranchPath, StepName},
+};
 pub use store::{
-    edit::{cancel, retry},
+    edit::{cancel, retry, retry_from},
     enqueue, enqueue_all,
     queues::set_queue,
     schedule::{remove_schedule, set_schedule},

@@ -20,15 +20,17 @@ export class Attempt implements Link {
   deadline: number | undefined;
   /** Set by a caller that waits for the handler, and must go on to answer if that is given up. */
   onGiveUp: (() => void) | undefined;
-  /** There is none in Node or in a test of a handler. */
-  readonly #scope: Scope | undefined;
+  /** The handler did not answer within its first microtasks. */
+  hasWaited = false;
+  /** Its requests are counted in this. There is none in Node or in a test of a handler. */
+  readonly scope: Scope | undefined;
   readonly #abort = new LazyAbort();
   #progress: string | undefined;
   #tell: (() => void) | undefined;
 
   constructor(work: (attempt: Attempt) => Promise<string>, scope?: Scope) {
-    this.#scope = scope;
-    this.metered(() => work(this)).then(
+    this.scope = scope;
+    (scope ? scope.enter(() => work(this)) : work(this)).then(
       (answer) => this.#finish(answer),
       () => this.#finish(NO_ANSWER),
     );
@@ -49,15 +51,6 @@ export class Attempt implements Link {
   /** Whether there is progress to take, or messages of steps. */
   get hasNews(): boolean {
     return this.#progress !== undefined || Boolean(this.steps?.hasNews);
-  }
-
-  /** Starts `work` in an async context whose requests are this attempt's. */
-  metered<T>(work: () => T): T {
-    return this.#scope ? this.#scope.enter(work) : work();
-  }
-
-  noteWait(): void {
-    this.#scope?.noteWait();
   }
 
   stop(): void {
@@ -92,6 +85,7 @@ export class Attempt implements Link {
    */
   async listen(ring: (bell: number) => void, bell: number): Promise<void> {
     for (let hops = 0; hops < HOPS && !this.hasAnswered; hops++) await undefined;
+    this.hasWaited = true;
     ring(bell);
     while (!this.hasAnswered) {
       await new Promise<void>((resolve) => (this.#tell = resolve));

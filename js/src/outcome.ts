@@ -31,14 +31,21 @@ export class Outcome<Child = never, Result = unknown> {
   declare readonly results?: [Result];
   /** Put off until the handler returns. Thrown inside it, a mistake would be retried, with all the work before it. */
   readonly #check: Check;
+  readonly #error: unknown;
 
-  constructor(check: Check) {
+  constructor(check: Check, error?: unknown) {
     this.#check = check;
+    this.#error = error;
   }
 
   /** Unlike `instanceof`, this runs none of the value's own code. */
   static is(value: unknown): value is Outcome<unknown> {
     return typeof value === "object" && value !== null && #check in value;
+  }
+
+  /** What was given to `retry` or `fail`. */
+  static errorOf(outcome: Outcome<unknown>): unknown {
+    return outcome.#error;
   }
 
   static answer(outcome: Outcome<unknown>, newJob: Rule<CheckedJob>, result: Rule<string>): Answer {
@@ -63,7 +70,9 @@ const commitRules = (newJob: Rule<CheckedJob>) => ({
 
 /** The job has succeeded. `result` is stored in its row, as JSON. */
 export function done<const Child extends AnyJob = never, Result = undefined>(
-  commit: Commit<Child> & { result?: Result & NoInfer<CheckWritten<Result, "result">> } = {},
+  // From an optional field alone, TypeScript would infer the result without its `undefined`.
+  commit: Commit<Child> &
+    ({ result: Result } | { result?: Result }) & { result?: NoInfer<CheckWritten<Result, "result">> } = {},
 ): Outcome<NoInfer<Child>, NoInfer<Result>> {
   return new Outcome((newJob, result) => ({
     done: fields({ result: optional(result), ...commitRules(newJob) })(commit, "done"),
@@ -86,14 +95,13 @@ export function continueFrom<
 
 /** Try again, if attempts remain: `after` this long, or else after the backoff. */
 export function retry(error: unknown, options: { after?: Duration } = {}): Resultless {
-  return new Outcome(() => ({
-    retry: { error: describe(error), ...fields({ after: optional(duration) })(options, "retry") },
-  }));
+  const check = () => ({ retry: { error: describe(error), ...fields({ after: optional(duration) })(options, "retry") } });
+  return new Outcome(check, error);
 }
 
 /** Trying again cannot help. The job ends `failed`. */
 export function fail(error: unknown): Resultless {
-  return new Outcome(() => ({ fail: { error: describe(error) } }));
+  return new Outcome(() => ({ fail: { error: describe(error) } }), error);
 }
 
 /** The work may have happened and must not be repeated. The job ends `unknown`, for a person to decide. */

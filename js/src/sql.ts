@@ -21,16 +21,30 @@ interface CompiledQuery {
 /** A `sql` template, `{ sql, params }`, a Drizzle query that has not been awaited, or a compiled Kysely query. */
 export type Statement = Sql | CompiledQuery | { toSQL(): Sql } | { getQuery(): Sql };
 
+/** Those that d1q has made, as against data that only looks like one. */
+const made = new WeakSet<object>();
+
+export function asStatement<T extends object>(query: T): T {
+  made.add(query);
+  return query;
+}
+
+/** Whether it was made by d1q or prepared by D1. */
+export function isStatement(value: unknown): boolean {
+  const { bind, first } = Object(value) as Partial<D1PreparedStatement>;
+  return made.has(value as object) || (typeof bind === "function" && typeof first === "function");
+}
+
 /** A statement whose interpolated values are bound as parameters. */
 export function sql(parts: TemplateStringsArray, ...params: SqlValue[]): Sql {
   if (!Array.isArray(parts)) refuse("sql", "used as a template's tag", parts);
-  return { sql: parts.join("?"), params };
+  return asStatement({ sql: parts.join("?"), params });
 }
 
 /** `statement` must change exactly this many rows, or nothing beside it commits. */
 export function expectChanges(rows: number, statement: Statement): Sql {
   // NaN is refused later, by name. Left undefined, the check would be dropped.
-  return { ...(unwrap(statement, "expectChanges's statement") as Sql), expectChanges: rows ?? NaN };
+  return asStatement({ ...(unwrap(statement, "expectChanges's statement") as Sql), expectChanges: rows ?? NaN });
 }
 
 const param: Rule<string | number | null | Bytes> = (value, name) => {

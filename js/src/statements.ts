@@ -6,6 +6,7 @@ import type { EnqueueOptions, QueueChange } from "./generated/options.ts";
 import { duration, fields, flag, json, listOf, object, optional, type Rule, type RulesFor, text, whole } from "./input/rules.ts";
 import { jobRef, type JobRef } from "./job-record.ts";
 import { type CheckedJob, enqueueOptions, type Frozen, type ListedJob } from "./new-job.ts";
+import { asStatement } from "./sql.ts";
 
 /** A statement from the engine. */
 export interface Query {
@@ -26,7 +27,7 @@ export interface Statements<Payloads, First extends unknown[], Statement> {
   /** A statement that cancels a job, unless it has succeeded. A handler that is running commits nothing. */
   cancel(...given: [...First, job: JobRef]): Statement;
   /** A statement that runs a job again now, unless it has succeeded or is running. */
-  retry(...given: [...First, job: JobRef]): Statement;
+  retry(...given: [...First, job: JobRef, options?: RetryOptions]): Statement;
   /** A statement that pauses or limits a queue. What is left out stays as it is. */
   setQueue(...given: [...First, name: string, change: QueueChange]): Statement;
   /** A statement that adds a schedule, or changes the one with this name. A bad expression or zone throws at once. */
@@ -36,6 +37,13 @@ export interface Statements<Payloads, First extends unknown[], Statement> {
   /** A statement that sends an event to the job with this idempotency key. It is kept until a wait takes it. */
   sendEvent(...given: [...First, job: { readonly key: string }, type: string, payload?: unknown, options?: EventOptions]): Statement;
 }
+
+export interface RetryOptions {
+  /** The name of a step, race or map. It and all that ended after it run again, under new keys. */
+  from?: string;
+}
+
+const retryOptions = fields({ from: optional(text) } satisfies RulesFor<RetryOptions>);
 
 export interface EventOptions {
   /** While an event with this key is kept, sending another does nothing. */
@@ -68,7 +76,7 @@ export function statementsOf<Payloads, First extends unknown[], Statement>(
     (...given: unknown[]) => {
       const form = formOf(...(given.slice(0, first) as First));
       const queries: Query[] = JSON.parse(engine().statements(encode(wanted(...given.slice(first)))));
-      return queries.map(form);
+      return queries.map((query) => form(asStatement(query)));
     };
   const one =
     (wanted: (...given: unknown[]) => object) =>
@@ -79,7 +87,7 @@ export function statementsOf<Payloads, First extends unknown[], Statement>(
     enqueue: one((...given) => enqueue([checkedJob(definition, "enqueue", given)])),
     enqueueMany: many((jobs) => enqueue(listOf(definition.newJob)(jobs, "jobs"))),
     cancel: one((job) => ({ cancel: jobRef(job, "job") })),
-    retry: one((job) => ({ retry: jobRef(job, "job") })),
+    retry: one((job, options = {}) => ({ retry: [jobRef(job, "job"), retryOptions(options, "retry").from ?? null] })),
     setQueue: one((name, change) => ({ setQueue: [text(name, "name"), queueChange(change, "setQueue")] })),
     setSchedule: one((name, given) => {
       const schedule = { name: text(name, "name"), ...definition.schedule(given, "setSchedule") };

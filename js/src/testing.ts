@@ -47,6 +47,7 @@ const FIRST_ATTEMPT: Omit<AttemptFacts, "kind"> & JobFacts = {
   checkpoint: undefined,
   slot: undefined,
   afterGroup: undefined,
+  undoes: undefined,
 };
 
 const drainOptions = fields({ advance: optional(duration) });
@@ -76,7 +77,7 @@ export function runHandler<Env, Payloads, Kind extends keyof Payloads>(
   payloads: readonly Frozen<Payloads[Kind]>[],
   context?: TestContext<NoInfer<Env>>,
 ): Promise<HandlerOutcome[]>;
-/** Runs one handler, with its schema and the queue's `around`, and with no database. */
+/** Runs one handler, with its schema and the queue's `around`, and with no database. It is replayed after each step. */
 export function runHandler<Env, Payloads, Kind extends keyof Payloads>(
   queue: Queue<Env, Payloads>,
   kind: Kind,
@@ -106,9 +107,10 @@ export async function runHandler(queue: object, name: unknown, input: unknown, c
     const all = { ...facts, ...job, ...(ending && { ...ending, state: ending.state ?? "failed" }) };
     const payload = payloadRule(input, "payload");
     const runSteps = stepRunner({ events, children }, { key: job.key, maxAttempts: job.maxAttempts, timeLeft }, newJob);
-    const attempt = start((attempt) => workOnJob(attempt, handler, setting, payload, all));
-    const { steps, ending: forced } = await runSteps(attempt);
-    const outcome = forced ?? readOne(JSON.parse(attempt.answer as string));
+    let last: Attempt | undefined;
+    const pass = () => (last = start((attempt) => workOnJob(attempt, handler, setting, payload, { ...all })));
+    const { steps, ending: forced } = await runSteps(pass);
+    const outcome = forced ?? readOne(JSON.parse(last?.answer as string));
     return steps.length > 0 ? { ...outcome, steps } : outcome;
   }
   const payloads = Array.isArray(input) ? listOf(payloadRule)(input, "payloads") : [payloadRule(input, "payload")];

@@ -23,13 +23,14 @@ use super::{
 use crate::{
     engine::{Event, Exit, HoldId, Start, replay::StepDefaults},
     meter::{Account, Caller},
-    model::{Failure, Instant, JobFailure, Outcome, Outcomes, step::StepReply},
+    model::{Failure, Instant, JobFailure, Outcome, Outcomes, Plan, step::StepReply},
     store::upkeep::Allowance,
 };
 
 pub struct Attempts<'a> {
     database: &'a DatabaseContext,
     works_until: Instant,
+    is_runner: bool,
     working: BTreeMap<HoldId, Working>,
     woken: Arc<Woken>,
     /// Some that have been woken wait for the isolate's runs to write what they have.
@@ -52,10 +53,11 @@ struct Working {
 }
 
 impl<'a> Attempts<'a> {
-    pub fn new(database: &'a DatabaseContext, works_until: Instant) -> Self {
+    pub fn new(database: &'a DatabaseContext, works_until: Instant, is_runner: bool) -> Self {
         Self {
             database,
             works_until,
+            is_runner,
             working: BTreeMap::new(),
             woken: Arc::default(),
             are_held: false,
@@ -86,7 +88,16 @@ impl<'a> Attempts<'a> {
             self.database.handlers.get(kind).filter(|handler| handler.kind.batch_size == 1).map(|handler| {
                 let backoff_ms = handler.kind.backoff_ms.unwrap_or(self.database.settings.backoff_ms);
                 let most_children = Allowance::of(&self.database.settings).most_children();
-                StepDefaults { timeout_ms, backoff_ms, database_only: handler.kind.database_only, most_children }
+                // A tick on Free has too few batches to poll with, and a limited queue has no slot to spare.
+                let may_poll = self.is_runner || self.database.settings.plan == Plan::Paid;
+                let may_rest = may_poll && jobs.iter().all(|(_, job)| !job.extras.limited && !job.extras.is_suspect());
+                StepDefaults {
+                    timeout_ms,
+                    backoff_ms,
+                    database_only: handler.kind.database_only,
+                    most_children,
+                    may_rest,
+                }
             });
         let (mut attempts, mut links) = (Vec::with_capacity(jobs.len()), Vec::with_capacity(jobs.len()));
         for (id, claimed) in jobs {

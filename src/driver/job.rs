@@ -9,12 +9,12 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use super::{
     runtime::Runtime,
-    steps::{Step, Steps},
+    steps::{Branch, Step, Steps},
 };
 use crate::{
     engine::replay::StepDefaults,
     meter::Account,
-    model::{Claimed, Failure, Instant, json, limits, millis},
+    model::{Claimed, Failure, Instant, Undoes, json, limits, millis},
     text,
 };
 
@@ -121,7 +121,18 @@ impl<P> Job<P> {
 
     /// A part of the job that commits by itself, or waits. Steps are matched by name, and a repeated name is counted.
     pub fn step(&self, name: impl Into<String>) -> Step {
-        Step::new(self.steps(), name.into())
+        Branch::outermost(self.steps()).step(name)
+    }
+
+    /// The step that this job is the [undo](Step::undo) of. It fails for a job that was enqueued in another way.
+    pub fn undoes(&self) -> Result<Undoes, Failure> {
+        let stored = self.raw_undoes().ok_or_else(|| Failure::fatal("the job is not the undo of a step"))?;
+        text::parse(stored).map_err(|problem| Failure::fatal(format!("undoes: {problem}")))
+    }
+
+    #[doc(hidden)]
+    pub fn raw_undoes(&self) -> Option<&str> {
+        self.attempt.claimed.extras.undoes.as_ref().map(|undoes| undoes.get())
     }
 
     #[doc(hidden)]

@@ -34,7 +34,7 @@ impl<'a> Waiting<'a> {
     ) -> Self {
         Self {
             database,
-            attempts: Attempts::new(database, works_until),
+            attempts: Attempts::new(database, works_until, runner.is_some()),
             batch: None,
             runner,
             meter: (meter, meter.version()),

@@ -137,7 +137,7 @@ pub fn rejected(sent: &Sent, error: String, jobs: &mut Jobs, scheduler: &Schedul
         return Err(Error::Database(error));
     } else if let Some((place, _)) = jobs.outbox.narrow(load, &error) {
         // Should the fault be d1q's own, the batch that carries this blame is rejected too, and the tick fails.
-        bad_effects::blame(jobs, place, Failure::Fatal(error));
+        bad_effects::blame(jobs, place, Failure::Fatal(store::steps::refused_circle(&error).unwrap_or(error)));
     }
     shed(jobs, scheduler, now);
     Ok(())

@@ -34,10 +34,11 @@ impl StepService<'_> {
         let Some(execution) = jobs.execution_mut(id).filter(|execution| execution.is_running()) else { return };
         execution.restart_clock(now);
         match request {
-            StepRequest::Permit { step, timeout_ms, only_once } => {
+            StepRequest::Permit { step, timeout_ms, only_once, is_marked } => {
                 let timeout_ms = timeout_ms.unwrap_or(execution.timeout_ms).min(LONGEST_ATTEMPT_MS);
-                execution.stepping.requests.push_back(PermitRequest { step, timeout_ms, only_once });
+                execution.stepping.requests.push_back(PermitRequest { step, timeout_ms, only_once, is_marked });
             }
+            StepRequest::Rest => execution.stepping.is_committing = true,
             StepRequest::Began(step) => execution.stepping.began(step, now),
             StepRequest::Ended(step) if execution.stepping.ended(step) => scheduler.steps_changed(execution, now),
             StepRequest::Ended(_) => {}
@@ -139,7 +140,8 @@ fn settlement(
     commit.fill_children(defaults);
     let Execution { jobs, stepping, .. } = execution;
     stepping.calls_children = commit.batch.writes.iter().any(|write| write.child_key.is_some());
-    stepping.unpaid_commits = stepping.unpaid_commits.saturating_add((!commit.batch.writes.is_empty()).into());
+    let is_unpaid = !commit.batch.writes.is_empty() || commit.batch.poll.is_some();
+    stepping.unpaid_commits = stepping.unpaid_commits.saturating_add(is_unpaid.into());
     stepping.written_bytes = stepping.written_bytes.saturating_add(commit.batch.written_bytes());
     let held = jobs.first_mut()?;
     held.has_steps = true;

@@ -85,7 +85,7 @@ impl Bench {
             }
             statements::remaining_work::SQL => json!([{
                 "writes_left": 50_000, "spare_writes": 0, "admissions_left": 0, "busy_for_ms": 0,
-                "changed": 0, "unnoticed": 0, "unadmitted": 0, "unsearched": 0, "has_unclaimed": 1, "expired": 0,
+                "changed": 0, "unnoticed": 0, "may_have_circles": 0, "unadmitted": 0, "unsearched": 0, "has_unclaimed": 1, "expired": 0,
             }]),
             _ => json!([]),
         };

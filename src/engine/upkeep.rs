@@ -13,7 +13,7 @@ use crate::{
     store::{
         Batch, prune,
         schedule::Declaration,
-        steps,
+        steps, undos,
         upkeep::{self, RemainingWork, Slice},
     },
 };
@@ -34,6 +34,7 @@ pub struct UpkeepWork {
     is_fresh_poll: bool,
     pub admits: bool,
     searches: bool,
+    breaks_circles: bool,
     /// How many rows each statement of pruning may delete. It is 0 if there is none.
     pruning_rows: usize,
     pub schedules: ScheduleWork,
@@ -42,12 +43,16 @@ pub struct UpkeepWork {
 impl UpkeepWork {
     /// Whether it is reason enough for a batch.
     pub fn any(&self) -> bool {
-        self.opens_tick || self.admits || self.pruning_rows > 0 || self.schedules.fires
+        self.opens_tick || self.admits || self.breaks_circles || self.pruning_rows > 0 || self.schedules.fires
     }
 
     /// A fresh poll admits jobs whether or not there are any.
     pub fn is_more_than_a_poll(&self) -> bool {
-        self.admits && !self.is_fresh_poll || self.searches || self.pruning_rows > 0 || self.schedules.fires
+        self.admits && !self.is_fresh_poll
+            || self.searches
+            || self.breaks_circles
+            || self.pruning_rows > 0
+            || self.schedules.fires
     }
 }
 
@@ -70,6 +75,8 @@ pub struct Upkeep {
     daily_writes: Option<u64>,
     slices_left: u32,
     searches_left: u32,
+    /// Each tick searches once for circles of waits.
+    owes_circles: bool,
     /// Jobs that the last batch admitted from a flood, and the jobs started by then, which `d1q_totals` has heard of.
     unreported_admissions: u64,
     reported_starts: u64,
@@ -87,6 +94,7 @@ impl Upkeep {
             ticked_at: None,
             slices_left: slices.upkeep_slices,
             searches_left: if daily_writes.is_some() { SEARCHES } else { 0 },
+            owes_circles: false,
             unreported_admissions: 0,
             reported_starts: 0,
         }
@@ -103,7 +111,7 @@ impl Upkeep {
         if let (Tick::Asked { at }, true) = (self.tick, grant.allows_upkeep) {
             (self.tick, self.ticked_at) = (Tick::Opening, Some(at));
             // A runner's run serves many ticks, and each brings its own slices.
-            self.slices_left = self.slices.upkeep_slices;
+            (self.slices_left, self.owes_circles) = (self.slices.upkeep_slices, true);
             self.schedules.begin_tick(declaration.cloned(), self.slices);
         }
     }
@@ -141,6 +149,7 @@ impl Upkeep {
             is_fresh_poll: polls,
             admits: polls || searches || has_slice && self.has_jobs_to_admit(grant.starts),
             searches,
+            breaks_circles: is_open && self.owes_circles && remaining.may_have_circles,
             pruning_rows: if prunes { grant.pruning_rows } else { 0 },
             schedules,
         }
@@ -180,6 +189,7 @@ impl Upkeep {
         if work.searches {
             batch.push(upkeep::find_overtakers(SEARCH_WINDOW, self.search_rows()));
         }
+        batch.extend(work.breaks_circles.then(steps::break_circles));
         if work.admits {
             let fewest = if work.is_fresh_poll { FEWEST_ADMISSIONS } else { 0 };
             let fewest_edits = FEWEST_EDITS.saturating_add(ended_links);
@@ -187,6 +197,7 @@ impl Upkeep {
             // Most batches have no use for these statements, and D1 would still parse them.
             if self.remaining.as_ref().is_some_and(|remaining| remaining.changed || remaining.unnoticed) {
                 batch.extend(steps::wake(slice, allowance));
+                batch.extend(undos::enqueue_due(slice, allowance));
             }
             batch.extend(upkeep::admit(slice, allowance));
         }
@@ -203,6 +214,7 @@ impl Upkeep {
         if work.opens_tick {
             self.tick = Tick::NoneOwed;
         }
+        self.owes_circles &= !work.breaks_circles;
         // A search that found all that it may has met a second flood, which must not be admitted any faster.
         if work.searches && remaining.overtakers >= Some(self.search_rows()) {
             self.searches_left = 0;

@@ -61,6 +61,11 @@ impl Account {
         self.with(|shared| shared.balances.shortage(self.id).is_some()).unwrap_or(false)
     }
 
+    /// Whether one of its requests has yet to be answered.
+    pub(crate) fn has_requests(self) -> bool {
+        self.with(|shared| shared.connections.has_requests(self.id)).unwrap_or(false)
+    }
+
     fn with<T>(self, change: impl FnOnce(&mut Shared) -> T) -> Option<T> {
         let shared = METERS.try_with(|meters| meters.try_borrow().ok()?.get(&self.meter)?.upgrade()).ok()??;
         shared.try_borrow_mut().ok().map(|mut shared| change(&mut shared))

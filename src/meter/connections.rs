@@ -114,6 +114,10 @@ impl Connections {
         had_none_free && self.free() > 0
     }
 
+    pub fn has_requests(&self, account: u32) -> bool {
+        self.open.values().any(|(asker, _)| *asker == account) || self.held.values().any(|held| held.account == account)
+    }
+
     pub fn drop_held(&mut self, account: u32) {
         let dropped = self.held.extract_if(.., |_, held| held.account == account);
         dropped.filter_map(|(_, held)| held.waker).for_each(Waker::wake);

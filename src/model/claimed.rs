@@ -3,6 +3,7 @@
 use std::{ops::Deref, rc::Rc};
 
 use serde::{Deserialize, de::IgnoredAny};
+use serde_json::value::RawValue;
 
 use super::{PendingEnd, Usage, limits, step::Journal};
 use crate::{db::flag, text};
@@ -33,7 +34,7 @@ impl Deref for Claimed {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct ClaimedRow {
     pub ticket: Ticket,
     pub kind: Rc<str>,
@@ -50,7 +51,8 @@ impl ClaimedRow {
     /// What it counts for against the bytes of a claim.
     pub fn bytes(&self) -> usize {
         let extras = [&self.extras.checkpoint, &self.extras.meta].into_iter().flatten();
-        extras.map(String::len).fold(self.payload.len(), usize::saturating_add)
+        let undoes = self.extras.undoes.as_ref().map(|undoes| undoes.get().len());
+        extras.map(String::len).chain(undoes).fold(self.payload.len(), usize::saturating_add)
     }
 }
 
@@ -80,6 +82,13 @@ pub struct ClaimExtras {
     /// It has gained a blocker since it was admitted.
     #[serde(deserialize_with = "flag")]
     pub blocked: bool,
+    /// The jobs that called it have been cancelled, and upkeep has yet to get down to it.
+    #[serde(deserialize_with = "flag")]
+    pub is_cancelled_above: bool,
+    /// The name of the step that it must go back to.
+    pub retry_from: Option<String>,
+    /// Given if it is an undo.
+    pub undoes: Option<Box<RawValue>>,
     /// What to reserve for it at least, because its last attempt ran short.
     #[serde(default)]
     pub needs: Usage,

@@ -20,6 +20,10 @@ pub const BATCH_JOBS: usize = 1000;
 pub const STEP_VALUE_BYTES: usize = 1_000_000;
 /// A longer name of a step, or type of an event, fails its job.
 pub const STEP_NAME_BYTES: usize = 200;
+/// So does a longer key of a map's item.
+pub const BRANCH_KEY_BYTES: usize = 1000;
+/// A step's error keeps its fields only if they are no longer than this.
+pub const CAUSE_BYTES: usize = 10_000;
 /// More steps fail their job.
 pub const STEPS: usize = 10_000;
 /// So do steps whose values and errors are longer in all.
@@ -29,7 +33,13 @@ pub const EFFECT_BYTES: usize = 16_000_000;
 
 /// What is stored of a result that begins with `start` and has `bytes` bytes, which is too many. It is still JSON.
 pub fn cut_result(start: &str, bytes: usize) -> String {
-    serde_json::json!({ "truncated": true, "bytes": bytes, "start": text::cut(start, 10_000) }).to_string()
+    format!(r#"{{ "truncated":true,"bytes":{bytes},"start":{}}}"#, text::json(&text::cut(start, 10_000)))
+}
+
+/// What is stored of a result that JSON cannot hold. Here and in a cut result, the space after the brace tells the note
+/// from a handler's own JSON, which never has one.
+pub fn refused_result(error: &str) -> String {
+    format!(r#"{{ "refused":true,"error":{}}}"#, text::json(&error))
 }
 
 /// As [`cut_result`], for a progress. Escapes may double what is kept.
@@ -52,6 +62,6 @@ pub fn step_value_error() -> String {
     format!("its value is over {STEP_VALUE_BYTES} bytes: store it elsewhere, and return where")
 }
 
-pub(crate) fn steps_bytes_error(name: &str) -> String {
-    format!("step {name:?}: the values of a job's steps may be at most {STEPS_BYTES} bytes in all")
+pub(crate) fn steps_bytes_error() -> String {
+    format!("the values of a job's steps may be at most {STEPS_BYTES} bytes in all")
 }

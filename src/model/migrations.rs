@@ -44,7 +44,10 @@ pub const MIGRATIONS: &[Migration] = migrations![
     "0010_d1q_steps.sql",
     "0011_d1q_paused_schedules.sql",
     "0012_d1q_last_attempt.sql",
-    "0013_d1q_usage.sql"
+    "0013_d1q_usage.sql",
+    "0014_d1q_undos.sql",
+    "0015_d1q_undoes.sql",
+    "0016_d1q_retry_from.sql"
 ];
 
 /// What a Worker needs of them. Looking a name up in [`MIGRATIONS`] would make it carry all their text.

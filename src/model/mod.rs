@@ -24,8 +24,10 @@ mod run;
 mod schedule;
 pub mod settings;
 pub mod step;
+mod step_name;
 mod time;
 mod typed_outcome;
+mod undoes;
 mod usage;
 mod verdict;
 
@@ -54,6 +56,7 @@ pub use time::Instant;
 #[cfg(test)]
 pub use time::at;
 pub use typed_outcome::{TypedDone, TypedOutcome, TypedOutcomes};
+pub use undoes::{Undoes, UndoneJob};
 pub use usage::{Shortage, Usage};
 pub use verdict::{Ending, PendingEnd, Return, StopCause, Verdict};
 

@@ -2,7 +2,7 @@ use std::{fmt::Display, time::Duration};
 
 use serde::Serialize;
 
-use super::{KindDefaults, NewJob, json};
+use super::{KindDefaults, NewJob, json, limits};
 use crate::db::Statement;
 
 /// How an attempt ended. `?` turns any error into a retry.
@@ -46,10 +46,9 @@ impl Done {
     /// Stores `result` in the job's row, as JSON. If JSON cannot hold it, the job still succeeds, since its work is
     /// done, and the result is `{"refused": true, "error": "..."}`.
     pub fn result(mut self, result: &impl Serialize) -> Self {
-        let refused = |error| serde_json::json!({ "refused": true, "error": error }).to_string();
         let json = json::encode("result", result);
         self.refusal = json.as_ref().err().cloned();
-        self.result = Some(json.unwrap_or_else(refused));
+        self.result = Some(json.unwrap_or_else(|error| limits::refused_result(&error)));
         self
     }
 

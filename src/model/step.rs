@@ -4,7 +4,8 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Done, Failure, KindDefaults, limits};
+pub use super::step_name::{Branch, SharedName, StepName};
+use super::{Done, Failure, KindDefaults, NewJob, limits};
 use crate::text;
 
 /// Names one step within one attempt at its job.
@@ -36,7 +37,7 @@ impl Sort {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum StepState {
-    /// It has one attempt, which has begun.
+    /// Its work has begun. If the row counts an attempt, that was its only one.
     Started,
     /// For its time, its event, its child or its next attempt.
     Waiting,
@@ -46,6 +47,21 @@ pub enum StepState {
     Failed,
     /// It ended its job, and runs again if the job does.
     Reopened,
+}
+
+/// How far a step's undo has got.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum UndoState {
+    Stored,
+    /// The job has ended badly.
+    Due,
+    /// A retry goes back to this step.
+    Enqueued,
+    /// It was enqueued when the step's branch lost a race.
+    Lost,
+    /// A retry has gone back over the step.
+    Rewound,
 }
 
 /// What a claim says of a job's steps.
@@ -69,15 +85,17 @@ impl Journal {
 #[derive(Clone, Debug, Deserialize)]
 pub struct StoredStep {
     pub seq: u32,
-    pub name: String,
-    pub nth: u32,
+    pub name: StepName,
     pub sort: Sort,
     pub state: StepState,
     pub attempts: u32,
+    pub rewinds: u32,
+    pub undo: Option<UndoState>,
     pub error: Option<String>,
     /// By the database's clock. It is not above 0 if the time has come.
     pub wakes_in_ms: Option<i64>,
     pub answer: Option<Answer>,
+    /// For a step that has failed, it is the cause.
     #[serde(skip)]
     pub value: Option<String>,
 }
@@ -97,8 +115,8 @@ pub struct Answer {
 pub struct StepWrite {
     pub old_seq: Option<u32>,
     pub seq: u32,
-    pub name: String,
-    pub nth: u32,
+    pub name: StepName,
+    pub rewinds: u32,
     pub sort: Sort,
     pub state: StepState,
     pub attempts: u32,
@@ -120,6 +138,13 @@ pub struct StepWrite {
     pub has_attempts_left: bool,
 }
 
+/// What a job's open waits are for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Poll {
+    Events,
+    EventsAndChildren,
+}
+
 /// What one job writes and then reads of its steps, in one transaction under its fence.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct StepBatch {
@@ -130,6 +155,8 @@ pub struct StepBatch {
     pub writes: Vec<StepWrite>,
     /// By seq.
     pub reads: Vec<RangeInclusive<u32>>,
+    /// It also reads the waits that can end.
+    pub poll: Option<Poll>,
     /// About what the reads will bring.
     pub read_bytes: usize,
 }
@@ -165,17 +192,45 @@ impl StepBatch {
     }
 }
 
-/// A [`StepBatch`], and the effects and children that commit with it, each with its step's key.
+/// A [`StepBatch`], and what it does to other jobs and tables.
 #[derive(Debug, Default)]
 pub struct StepCommit {
     pub batch: StepBatch,
+    /// Effects and children, each with its step's key.
     pub work: Vec<(String, Done)>,
+    pub undos: Vec<Undo>,
+    pub given_up: GivenUp,
+    pub rewind: Option<Rewind>,
 }
 
 impl StepCommit {
     pub fn fill_children(&mut self, defaults: &KindDefaults) {
         self.work.iter_mut().for_each(|(_, done)| done.fill_children(defaults));
+        self.undos.iter_mut().for_each(|undo| undo.job = defaults.fill(std::mem::take(&mut undo.job)));
     }
+}
+
+/// The job to store with the mark of a step.
+#[derive(Debug)]
+pub struct Undo {
+    pub seq: u32,
+    pub step_key: String,
+    pub job: NewJob,
+}
+
+/// The seqs of steps that the job goes on without. Their children are cancelled, and their undos are enqueued.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct GivenUp {
+    pub calls: Vec<u32>,
+    pub undos: Vec<u32>,
+}
+
+/// Has the steps from `first_seq` on run again.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Rewind {
+    pub first_seq: u32,
+    /// How often the job has then gone back.
+    pub rewinds: u32,
 }
 
 /// What becomes of a job once its steps are written.
@@ -194,11 +249,14 @@ pub enum Afterwards {
 pub enum StepRequest {
     /// One at a time, for each job.
     Commit(StepCommit),
-    /// Leave to run a step's work. The clock of one that runs `only_once` waits for [`Began`](Self::Began).
+    /// The job needs no slot until its next commit has been answered.
+    Rest,
+    /// Leave to run a step's work. The clock of one that `is_marked` waits for [`Began`](Self::Began).
     Permit {
         step: StepId,
         timeout_ms: Option<u64>,
         only_once: bool,
+        is_marked: bool,
     },
     Began(StepId),
     /// Its work has ended, or is no longer wanted.

@@ -54,7 +54,7 @@ pub struct PendingEnd {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Ending {
-    /// It expired.
+    /// It expired, or its parent was cancelled.
     Cancelled,
     Failed,
     Unknown,

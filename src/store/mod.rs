@@ -25,6 +25,7 @@ pub mod statistics;
 pub mod steps;
 pub mod survey;
 pub mod tickets;
+pub mod undos;
 pub mod upkeep;
 
 use serde::Serialize;

@@ -1,10 +1,14 @@
-use std::{cell::Cell, rc::Rc, time::Duration};
+use std::{
+    cell::{Cell, RefCell},
+    rc::Rc,
+    time::Duration,
+};
 
 use futures::{FutureExt, future::LocalBoxFuture};
 use serde::{Serialize, de::DeserializeOwned};
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
-use super::{Child, Commit, StepLog, steps::Supplies};
+use super::{Child, Commit, StepLog, steps::TestRun};
 use crate::{
     Done, Failure, Job, JobFailure, JobKind, Kind, Level, Outcome, Outcomes, Runtime, TypedOutcome,
     driver::job::{Attempt, Link},
@@ -14,7 +18,8 @@ use crate::{
 /// Makes a [`Job`] for a test. Each method sets what the job's method of the same name answers.
 ///
 /// [`Job::sleep`] returns at once, and takes its time from [`Job::time_left`]. The attempt is never stopped.
-/// Its steps run as in a real job, but their sleeps, backoffs and timeouts take no time.
+/// Its steps run as in a real job, but their sleeps, backoffs and timeouts take no time. The handler is
+/// replayed after each step, and the job fails if a replay does not begin the same steps.
 #[derive(Debug)]
 #[must_use]
 pub struct TestJob {
@@ -22,17 +27,24 @@ pub struct TestJob {
     time_left_ms: u64,
     defect: Option<String>,
     progress: Progress,
-    supplies: Supplies,
+    run: TestRun,
 }
 
 /// The `progress` column of a [`TestJob`].
 #[derive(Clone, Default)]
-pub struct Progress(Rc<Link>);
+pub struct Progress(Rc<RefCell<Rc<Link>>>);
 
 impl Progress {
     /// What the handler last gave to [`Job::progress`].
     pub fn latest(&self) -> Option<Json> {
-        serde_json::from_str(self.0.progress.borrow().as_deref()?).ok()
+        serde_json::from_str(self.0.borrow().progress.borrow().as_deref()?).ok()
+    }
+
+    /// The link for another pass through the handler.
+    fn next_link(&self) -> Rc<Link> {
+        let link = Rc::new(Link::default());
+        link.progress.swap(&self.0.replace(link.clone()).progress);
+        link
     }
 }
 
@@ -57,7 +69,7 @@ impl TestJob {
         };
         let time_left_ms = Kind::new("test").timeout_ms;
         let mut job =
-            Self { claimed, time_left_ms, defect: None, progress: Progress::default(), supplies: Supplies::default() };
+            Self { claimed, time_left_ms, defect: None, progress: Progress::default(), run: TestRun::default() };
         job.claimed.payload = job.encode("payload", payload);
         job
     }
@@ -133,6 +145,14 @@ impl TestJob {
         self
     }
 
+    /// Sets [`Job::undoes`], for job 1. `value` is `None` for a step that never committed.
+    pub fn undoes(mut self, step: &str, key: &str, value: Option<Json>) -> Self {
+        let facts = [("job", json!({ "id": 1, "key": "test" })), ("step", step.into()), ("key", key.into())];
+        let facts = Json::from_iter(facts.into_iter().chain(value.map(|value| ("value", value))));
+        Rc::make_mut(&mut self.claimed.extras).undoes = serde_json::value::to_raw_value(&facts).ok();
+        self
+    }
+
     /// Sets [`Job::time_left`].
     pub fn time_left(mut self, time: Duration) -> Self {
         self.time_left_ms = millis(time);
@@ -142,7 +162,7 @@ impl TestJob {
     /// Adds an event for the job's [waits](crate::Step::wait_for_event). A wait that finds none times out.
     pub fn event(mut self, event_type: &str, payload: &impl Serialize) -> Self {
         let event = (event_type.trim().into(), self.encode("event", payload));
-        self.supplies.events.push(Some(event));
+        self.run.tables.events.push(Some(event));
         self
     }
 
@@ -150,57 +170,62 @@ impl TestJob {
     pub fn child(mut self, kind: &str, answer: impl Fn(&Json) -> Result<Json, String> + 'static) -> Self {
         let kind = kind.to_owned();
         let answer = move |child: &Child| child.kind.eq_ignore_ascii_case(&kind).then(|| answer(&child.payload));
-        self.supplies.children.push(Box::new(answer));
+        self.run.tables.children.push(Box::new(answer));
         self
     }
 
     /// Sets the time at which its steps begin, for [`sleep_until`](crate::Step::sleep_until).
     pub fn now(self, unix_ms: u64) -> Self {
-        self.supplies.clock.0.set(unix_ms);
+        self.run.clock.0.set(unix_ms);
         self
     }
 
     /// Where the job's steps will go. Take it before the job is run.
     pub fn steps(&self) -> StepLog {
-        self.supplies.log.clone()
+        self.run.tables.log.clone()
     }
 
     /// The job, or the failure that a payload which is not a `P` meets in a run.
     pub fn build<P: DeserializeOwned>(self) -> Result<Job<P>, Failure> {
-        if let Some(defect) = self.defect {
-            return Err(Failure::Fatal(defect));
-        }
-        let (claimed, runtime) = (self.claimed.into(), Rc::new(SkippingClock::default()));
-        let database = crate::api::databases::DEFAULT_NAME.into();
+        self.job()
+    }
+
+    fn job<P: DeserializeOwned>(&self) -> Result<Job<P>, Failure> {
+        self.defect.clone().map_or(Ok(()), |defect| Err(Failure::Fatal(defect)))?;
+        let mut claimed = self.claimed.clone();
+        Rc::make_mut(&mut claimed.extras).journal = self.run.journal();
         Job::parse(Attempt {
-            claimed,
-            database,
+            claimed: claimed.into(),
+            database: crate::api::databases::DEFAULT_NAME.into(),
             deadline: Instant::from_unix_ms(self.time_left_ms),
-            link: self.progress.0,
-            runtime,
+            link: self.progress.next_link(),
+            runtime: Rc::new(SkippingClock::default()),
         })
     }
 
     /// Gives the job to `handler`, and reads what it would commit. No SQL is run.
-    pub async fn run<P, F>(mut self, handler: impl FnOnce(Job<P>) -> F) -> Result<Commit, Failure>
+    pub async fn run<P, F>(mut self, mut handler: impl FnMut(Job<P>) -> F) -> Result<Commit, Failure>
     where
         P: DeserializeOwned,
         F: Future<Output = Outcome>,
     {
-        let supplies = std::mem::take(&mut self.supplies);
-        let job = self.build()?;
-        let steps = job.attempt.link.steps.get_or_init(|| supplies.steps_of(job.attempt.claimed.clone())).clone();
-        supplies.run(steps, handler(job).map(Outcomes::from).boxed_local()).await?.try_into()
+        loop {
+            let job = self.job()?;
+            let steps = job.attempt.link.steps.get_or_init(|| self.run.steps_of(job.attempt.claimed.clone())).clone();
+            if let Some(outcome) = self.run.pass(steps, handler(job).map(Outcomes::from).boxed_local()).await {
+                return outcome?.try_into();
+            }
+        }
     }
 
     /// As [`run`](Self::run), for the handler of a [`JobKind`].
-    pub async fn run_typed<K, F>(mut self, handler: impl FnOnce(Job<K>) -> F) -> Result<Commit, Failure>
+    pub async fn run_typed<K, F>(mut self, mut handler: impl FnMut(Job<K>) -> F) -> Result<Commit, Failure>
     where
         K: JobKind,
         F: Future<Output = TypedOutcome<K>>,
     {
         self.claimed.kind = K::NAME.into();
-        self.run(async |job| handler(job).await.map(Done::from)).await
+        self.run(|job| handler(job).map(|outcome| outcome.map(Done::from))).await
     }
 
     /// Gives the jobs to a batch handler, and reads what each would commit. A job whose payload is not a `P` fails

@@ -29,7 +29,8 @@ mod commit;
 mod drain;
 mod job;
 mod steps;
+mod tables;
 
 pub use commit::{Child, Commit};
 pub use job::{Progress, TestJob};
-pub use steps::{StepLog, TestStep};
+pub use tables::{StepLog, TestStep};

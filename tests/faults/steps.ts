@@ -6,8 +6,9 @@ export default [
     edits: [
       {
         file: "src/engine/replay/step.rs",
-        find: "StepPhase::Ended(Ok(stored.value))",
-        replace: "if stored.sort == Sort::Do { StepPhase::Ready } else { StepPhase::Ended(Ok(stored.value)) }",
+        find: "ended(stored.state, stored.value, stored.error)",
+        replace: `if stored.sort == Sort::Do && stored.state == StepState::Succeeded { StepPhase::Ready }
+          else { ended(stored.state, stored.value, stored.error) }`,
       },
     ],
     caughtBy: [inStorms("finished_steps_never_run_again"), inLoads("healthy_steps_run_once")],
@@ -35,7 +36,7 @@ export default [
   },
   {
     name: "A replay hands results over in the order in which their steps began",
-    edits: [{ file: "src/engine/replay/matching.rs", find: "(seq, *id)", replace: "(0, *id)" }],
+    edits: [{ file: "src/engine/replay/mod.rs", find: "|seq| (seq, id)", replace: "|_| (0, id)" }],
     caughtBy: [inStorms("replays_agree")],
   },
   {

@@ -18,7 +18,7 @@ export default [
   },
   {
     name: "A wait that was left open takes an event while its job has other work",
-    edits: [{ file: "src/engine/replay/waits.rs", find: "step.turn < last_begun_turn", replace: "false" }],
+    edits: [{ file: "src/engine/replay/waits.rs", find: "step.wanted_turn < last_begun_turn", replace: "false" }],
     caughtBy: [queueTest("open_waits::a_wait_that_was_left_open_takes_no_event_while_its_job_has_other_work")],
   },
   {

@@ -74,9 +74,20 @@ fn a_long_job_is_pruned_over_several_days_within_their_allowances() {
 
 #[test]
 fn a_cancelled_job_keeps_all_its_steps_for_as_long_as_it_can_be_retried() {
-    let world = expired(9, CANCELLED, 700, 0);
-    for jobs in [7, 5, 3, 1, 0] {
-        tick_after(&world, HOUR);
-        assert_eq!(rows(&world), jobs * 701);
+    for (jobs, steps) in [(9, 400), (2, 5000)] {
+        let world = expired(jobs, CANCELLED, steps, 0);
+        let most = Rc::new(Cell::new(0));
+        let seen = most.clone();
+        world.after_batch(move |_, reply| seen.set(seen.get().max(reply.as_ref().unwrap().rows_written)));
+        let partial = format!("FROM d1q_jobs WHERE (SELECT count(*) FROM d1q_steps WHERE job_id = id) < {steps}");
+        while rows(&world) > 0 {
+            tick_after(&world, HOUR);
+            for job in world.sql(&format!("SELECT id, kind {partial}")) {
+                world.query(d1q::retry(job["id"].as_i64().unwrap())).unwrap();
+                assert_ne!(job["kind"], "flow");
+            }
+            assert_eq!(world.value("SELECT count(*) FROM d1q_jobs WHERE state = 'pending'"), 0);
+        }
+        assert!(most.get() < 1400, "{most:?} rows in a slice");
     }
 }

@@ -210,10 +210,7 @@ fn a_child_that_would_wait_for_its_parent_is_refused() {
         world.sql("UPDATE d1q_jobs SET serial_key = 'k', group_key = 'g'");
         finish(&world);
         let ending = ending(&world, 1);
-        assert!(
-            ending.contains("its child would wait for the job that calls it") && ending.ends_with(",4]"),
-            "{ending}"
-        );
+        assert!(ending.contains("job 1, which is the caller") && ending.ends_with(",4]"), "{ending}");
     }
 }
 
@@ -269,7 +266,7 @@ fn a_job_that_is_revived_by_hand_hears_of_what_came_while_it_was_cancelled() {
     let (waiter, _) = flow(async |job, _| result(job.step("a").wait_for_event::<u8>().await?));
     start(&waiter);
     let (parent, _) = family(vec![child(2).delay(HOUR)]);
-    for (world, expected) in [(waiter, "succeeded: 1"), (parent, "cancelled with its parent")] {
+    for (world, expected) in [(waiter, "succeeded: 1"), (parent, "succeeded: [4]")] {
         world.tick().unwrap();
         world.sql("UPDATE d1q_jobs SET state = 'cancelled' WHERE id = 1");
         send(&world, "a", 1);

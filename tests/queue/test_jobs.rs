@@ -26,7 +26,7 @@ fn a_test_reads_all_that_a_handler_would_commit() {
     let child = NewJob::new("mail", &json!({ "to": "ada" })).priority(2);
     let done = Done::continue_from(&2).after(delay).result(&"ok").with(effect.clone()).enqueue(child);
 
-    let commit = block_on(TestJob::new(&json!({})).run(|_: Job<Json>| ready(Ok(done)))).unwrap();
+    let commit = block_on(TestJob::new(&json!({})).run(|_: Job<Json>| ready(Ok(done.clone())))).unwrap();
 
     assert_eq!((commit.result, commit.checkpoint), (Some(json!("ok")), Some(json!(2))));
     assert_eq!((commit.delay, commit.effects), (delay, vec![effect]));

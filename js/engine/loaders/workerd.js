@@ -7,3 +7,6 @@ export const load = () => compiled;
 export const nextTask = () => scheduler.wait(0);
 
 export * as workers from "cloudflare:workers";
+
+// `AsyncLocalStorage` needs a compatibility flag, so `withEnv` takes its place.
+export const storage = undefined;

@@ -19,7 +19,7 @@ use crate::{
 enum Wanted {
     Enqueue(Implied, Vec<JobToEnqueue>),
     Cancel(JobRef),
-    Retry(JobRef),
+    Retry(JobRef, Option<String>),
     SetQueue(String, Limits),
     SetSchedule(Implied, DeclaredSchedule),
     RemoveSchedule(String),
@@ -62,7 +62,8 @@ impl Wanted {
         Ok(vec![match self {
             Self::Enqueue(implied, jobs) => return Ok(implied.enqueue_all(jobs)),
             Self::Cancel(job) => d1q::cancel(job),
-            Self::Retry(job) => d1q::retry(job),
+            Self::Retry(job, None) => d1q::retry(job),
+            Self::Retry(job, Some(step)) => d1q::retry_from(job, &step),
             Self::SetQueue(name, limits) => d1q::set_queue(&name, limits.into()),
             Self::SetSchedule(implied, schedule) => implied.enqueuer().set_schedule(Schedule::from(schedule))?,
             Self::RemoveSchedule(name) => d1q::remove_schedule(&name),

@@ -23,6 +23,8 @@ struct Extras<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     checkpoint: Option<Box<RawValue>>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    undoes: Option<&'a RawValue>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     state: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<&'a str>,
@@ -35,6 +37,7 @@ impl<'a> JobFacts<'a> {
             after_group: job.after_group(),
             slot: job.slot(),
             checkpoint: job.checkpoint()?,
+            undoes: job.raw_undoes().map(serde_json::from_str).transpose()?,
             state: failure.map(|failure| failure.state),
             error: failure.map(|failure| &*failure.error),
         };

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, rc::Rc};
 
-use d1q::{Begun, Failure, Interest, Order, Steps, Turn, step_error};
+use d1q::{Begun, BranchPath, Failure, Interest, Order, Slip, StepFailure, StepName, Steps, Turn};
 use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 
@@ -25,7 +25,7 @@ extern "C" {
     #[wasm_bindgen(method)]
     fn succeed(this: &StepChannel, id: u32, value: Option<String>);
     #[wasm_bindgen(method)]
-    fn fail(this: &StepChannel, id: u32, error: &str);
+    fn fail(this: &StepChannel, id: u32, error: &str, cause: Option<String>);
     #[wasm_bindgen(method, catch)]
     fn leave(this: &StepChannel) -> Result<(), JsValue>;
 }
@@ -34,16 +34,46 @@ extern "C" {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 enum Message {
-    Do(String, Work),
-    Sleep(String, u64),
-    SleepUntil(String, i64),
-    Event(String, EventWait),
-    Call(String, Box<JobToEnqueue>),
-    Nested(String),
-    Finish(u32, Box<Answer>),
+    /// In a branch, it has the id of the race or the map, and the branch's key.
+    Begin(Option<(u32, String)>, String, Wanted),
+    /// With what the work threw.
+    Finish(u32, Box<Answer>, Option<String>),
+    BranchEnded(u32, String),
+    PassOver(u32, String),
+    Slip(u32, Slip),
     Interest(u32, Interest),
     /// The handler has returned, and its answer follows.
     Close,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+enum Wanted {
+    /// With its undo.
+    Do(Work, Option<Box<JobToEnqueue>>),
+    Sleep(u64),
+    SleepUntil(i64),
+    Event(EventWait),
+    Call(Box<JobToEnqueue>),
+    Race(Vec<String>),
+    Map(Vec<String>),
+}
+
+impl From<Wanted> for Order {
+    fn from(wanted: Wanted) -> Self {
+        match wanted {
+            Wanted::Do(Work { max_attempts, backoff, timeout }, undo) => {
+                let undo = undo.map(|undo| Box::new((*undo).into()));
+                Self::Do { max_attempts, backoff_ms: backoff, timeout_ms: timeout, undo }
+            }
+            Wanted::Sleep(ms) => Self::Sleep(ms),
+            Wanted::SleepUntil(moment) => Self::SleepUntil(moment),
+            Wanted::Event(wait) => Self::Event { event_type: wait.r#type, timeout_ms: wait.timeout },
+            Wanted::Call(child) => Self::Call((*child).into()),
+            Wanted::Race(keys) => Self::Race(keys),
+            Wanted::Map(keys) => Self::Map(keys),
+        }
+    }
 }
 
 #[derive(Deserialize)]
@@ -75,8 +105,11 @@ pub struct Bridge {
     running: Rc<Running>,
     channel: StepChannel,
     steps: Steps,
-    /// With their names.
-    open: BTreeMap<u32, (String, Begun)>,
+    open: BTreeMap<u32, Begun>,
+    /// The step that has had the last result. If that was an event, it may yet pass it over.
+    last: Option<Begun>,
+    /// The races and maps.
+    groups: BTreeMap<u32, StepName>,
 }
 
 impl Bridge {
@@ -84,7 +117,7 @@ impl Bridge {
         let steps = job.steps()?;
         // Until its first messages are taken.
         steps.set_thinking(true);
-        Ok(Self { running, channel, steps, open: BTreeMap::new() })
+        Ok(Self { running, channel, steps, open: BTreeMap::new(), last: None, groups: BTreeMap::new() })
     }
 
     /// Takes what the handler has done, unless it is still doing it.
@@ -102,36 +135,44 @@ impl Bridge {
                 Turn::Run { key, attempt, .. } => self.channel.run(id, &key, attempt),
                 Turn::Stop => drop(self.channel.stop(id)),
                 Turn::Ended(result) => {
-                    let Some((name, _)) = self.open.remove(&id) else { continue };
+                    let Some(begun) = self.open.remove(&id) else { continue };
                     self.steps.set_thinking(true);
                     match result {
                         Ok(value) => self.channel.succeed(id, value),
-                        Err(error) => self.channel.fail(id, &step_error(&name, &error)),
+                        Err(StepFailure { error, cause }) => self.channel.fail(id, &begun.name().error(&error), cause),
                     }
+                    self.last = Some(begun);
                 }
             }
         }
     }
 
     fn apply(&mut self, message: Message) {
-        let begun = |id| self.open.get(&id).map(|(_, begun)| begun).into_iter();
-        let (name, order) = match message {
-            Message::Do(name, Work { max_attempts, backoff, timeout }) => {
-                (name, Order::Do { max_attempts, backoff_ms: backoff, timeout_ms: timeout })
+        let open = |id| self.open.get(&id).into_iter();
+        match message {
+            Message::Begin(branch, name, wanted) => self.begin(branch, &name, wanted.into()),
+            Message::Finish(id, answer, cause) => {
+                open(id).zip([(answer, cause)]).for_each(|(step, (answer, cause))| step.finish((*answer).into(), cause))
             }
-            Message::Sleep(name, ms) => (name, Order::Sleep(ms)),
-            Message::SleepUntil(name, moment) => (name, Order::SleepUntil(moment)),
-            Message::Event(name, wait) => (name, Order::Event { event_type: wait.r#type, timeout_ms: wait.timeout }),
-            Message::Call(name, child) => (name, Order::Call((*child).into())),
-            Message::Nested(name) => return self.steps.refuse_nested(&name),
-            Message::Finish(id, answer) => {
-                return begun(id).zip([answer]).for_each(|(step, answer)| step.finish((*answer).into()));
+            Message::BranchEnded(id, key) => open(id).for_each(|race| race.branch_ended(&key)),
+            Message::PassOver(id, problem) => {
+                let Some(wait) = self.last.take_if(|last| last.id() == id) else { return };
+                wait.pass_over(&problem);
+                self.open.insert(id, wait);
             }
-            Message::Interest(id, interest) => return begun(id).for_each(|step| step.set_interest(interest)),
-            Message::Close => return self.steps.set_thinking(true),
-        };
-        let begun = self.steps.begin(&name, order);
-        self.open.insert(begun.id(), (name.trim().into(), begun));
+            Message::Slip(id, slip) => open(id).for_each(|step| step.slip(&slip)),
+            Message::Interest(id, interest) => open(id).for_each(|step| step.set_interest(interest)),
+            Message::Close => self.steps.set_thinking(true),
+        }
+    }
+
+    fn begin(&mut self, branch: Option<(u32, String)>, name: &str, order: Order) {
+        let branch: Option<BranchPath> =
+            branch.and_then(|(group, key)| Some(self.groups.get(&group)?.branch_for(&key)));
+        let is_group = matches!(order, Order::Race(_) | Order::Map(_));
+        let begun = self.steps.begin(&branch.unwrap_or_default(), name, order);
+        self.groups.extend(is_group.then(|| (begun.id(), begun.name().clone())));
+        self.open.insert(begun.id(), begun);
     }
 }
 

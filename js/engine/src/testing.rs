@@ -1,12 +1,12 @@
 //! For `d1q/testing`.
 
-use std::time::Duration;
+use std::{cell::Cell, time::Duration};
 
 use d1q::{
     Done, Failure, Outcome, Outcomes,
-    testing::{Commit, TestJob, TestStep},
+    testing::{Child, Commit, TestJob, TestStep},
 };
-use serde::{Deserialize, de::IgnoredAny};
+use serde::Deserialize;
 use serde_json::{Value, json};
 use wasm_bindgen::prelude::*;
 use worker::js_sys::Promise;
@@ -15,17 +15,19 @@ use crate::{
     attempt::{AnyJob, Running, follow},
     host::Host,
     json::{self, Verbatim},
-    outcome::BatchAnswer,
+    outcome::{Answer, BatchAnswer},
     statement,
 };
 
 #[wasm_bindgen]
 extern "C" {
-    /// Answers the calls of children.
+    /// Starts the handler, and answers the calls of its children.
     #[derive(Clone)]
-    pub type Children;
+    pub type Test;
+    #[wasm_bindgen(method, catch)]
+    fn start(this: &Test) -> Result<Running, JsValue>;
     #[wasm_bindgen(method)]
-    fn answer(this: &Children, kind: &str, payload: &str) -> String;
+    fn answer(this: &Test, kind: &str, payload: &str) -> String;
 }
 
 #[derive(Deserialize)]
@@ -36,27 +38,34 @@ struct Supplies {
     time_left: u64,
     now: u64,
     events: Vec<(String, Verbatim)>,
-    /// The kinds that `Children` answers for.
+    /// The kinds that `Test` answers for.
     kinds: Vec<String>,
 }
 
-/// Serves the steps of a handler that is at work. Gives them, and the job's end if it was not the handler's to choose.
+/// Serves the steps of a handler. Gives them, and the job's end if it was not the handler's to choose.
 #[wasm_bindgen(js_name = runSteps)]
-pub fn run_steps(running: Running, supplies: &str, children: Children) -> Result<Promise, JsError> {
+pub fn run_steps(supplies: &str, test: Test) -> Result<Promise, JsError> {
     let Supplies { key, max_attempts, time_left, now, events, kinds } = json::read(supplies)?;
     let job = TestJob::new(&json!({})).idempotency_key(&key).max_attempts(max_attempts).now(now);
     let job = events
         .iter()
         .fold(job.time_left(Duration::from_millis(time_left)), |job, (name, payload)| job.event(name, payload));
     let job = kinds.into_iter().fold(job, |job, kind| {
-        let children = children.clone();
-        job.child(&kind.clone(), move |payload| json::parse(&children.answer(&kind, &payload.to_string()))?)
+        let test = test.clone();
+        job.child(&kind.clone(), move |payload| json::parse(&test.answer(&kind, &payload.to_string()))?)
     });
     let log = job.steps();
-    let handler =
-        async |job: AnyJob| -> Outcome { follow::<IgnoredAny>(Ok(running), &[&job]).await.map(|_| Done::new()) };
     Ok(json::promise(async move {
-        let ending = job.run(handler).await.err().map(|failure| match failure {
+        let has_failed_itself = Cell::new(false);
+        let handler = async |job: AnyJob| -> Outcome {
+            let answer = follow::<Answer>(test.start(), &[&job]).await?;
+            has_failed_itself.set(!matches!(answer, Answer::Done(_) | Answer::Send(_)));
+            // The caller reads the answer. A failure only says that there is nothing to replay.
+            if has_failed_itself.get() { answer.into() } else { Ok(Done::new()) }
+        };
+        let failure = job.run(handler).await.err();
+        let is_forced = |failure: &Failure| !has_failed_itself.get() || !matches!(failure, Failure::Retry { .. });
+        let ending = failure.filter(is_forced).map(|failure| match failure {
             Failure::Unknown(error) => json!({ "type": "unknown", "error": error }),
             Failure::Fatal(error) => json!({ "type": "fail", "error": error }),
             other => json!({ "type": "retry", "error": format!("{other:?}") }),
@@ -65,17 +74,22 @@ pub fn run_steps(running: Running, supplies: &str, children: Children) -> Result
     }))
 }
 
-fn describe(TestStep { name, attempts, value, error, effects, children, .. }: TestStep) -> Value {
+fn describe(TestStep { name, branch, attempts, value, error, effects, children, undo, .. }: TestStep) -> Value {
     let effects: Vec<_> = effects.iter().flat_map(statement::to_json).collect();
-    let enqueue: Vec<_> =
-        children.iter().map(|child| json!({ "kind": child.kind, "payload": child.payload })).collect();
+    let job = |child: Child| json!({ "kind": child.kind, "payload": child.payload });
+    let enqueue: Vec<_> = children.into_iter().map(job).collect();
     let always = [
         ("name", name.into()),
         ("attempts", attempts.into()),
         ("effects", effects.into()),
         ("enqueue", enqueue.into()),
     ];
-    let if_any = [value.map(|value| ("value", value)), error.map(|error| ("error", error.into()))];
+    let if_any = [
+        value.map(|value| ("value", value)),
+        error.map(|error| ("error", error.into())),
+        (!branch.is_empty()).then(|| ("branch", branch.into())),
+        undo.map(|undo| ("undo", job(undo))),
+    ];
     Value::from_iter(always.into_iter().chain(if_any.into_iter().flatten()))
 }
 

@@ -2,7 +2,7 @@
 import type { JobFacts, JobFailure } from "../context.ts";
 import type { BatchFacts, Facts } from "../work.ts";
 
-type Extras = Pick<JobFacts, "afterGroup" | "slot" | "checkpoint"> & Partial<Pick<JobFacts, "meta"> & JobFailure>;
+type Extras = Pick<JobFacts, "afterGroup" | "slot" | "checkpoint" | "undoes"> & Partial<Pick<JobFacts, "meta"> & JobFailure>;
 type SentJob = [id: number, queue: string, key: string, token: number, attempt: number, most: number, extras: Extras];
 type Sent = [kind: string, database: string, timeLeft: number, jobs: [SentJob, ...SentJob[]]];
 

@@ -15,9 +15,8 @@ declare module "#engine/glue" {
     tick(host: Host): Promise<string>;
     drain(host: Host, advanceMs: number | undefined): Promise<string>;
     runSteps(
-      attempt: import("../attempt.ts").Attempt,
       supplies: string,
-      children: { answer(kind: string, payload: string): string },
+      test: { start(): import("../attempt.ts").Attempt; answer(kind: string, payload: string): string },
     ): Promise<string>;
     fatalErrors(answer: string): string;
     wake(host: Host, context: Background): void;
@@ -54,6 +53,8 @@ declare module "#engine/loader" {
 
   /** Node has none. */
   export const workers: Workers | undefined;
+  /** Only Node has one. */
+  export const storage: { run<T>(value: object, work: () => T): T; getStore(): unknown } | undefined;
   export function load(): WebAssembly.Module;
   /** Resolves once no microtask is left. */
   export function nextTask(): Promise<void>;

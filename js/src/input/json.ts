@@ -7,8 +7,8 @@ export type Loss = { path: string } & ({ value: unknown } | { reason: string } |
 type Key = string | number;
 
 /** The first loss, if there is one. A field that is `undefined` is none, since it reads the same when it is absent. */
-export function findLoss(value: unknown): Loss | undefined {
-  const walk = new Walk();
+export function findLoss(value: unknown, isRefused?: (value: object) => boolean): Loss | undefined {
+  const walk = new Walk(isRefused);
   try {
     const loss = walk.visit(value);
     return loss && { path: walk.path(), ...loss };
@@ -23,6 +23,11 @@ type Found = { value: unknown } | { reason: string } | undefined;
 class Walk {
   readonly #keys: Key[] = [];
   readonly #parents: object[] = [];
+  readonly #isRefused: ((value: object) => boolean) | undefined;
+
+  constructor(isRefused: ((value: object) => boolean) | undefined) {
+    this.#isRefused = isRefused;
+  }
 
   path(): string {
     return this.#keys.map(step).join("");
@@ -30,6 +35,7 @@ class Walk {
 
   visit(value: unknown): Found {
     if (typeof value !== "object" || value === null) return isScalar(value) ? undefined : { value };
+    if (this.#isRefused?.(value)) return { value };
     // Node's Buffer has a `toJSON`, but it gives neither bytes nor text.
     if (!hasToJson(value) || ArrayBuffer.isView(value)) return this.#enter(value);
     const converted = value.toJSON(String(this.#keys.at(-1) ?? ""));

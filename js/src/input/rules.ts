@@ -1,6 +1,6 @@
 // Types do not reach JavaScript callers or values from a request, so every option is also checked when it is used.
 import { describe } from "./describe.ts";
-import { findLoss } from "./json.ts";
+import { findLoss, type Loss } from "./json.ts";
 
 /** Checks the value called `name`, and gives it in the form that the engine reads. */
 export type Rule<T> = (value: unknown, name: string) => T;
@@ -61,20 +61,22 @@ export const duration: Rule<number> = (value, name) => {
 export const moment: Rule<number> = (value, name) =>
   value instanceof Date && !Number.isNaN(value.getTime()) ? value.getTime() : refuse(name, "a valid Date", value);
 
-export const json: Rule<string> = (value, name) => {
-  const loss = findLoss(value);
+export const json: Rule<string> = (value, name) => jsonOrLoss(value, name, findLoss(value));
+
+export function jsonOrLoss(value: unknown, name: string, loss: Loss | undefined): string {
   if (!loss) return JSON.stringify(value);
   if ("value" in loss) return refuse(name + loss.path, "JSON", loss.value);
   const reason = "reason" in loss ? loss.reason : describe(loss.thrown);
   throw new TypeError(`d1q: ${name}${loss.path} is not JSON: ${reason}`);
-};
+}
 
 /** A handler's work is done by now, and failing its job would invite a repeat. So the error is stored in its place. */
 export const jobResult: Rule<string> = (value, name) => {
   try {
     return json(value, name);
   } catch (error) {
-    return JSON.stringify({ refused: true, error: describe(error) });
+    // As `refused_result` in the engine has it, with the space.
+    return `{ "refused":true,"error":${JSON.stringify(describe(error))}}`;
   }
 };
 

@@ -1,6 +1,7 @@
 // Carries a JavaScript handler's account in its async context. `withEnv` does that with no compatibility flag, so the
 // account rides on a stand-in for the importable `env`.
 import type { Workers } from "#engine/loader";
+import { AsyncContext } from "../async-context.ts";
 import { ask, type Meter, type Payer } from "./meter.ts";
 
 const SCOPE = Symbol("d1q scope");
@@ -13,29 +14,16 @@ export interface Engine {
 }
 
 /** The async context in which a run starts its handlers. */
-export class RunScope {
+export class RunScope extends AsyncContext {
   readonly workers: Workers;
   readonly engine: Engine;
   readonly env: object;
-  #ring: ((task: () => void) => void) | undefined;
 
   constructor(workers: Workers, engine: Engine) {
+    super();
     this.workers = workers;
     this.engine = engine;
     this.env = scopeOf(workers)?.run.env ?? behind(workers.env);
-    this.#listen();
-  }
-
-  /** Queues a microtask in this context, from any other. It takes one at a time, and drops the others. */
-  relay(task: () => void): void {
-    this.#ring?.(task);
-  }
-
-  #listen(): void {
-    void new Promise<() => void>((resolve) => (this.#ring = resolve)).then((task) => {
-      this.#listen();
-      task();
-    });
   }
 }
 
@@ -72,6 +60,13 @@ export class Scope implements Payer, ProxyHandler<object> {
 
 export function scopeOf(workers: Workers | undefined): Scope | undefined {
   return workers?.env[SCOPE] as Scope | undefined;
+}
+
+/** Runs `work` with the present `env`, in `scope` and with one more hidden field. */
+export function withField<T>(workers: Workers, scope: Scope | undefined, [field, value]: [symbol, unknown], work: () => T): T {
+  const env = scopeOf(workers)?.run.env ?? behind(workers.env);
+  const get = (env: object, key: PropertyKey) => (key === field ? value : key === SCOPE ? scope : Reflect.get(env, key));
+  return workers.withEnv(new Proxy(env, { get }), work);
 }
 
 /** The object that the importable `env` now stands for. Only a getter of its own is told which that is. */

@@ -1,55 +1,55 @@
 // What passes between a handler's steps and the engine, which decides everything. js/engine/src/steps.rs is the other side.
 import { nextTask } from "#engine/loader";
 import { encode } from "../engine/encode.ts";
-import type { Answer } from "../outcome.ts";
-import { StepError } from "./error.ts";
-import { type BegunStep, LooseSteps } from "./loose.ts";
-import { type Interest, StepPromise } from "./promise.ts";
-import { isInsideWork, type Work, WorkAttempt } from "./work.ts";
+import { describe } from "../input/describe.ts";
+import { describeIssues, type Schema } from "../input/schema.ts";
+import type { Scope } from "../meter/scope.ts";
+import { Branch, Group } from "./branch.ts";
+import { readCause, StepError } from "./error.ts";
+import { isInside, runInside } from "./inside.ts";
+import { LooseSteps } from "./loose.ts";
+import { type Burst, OpenStep, type Step } from "./open-step.ts";
+import { OrderCheck } from "./order-check.ts";
+import { StepPromise } from "./promise.ts";
+import { WorkAttempt } from "./work.ts";
 
 /** How many microtasks a handler gets to react to a result, if no other step could overtake it, or work gets to end without waiting. */
 const HOPS = 32;
 
-export interface Step {
-  /** The message that begins it. */
-  readonly order: Record<string, [name: string, ...unknown[]]>;
-  readonly work?: Work;
-  /** Makes its value from the stored JSON. */
-  read(json: string | undefined): unknown;
-}
-
-interface OpenStep extends Step, BegunStep {
-  readonly resolve: (value: unknown) => void;
-  readonly reject: (error: unknown) => void;
-  /** As the engine last heard it. */
-  interest: Interest;
-  attempt?: WorkAttempt;
-}
-
 /** What a channel needs from its attempt. */
 export interface Line {
+  readonly scope: Scope | undefined;
+  /** Whether the handler has waited for anything since it started. */
+  hasWaited(): boolean;
   /** There are messages to take. */
   tell(): void;
   /** The job has left its run, and its handler waits for a step that will never end. */
   giveUp(): void;
-  metered<T>(work: () => T): T;
-  /** A step's work is waiting for something, which the meter may not have seen. */
-  noteWait(): void;
-  answerTo(returned: Promise<unknown>): Promise<Answer>;
+  /** The message for the end of the work of the step `id`. */
+  ending(id: number, attempt: WorkAttempt, returned: Promise<unknown>): Promise<object>;
 }
+
+/** Runs a race or a map. `decided` gives the winner of a race. */
+export type GroupRun = (group: Group, decide: (key: string) => void, decided: Promise<unknown>) => Promise<unknown>;
 
 export class StepChannel {
   hasNews = false;
   readonly #line: Line;
   readonly #open = new Map<number, OpenStep>();
+  readonly #groups = new Set<Group>();
   readonly #changed = new Set<OpenStep>();
   readonly #working = new Set<WorkAttempt>();
   readonly #loose = new LooseSteps();
+  readonly #order = new OrderCheck();
+  /** Those that have begun since the engine last heard, by their branches. */
+  readonly #bursts = new Map<Branch, Burst>();
   #messages: unknown[] = [];
   #begun = 0;
-  /** How many steps had begun when the handler was given its last result. */
-  #begunBeforeResult = 0;
+  /** The branch of the handler's last result, and how many steps had begun by then. */
+  #last: { branch: Branch; begun: number } | undefined;
   #hops = 0;
+  /** A schema has yet to say whether an event fits. */
+  #isChecking = false;
   #hasLeft = false;
   /** Set once the handler has returned, and called once the engine has heard all. */
   #onClosed: (() => void) | undefined;
@@ -58,29 +58,28 @@ export class StepChannel {
     this.#line = line;
   }
 
-  begin(name: string, step: Step): Promise<unknown> {
-    let settlers!: Pick<OpenStep, "resolve" | "reject">;
-    const promise = new StepPromise((resolve, reject) => (settlers = { resolve, reject }));
-    if (this.#onClosed && !this.#loose.areAdopted) return promise;
-    this.#think();
-    if (this.#working.size > 0 && isInsideWork()) {
-      this.#messages.push({ nested: name });
-      settlers.reject(new StepError(`step ${JSON.stringify(name)} was begun inside another step`));
-      return promise;
-    }
-    const doesSomething = Boolean(step.work ?? step.order.call);
-    const open: OpenStep = { ...step, ...settlers, id: ++this.#begun, promise, doesSomething, interest: "now" };
-    promise.onChange = () => this.#reconsider(open);
-    this.#open.set(open.id, open);
-    this.#changed.add(open);
-    this.#messages.push(step.order);
-    this.#giveUpIfStuck();
-    return promise;
+  begin(branch: Branch, name: string, step: Step): Promise<unknown> {
+    const id = this.#announce(branch, name, step);
+    return id ? this.#add(id, branch, name, step).promise : new Promise(() => {});
+  }
+
+  beginGroup(branch: Branch, name: string, step: Step, run: GroupRun): Promise<unknown> {
+    const id = this.#announce(branch, name, step);
+    if (!id) return new Promise(() => {});
+    const decided = step.order.race ? this.#add(id, branch, name, step).promise : Promise.resolve();
+    let settle!: (result: Promise<unknown>) => void;
+    const group = new Group(id, new StepPromise((resolve) => (settle = resolve)), branch);
+    const end = () => void (this.#groups.delete(group), branch.members.delete(group));
+    this.#groups.add(group);
+    branch.members.add(group);
+    void group.promise.quietly(end, () => (end(), this.#loose.noteFailure(group)));
+    settle(run(group, (key) => this.#send({ branchEnded: [id, key] }), decided));
+    return group.promise;
   }
 
   /** Resolves once the steps that the handler never awaited have ended, or rejects as the first of them that fails. */
   forgotten(): Promise<unknown> {
-    return this.#loose.adopt([...this.#open.values()], this.#begunBeforeResult);
+    return this.#loose.adopt([...this.#open.values(), ...this.#groups], this.#last?.begun ?? 0);
   }
 
   /** The handler has returned. Resolves once the work that is under way has ended, and the engine has heard so. */
@@ -88,7 +87,7 @@ export class StepChannel {
     const isIdle = this.#open.size === 0 && this.#messages.length === 0;
     const closed = new Promise<void>((resolve) => (this.#onClosed = resolve));
     if (isIdle || this.#hasLeft) return void this.#loose.release();
-    for (const open of this.#open.values()) this.#reconsider(open);
+    for (const open of this.#open.values()) open.reconsider();
     this.#think();
     return closed;
   }
@@ -99,10 +98,11 @@ export class StepChannel {
     const messages = this.#messages;
     [this.hasNews, this.#messages] = [false, []];
     for (const open of this.#changed) {
-      const interest = !this.#onClosed ? open.promise.interest : this.#loose.has(open) ? "now" : "lost";
-      if (interest !== open.interest) messages.push({ interest: [open.id, (open.interest = interest)] });
+      const told = !this.#onClosed ? open.toTell : this.#loose.has(open) ? "now" : "lost";
+      if (told !== open.told) messages.push({ interest: [open.id, (open.told = told)] });
     }
     this.#changed.clear();
+    this.#bursts.clear();
     if (this.#onClosed && ![...this.#open.values()].some((open) => this.#loose.has(open))) {
       this.#loose.release();
       if (![...this.#open.values()].some(({ attempt }) => attempt)) {
@@ -115,17 +115,19 @@ export class StepChannel {
 
   run(id: number, key: string, nth: number): void {
     const open = this.#open.get(id);
-    const work = open?.work;
+    const work = open?.step.work;
     if (!work) return;
-    const attempt = (open.attempt = this.#line.metered(() => new WorkAttempt(work, key, nth)));
+    const attempt = (open.attempt = new WorkAttempt(key, nth));
     this.#working.add(attempt);
-    void this.#watch(attempt);
-    void this.#line.answerTo(attempt.returned).then((answer) => {
+    open.context?.relay(async () => {
+      void this.#watch(attempt);
+      const returned = runInside(this, this.#line.scope, async () => await work(attempt.context));
+      const ending = await this.#line.ending(id, attempt, returned);
       this.#working.delete(attempt);
       this.#giveUpIfStuck();
       if (open.attempt !== attempt) return;
       open.attempt = undefined;
-      this.#messages.push({ finish: [id, answer] });
+      this.#messages.push(ending);
       if (this.#hops === 0) this.#tell();
     });
   }
@@ -139,20 +141,23 @@ export class StepChannel {
   }
 
   succeed(id: number, json: string | undefined): void {
-    const open = this.#end(id);
+    const open = this.#open.get(id);
+    if (!open) return this.#think();
     try {
-      open?.resolve(open.read(json));
+      const { order, schema } = open.step;
+      const value: unknown = json === undefined ? undefined : JSON.parse(json);
+      if (json === undefined || !order.event) this.#end(open).resolve(value);
+      else if (schema) void this.#check(open, schema, value);
+      else this.#end(open).resolve({ payload: value });
     } catch (error) {
-      open?.reject(new StepError(`a step's stored value is not JSON`, { cause: error }));
+      this.#reject(open, `step ${JSON.stringify(open.name)}: its stored value is not JSON: ${describe(error)}`);
     }
   }
 
-  fail(id: number, error: string): void {
-    const open = this.#end(id);
-    if (open) this.#loose.noteFailure(open);
-    // One that the handler awaits later, or never, is no unhandled rejection.
-    void open?.promise.quietly(undefined, () => {});
-    open?.reject(new StepError(error));
+  fail(id: number, error: string, cause: string | undefined): void {
+    const open = this.#open.get(id);
+    if (open) this.#reject(open, error, readCause(cause));
+    else this.#think();
   }
 
   /** The job waits, has ended or is lost. Its handler is left where it stands, so no `catch` or `finally` runs. */
@@ -162,24 +167,73 @@ export class StepChannel {
     for (const attempt of this.#working) attempt.stop();
   }
 
-  async #watch(attempt: WorkAttempt): Promise<void> {
-    for (let hops = 0; hops < HOPS && this.#working.has(attempt); hops++) await undefined;
-    if (this.#working.has(attempt)) this.#line.noteWait();
+  /** Tells the engine of a step, and gives its id. It has none if the handler has returned. */
+  #announce(branch: Branch, name: string, { order }: Step): number | undefined {
+    if (this.#onClosed && !this.#loose.areAdopted) return undefined;
+    const isPrompt = this.#hops > 0 || !this.#line.hasWaited();
+    const id = ++this.#begun;
+    this.#send({ begin: [branch.address, name, order] });
+    if (isInside(this)) {
+      this.#send({ slip: [id, "nested"] });
+      // The job ends only once the work round it has.
+      throw new StepError(`step ${JSON.stringify(name)} was begun inside another step`, { step: name });
+    }
+    if (this.#order.isUnordered(branch, name, isPrompt)) this.#send({ slip: [id, "unordered"] });
+    return id;
   }
 
-  #end(id: number): OpenStep | undefined {
-    const open = this.#open.get(id);
-    this.#open.delete(id);
-    this.#begunBeforeResult = this.#begun;
-    this.#think();
+  #add(id: number, branch: Branch, name: string, step: Step): OpenStep {
+    const burst = this.#bursts.get(branch) ?? { size: 0, hasWinner: false, eventWaits: [] };
+    const open = new OpenStep(id, name, step, branch, burst, this.#reconsider);
+    this.#bursts.set(branch, burst);
+    this.#open.set(id, open);
+    this.#changed.add(open);
+    this.#giveUpIfStuck();
     return open;
   }
 
-  #reconsider(open: OpenStep): void {
+  #send(message: object): void {
+    this.#messages.push(message);
+    this.#think();
+  }
+
+  async #check(open: OpenStep, schema: Schema, payload: unknown): Promise<void> {
+    [this.#isChecking, this.hasNews] = [true, false];
+    try {
+      const verdict = await schema["~standard"].validate(payload);
+      if (verdict.issues) this.#send({ passOver: [open.id, describeIssues(verdict.issues)] });
+      else this.#end(open).resolve({ payload: verdict.value });
+    } catch (thrown) {
+      this.#send({ passOver: [open.id, `its schema threw: ${describe(thrown)}`] });
+    }
+    this.#isChecking = false;
+  }
+
+  async #watch(attempt: WorkAttempt): Promise<void> {
+    for (let hops = 0; hops < HOPS && this.#working.has(attempt); hops++) await undefined;
+    if (this.#working.has(attempt)) this.#line.scope?.noteWait();
+  }
+
+  #end(open: OpenStep): OpenStep {
+    this.#open.delete(open.id);
+    this.#last = { branch: open.branch, begun: this.#begun };
+    this.#think();
+    open.end();
+    return open;
+  }
+
+  #reject(open: OpenStep, error: string, options?: ErrorOptions): void {
+    this.#loose.noteFailure(this.#end(open));
+    // One that the handler awaits later, or never, is no unhandled rejection.
+    void open.promise.quietly(undefined, () => {});
+    open.reject(new StepError(error, { step: open.name, ...options }));
+  }
+
+  readonly #reconsider = (open: OpenStep): void => {
     if (!this.#open.has(open.id)) return;
     this.#changed.add(open);
     if (this.#hops === 0) this.#think();
-  }
+  };
 
   #giveUpIfStuck(): void {
     if (this.#hasLeft && this.#working.size === 0 && (this.#open.size > 0 || this.#onClosed)) this.#line.giveUp();
@@ -194,13 +248,16 @@ export class StepChannel {
 
   async #count(): Promise<void> {
     while (--this.#hops > 1) await undefined;
-    // A repeated name is counted, so each branch must get as far as it did at first before another has its result.
-    if (this.#open.size > (this.#open.has(this.#begunBeforeResult + 1) ? 1 : 0)) await nextTask();
+    // A repeated name is counted, so the code that shares it must get as far as it did at first before the next result.
+    const [last, next] = [this.#last, this.#open.get((this.#last?.begun ?? 0) + 1)];
+    const others = last ? last.branch.members.size - Number(next?.branch === last.branch) : this.#open.size - 1;
+    if (others > 0) await nextTask();
     this.#hops = 0;
     this.#tell();
   }
 
   #tell(): void {
+    if (this.#isChecking) return;
     this.hasNews = true;
     this.#line.tell();
   }

@@ -1,6 +1,8 @@
 // A step's promise knows whether anything still waits for it. A wait that has lost a `Promise.race` must take no event,
 // and one that is not awaited yet must not put its job to sleep.
 
+import { stack } from "../stack.ts";
+
 /** See `Interest` in the engine. */
 export type Interest = "later" | "now" | "lost";
 
@@ -12,6 +14,8 @@ type Listener = StepPromise<unknown> | [Callback, Callback];
 /** The resolving functions of combinators that have been called, and who must hear when one is. */
 const called = new WeakSet<Callback>();
 const watchers = new WeakMap<Callback, Set<() => void>>();
+/** Whether the combinator with this rejecting function is `Promise.race` or `Promise.any`. Only the stack says. */
+const races = new WeakMap<Callback, boolean>();
 
 /** `Promise.race` and its like pass `then` the functions that settle their own promise, which have no name or source. */
 function isResolver(callback: unknown): callback is Callback {
@@ -46,11 +50,31 @@ export class StepPromise<T> extends Promise<T> {
     return this.#awaits === 0 && this.#listeners.length === 0;
   }
 
+  /** Whether it is in a `Promise.race`. */
+  get isRaced(): boolean {
+    return this.#listeners.some((listener) => (Array.isArray(listener) ? races.get(listener[1]) : listener.isRaced));
+  }
+
+  /** Whether it is the only step in a race that is still open. */
+  get isAloneInRace(): boolean {
+    return this.#listeners.some((listener) => {
+      if (!Array.isArray(listener)) return listener.isAloneInRace;
+      const [resolve, reject] = listener;
+      return races.get(reject) && watchers.get(resolve)?.size === 1 && !called.has(resolve);
+    });
+  }
+
+  /** Whether it ends in a `then` that nothing awaits, which cannot be a part of a race. */
+  get hasCallback(): boolean {
+    return this.#listeners.some((listener) => !Array.isArray(listener) && (listener.isForgotten || listener.hasCallback));
+  }
+
   override then<Value = T, Caught = never>(
     onValue?: ((value: T) => Value | PromiseLike<Value>) | null,
     onError?: ((error: unknown) => Caught | PromiseLike<Caught>) | null,
   ): Promise<Value | Caught> {
     if (isResolver(onValue) && isResolver(onError)) {
+      if (this.#awaits > 0 && !races.has(onError)) races.set(onError, /\.(race|any) \(/.test(stack(3)));
       // The combinator has just looked at the constructor too, and that was no `await`.
       this.#awaits = Math.max(0, this.#awaits - 1);
       this.#listen([onValue, onError]);

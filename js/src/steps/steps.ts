@@ -1,65 +1,39 @@
-// The `step` of a handler's context.
+// The `step` of a handler's context, or of a branch.
 import type { StepOptions, WaitOptions } from "../generated/options.ts";
 import { describe } from "../input/describe.ts";
-import {
-  callback,
-  type Duration,
-  duration,
-  fields,
-  moment,
-  object,
-  optional,
-  type Rule,
-  type RulesFor,
-  text,
-  whole,
-} from "../input/rules.ts";
-import type { Eventually, Handler } from "../job.ts";
-import type { CheckWritten, Stored } from "../json-types.ts";
-import type { AnyJob, CheckedJob, Frozen } from "../new-job.ts";
-import type { Outcome, ResultOf } from "../outcome.ts";
-import type { Step, StepChannel } from "./channel.ts";
+import { callback, duration, fields, object, optional, recordOf, refuse, type Rule, type RulesFor, text, whole } from "../input/rules.ts";
+import { schema } from "../input/schema.ts";
+import { storedMoment } from "../input/stored-moment.ts";
+import type { CheckedJob } from "../new-job.ts";
+import type { Branch } from "./branch.ts";
+import type { GroupRun, StepChannel } from "./channel.ts";
 import { StepError } from "./error.ts";
-import type { StepContext, Work } from "./work.ts";
+import { map, race, type Start } from "./groups.ts";
+import type { Step } from "./open-step.ts";
+import type { Steps } from "./types.ts";
+import type { Work } from "./work.ts";
 
-/** What a handler gets of a value, or of a `done({ result })`. */
-type ValueOf<Returned> = Stored<ResultOf<Returned, Exclude<Returned, Outcome<unknown>>>>;
-
-type StepWork<Returned> = (
-  context: StepContext,
-) => Eventually<Returned & NoInfer<CheckWritten<Exclude<Returned, Outcome<unknown>>, "value">>>;
-
-/** `Callee` is the child's handler, or else only its result. */
-type Called<Callee> = Callee extends Handler<never, infer Input, unknown, infer Result>
-  ? { job: Omit<AnyJob, "payload"> & { payload: Frozen<Input> }; result: Stored<Result> }
-  : { job: AnyJob; result: Callee };
-
-/**
- * Parts of a job that commit by themselves, or wait. After a wait, a retry or a death the handler runs again from the
- * top, and the steps that have ended answer from the database. They are matched by name, and a repeated name is counted.
- */
-export interface Steps {
-  /** Runs `work`, and gives its value once that has committed. To commit effects or children too, return `done(..)`. */
-  do<Returned>(name: string, work: StepWork<Returned>): Promise<ValueOf<Returned>>;
-  do<Returned>(name: string, options: StepOptions, work: StepWork<Returned>): Promise<ValueOf<Returned>>;
-  /** Waits, with no claim and no slot. The time is stored at the first call. */
-  sleep(name: string, duration: Duration): Promise<void>;
-  sleepUntil(name: string, moment: Date): Promise<void>;
-  /** Gives the job's oldest unused event of this type, or `undefined` after the timeout. */
-  waitForEvent<Payload = unknown>(name: string, options: WaitOptions & { timeout: Duration }): Promise<{ payload: Payload } | undefined>;
-  waitForEvent<Payload = unknown>(name: string, options?: WaitOptions & { timeout?: never }): Promise<{ payload: Payload }>;
-  waitForEvent<Payload = unknown>(name: string, options?: WaitOptions): Promise<{ payload: Payload } | undefined>;
-  /** Enqueues a child and gives its result, or throws why there is none. `call<typeof handler>` types both. */
-  call<Callee = unknown>(name: string, job: Called<Callee>["job"]): Promise<Called<Callee>["result"]>;
-}
-
-const stepOptions = fields({
+const STEP_OPTIONS = {
   maxAttempts: optional(whole(1)),
   backoff: optional(duration),
   timeout: optional(duration),
-} satisfies RulesFor<StepOptions>);
+} satisfies RulesFor<StepOptions>;
 
-const waitOptions = fields({ type: optional(text), timeout: optional(duration) } satisfies RulesFor<WaitOptions>);
+const WAIT_OPTIONS = { type: optional(text), timeout: optional(duration) } satisfies RulesFor<WaitOptions>;
+
+const waitOptions = fields({ ...WAIT_OPTIONS, schema: optional(schema) });
+
+const mapOptions = fields({
+  key: callback<(item: unknown, index: number) => unknown>,
+  concurrency: (value, name) => (value === undefined || value === Infinity ? Infinity : whole(1)(value, name)),
+});
+
+const itemKey: Rule<string> = (value, name) => (Number.isFinite(value) ? String(value) : text(value, name));
+
+const iterable: Rule<unknown[]> = (value, name) =>
+  typeof value === "object" && value !== null && Symbol.iterator in value
+    ? [...(value as Iterable<unknown>)]
+    : refuse(name, "an array or another iterable", value);
 
 /** A time such as `deadline - Date.now()` is negative in a later replay, which must still get the step's stored result. */
 const timeLeft = (value: unknown) => (typeof value === "number" && value < 0 ? 0 : value);
@@ -70,33 +44,49 @@ function withTimesLeft(options: unknown, name: string) {
   return Object.fromEntries(given.map(([field, value]) => [field, times.includes(field) ? timeLeft(value) : value]));
 }
 
-const read = (json: string | undefined): unknown => (json === undefined ? undefined : JSON.parse(json));
-
-export function stepsOf(channel: () => StepChannel, newJob: Rule<CheckedJob>): Steps {
+export function stepsOf(channel: () => StepChannel, branch: Branch, newJob: Rule<CheckedJob>): Steps {
+  const inside = (inner: Branch) => stepsOf(channel, inner, newJob);
+  const doOptions = fields({ ...STEP_OPTIONS, undo: optional(newJob) });
   const method =
-    (stepOf: (name: string, ...given: unknown[]) => Step) =>
+    (stepOf: (...given: unknown[]) => Step & { run?: GroupRun }) =>
     (name: string, ...given: unknown[]) => {
-      let step: Step;
+      let step: ReturnType<typeof stepOf>;
       try {
-        step = stepOf(text(name, "its name"), ...given);
+        text(name, "its name");
+        step = stepOf(...given);
       } catch (mistake) {
         // Another attempt would make the same mistake.
-        throw new StepError(`step ${JSON.stringify(String(name))}: ${describe(mistake)}`);
+        throw new StepError(`step ${JSON.stringify(String(name))}: ${describe(mistake)}`, { step: String(name) });
       }
-      return channel().begin(name, step) as Promise<never>;
+      const begun = step.run ? channel().beginGroup(branch, name, step, step.run) : channel().begin(branch, name, step);
+      return begun as Promise<never>;
     };
   return {
-    do: method((name, ...given) => {
+    do: method((...given) => {
       const [options, work] = given.length > 1 ? given : [{}, given[0]];
-      const checked = stepOptions(withTimesLeft(options ?? {}, "options"), "options");
-      return { order: { do: [name, checked] }, work: callback<Work>(work, "work"), read };
+      const { undo, ...checked } = doOptions(withTimesLeft(options ?? {}, "options"), "options");
+      return { order: { do: [checked, undo ?? null] }, work: callback<Work>(work, "work") };
     }),
-    sleep: method((name, time) => ({ order: { sleep: [name, duration(timeLeft(time), "duration")] }, read })),
-    sleepUntil: method((name, time) => ({ order: { sleepUntil: [name, moment(time, "moment")] }, read })),
-    waitForEvent: method((name, options = {}) => ({
-      order: { event: [name, waitOptions(withTimesLeft(options, "options"), "options")] },
-      read: (json) => json && { payload: read(json) },
-    })),
-    call: method((name, job) => ({ order: { call: [name, newJob(withTimesLeft(job, "job"), "job")] }, read })),
+    sleep: method((time) => ({ order: { sleep: duration(timeLeft(time), "duration") } })),
+    sleepUntil: method((time) => ({ order: { sleepUntil: storedMoment(time, "moment") } })),
+    waitForEvent: method((options = {}) => {
+      const { schema, ...event } = waitOptions(withTimesLeft(options, "options"), "options");
+      return { order: { event }, schema };
+    }),
+    call: method((job) => ({ order: { call: newJob(withTimesLeft(job, "job"), "job") } })),
+    race: method((branches) => {
+      const given = Object.entries(recordOf(callback<(step: Steps) => unknown>)(branches, "branches"));
+      const starts = new Map(given.map(([key, run]): [string, Start] => [key, (inner) => run(inside(inner))]));
+      return { order: { race: [...starts.keys()] }, run: (group, decide, decided) => race(group, starts, decide, decided) };
+    }),
+    map: method((items, options, each) => {
+      const { key, concurrency } = mapOptions(options, "options");
+      const run = callback<(item: unknown, step: Steps, index: number) => unknown>(each, "its function");
+      const starts = iterable(items, "items").map((item, index): [string, Start] => [
+        itemKey(key(item, index), `the key of items[${index}]`),
+        (inner) => run(item, inside(inner), index),
+      ]);
+      return { order: { map: starts.map(([key]) => key) }, run: (group) => map(group, starts, concurrency) };
+    }),
   };
 }

@@ -18,13 +18,17 @@ export interface StepSupplies {
 /** A step that a handler has begun. */
 export interface TestStep {
   name: string;
+  /** The races and maps that it is in, such as `"resize"/"7"`. */
+  branch?: string;
   /** How often its work ran, or its child was called. */
   attempts: number;
-  /** Its value, its event's payload or its child's result. */
+  /** Its value, its event's payload, its child's result or the winner of its race. */
   value?: unknown;
   error?: string;
   effects: Sql[];
   enqueue: { kind: string; payload: unknown }[];
+  /** The job that would undo it. */
+  undo?: { kind: string; payload: unknown };
 }
 
 export interface SteppedJob {
@@ -38,7 +42,7 @@ const supplies = fields({
   children: optional(recordOf(callback<(payload: unknown) => unknown>)),
 });
 
-/** Checks `given`, and gives the function that serves an attempt's steps with it. */
+/** Checks `given`, and gives the function that serves a handler's steps with it. `start` begins each replay. */
 export function stepRunner(
   given: StepSupplies,
   job: { key: string; maxAttempts: number; timeLeft: number },
@@ -58,6 +62,6 @@ export function stepRunner(
   };
   const pairs = events.map(({ type, payload }) => [type, payload]);
   const all = encode({ ...job, now: Date.now(), events: pairs, kinds: Object.keys(children) });
-  return async (attempt: Attempt): Promise<SteppedJob> =>
-    JSON.parse(await runAsync((engine) => engine.runSteps(attempt, all, { answer })));
+  return async (start: () => Attempt): Promise<SteppedJob> =>
+    JSON.parse(await runAsync((engine) => engine.runSteps(all, { start, answer })));
 }

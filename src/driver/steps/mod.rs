@@ -1,5 +1,6 @@
 //! Ties a handler's steps to their replay, and that to the run.
 
+mod branches;
 mod step;
 mod supervisor;
 
@@ -13,10 +14,14 @@ use std::{
 
 use super::runtime::Runtime;
 use crate::{
-    engine::replay::{Interest, Order, Replay, StepDefaults, Turn},
+    engine::replay::{Interest, Order, Replay, Slip, StepDefaults, Turn},
     meter::Account,
-    model::{Claimed, Failure, Outcome, step::StepId},
+    model::{
+        Claimed, Outcome,
+        step::{self as model, StepId, StepName},
+    },
 };
+pub use branches::{Branch, Race, Won};
 pub use step::{Step, StepAttempt};
 pub(crate) use supervisor::Supervisor;
 
@@ -46,18 +51,13 @@ impl Steps {
         Self(Rc::new(Shared { replay, wakers, woken, runtime, account, is_thinking, is_inside }))
     }
 
-    pub fn begin(&self, name: &str, order: Order) -> Begun {
+    pub fn begin(&self, branch: &model::Branch, name: &str, order: Order) -> Begun {
+        let (id, name) = self.0.replay.borrow_mut().begin(branch, name, order, self.0.runtime.now());
+        let begun = Begun { steps: self.clone(), id, name };
         if self.0.is_inside.get() {
-            self.refuse_nested(name);
+            begun.slip(&Slip::Nested);
         }
-        let id = self.0.replay.borrow_mut().begin(name, order, self.0.runtime.now());
-        Begun { steps: self.clone(), id }
-    }
-
-    /// Fails the job, because this step was begun inside another's work.
-    pub fn refuse_nested(&self, name: &str) {
-        let error = "it was begun inside another step, which a replay would skip: begin it from the handler";
-        self.0.replay.borrow_mut().fail(Failure::Fatal(crate::engine::replay::step_error(name, error)));
+        begun
     }
 
     /// In place of [`Begun::next_turn`], for a handler that asks each time it is polled. Steps count from 1.
@@ -82,6 +82,7 @@ impl Steps {
 pub struct Begun {
     steps: Steps,
     id: StepId,
+    name: StepName,
 }
 
 impl Begun {
@@ -89,11 +90,16 @@ impl Begun {
         self.id
     }
 
+    pub fn name(&self) -> &StepName {
+        &self.name
+    }
+
     pub async fn next_turn(&self) -> Turn {
         let Shared { replay, wakers, .. } = &*self.steps.0;
         poll_fn(|context| {
             let turn = replay.borrow_mut().take_turn(self.id);
             if turn.is_none() {
+                replay.borrow_mut().polled(self.id);
                 wakers.borrow_mut().insert(self.id, context.waker().clone());
             }
             turn.map_or(Poll::Pending, Poll::Ready)
@@ -102,14 +108,29 @@ impl Begun {
     }
 
     /// Answers a [`Turn::Run`], unless a [`Turn::Stop`] has come since, or the attempt has been refused a request and
-    /// is about to be stopped.
-    pub fn finish(&self, outcome: Outcome) {
+    /// is about to be stopped. `cause` is what the work threw, as JSON.
+    pub fn finish(&self, outcome: Outcome, cause: Option<String>) {
         if !self.steps.0.account.was_refused() {
-            self.steps.0.replay.borrow_mut().finish(self.id, outcome);
+            self.steps.0.replay.borrow_mut().finish(self.id, outcome, cause);
         }
     }
 
-    /// It begins as [`Interest::Now`].
+    /// For a race. Its next turn says which branch has won.
+    pub fn branch_ended(&self, key: &str) {
+        self.steps.0.replay.borrow_mut().branch_ended(self.id, key);
+    }
+
+    /// For a wait that has just been given an event which does not fit. It has another turn.
+    pub fn pass_over(&self, problem: &str) {
+        self.steps.0.replay.borrow_mut().pass_over(self.id, problem);
+    }
+
+    /// Fails the job.
+    pub fn slip(&self, slip: &Slip) {
+        self.steps.0.replay.borrow_mut().slip(self.id, &self.name, slip);
+    }
+
+    /// It begins as [`Interest::Perhaps`].
     pub fn set_interest(&self, interest: Interest) {
         self.steps.0.replay.borrow_mut().set_interest(self.id, interest);
     }

@@ -4,9 +4,9 @@ use chrono::{DateTime, Utc};
 use futures::future::{Either, select};
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{Begun, Steps};
+use super::{Begun, Branch};
 use crate::{
-    engine::replay::{Order, StepResult, Turn, step_error},
+    engine::replay::{Order, Turn},
     model::{Done, Failure, JobKind, NewJob, Outcome, json, millis},
     text,
 };
@@ -17,12 +17,14 @@ use crate::{
 /// A step that has failed for good gives [`Failure::Fatal`], alike in every replay, so `?` fails the job.
 #[must_use]
 pub struct Step {
-    steps: Result<Steps, Failure>,
+    branch: Branch,
     name: String,
     max_attempts: Option<u32>,
     backoff_ms: Option<u64>,
     timeout_ms: Option<u64>,
     event_type: Option<String>,
+    undo: Option<Box<NewJob>>,
+    pub(super) concurrency: Option<usize>,
 }
 
 /// One attempt at a step's work.
@@ -36,14 +38,16 @@ pub struct StepAttempt {
 }
 
 impl Step {
-    pub(crate) fn new(steps: Result<Steps, Failure>, name: String) -> Self {
+    pub(crate) fn new(branch: Branch, name: String) -> Self {
         Self {
-            steps,
-            name: name.trim().into(),
+            branch,
+            name,
             max_attempts: None,
             backoff_ms: None,
             timeout_ms: None,
             event_type: None,
+            undo: None,
+            concurrency: None,
         }
     }
 
@@ -67,6 +71,17 @@ impl Step {
         Self { event_type: Some(event_type.into()), ..self }
     }
 
+    /// The job that undoes its work. That is stored before the work starts, and enqueued if this job ends `failed` or
+    /// `cancelled`, or if the step's branch loses a [race](Self::race). Its handler reads [`Job::undoes`](crate::Job::undoes).
+    pub fn undo(self, job: NewJob) -> Self {
+        Self { undo: Some(job.into()), ..self }
+    }
+
+    /// How many items of a [`map`](Self::map) may be under way at once. Without it, they all are.
+    pub fn concurrency(self, items: usize) -> Self {
+        Self { concurrency: Some(items), ..self }
+    }
+
     /// Runs `work`, and gives its value once that has been stored, as it comes back out of JSON.
     pub async fn run<T, F>(self, mut work: impl FnMut(StepAttempt) -> F) -> Result<T, Failure>
     where
@@ -85,41 +100,50 @@ impl Step {
 
     /// As [`run`](Self::run), for work with effects or children. They commit with the step, exactly once. The value
     /// is the [result](Done::result).
-    pub async fn commit<T, F>(self, mut work: impl FnMut(StepAttempt) -> F) -> Result<T, Failure>
+    pub async fn commit<T, F>(mut self, mut work: impl FnMut(StepAttempt) -> F) -> Result<T, Failure>
     where
         T: DeserializeOwned,
         F: Future<Output = Outcome>,
     {
         let Self { max_attempts, backoff_ms, timeout_ms, .. } = self;
-        let begun = self.begin(Order::Do { max_attempts, backoff_ms, timeout_ms })?;
+        let undo = self.undo.take();
+        let begun = self.begin(Order::Do { max_attempts, backoff_ms, timeout_ms, undo })?;
         loop {
             match begun.next_turn().await {
                 Turn::Run { key, attempt, .. } => attend(&begun, work(StepAttempt { key, attempt })).await,
                 Turn::Stop => {}
-                Turn::Ended(result) => return self.parse(self.value(result)?.as_deref().unwrap_or("null")),
+                Turn::Ended(result) => return parse(&begun, result.map_err(|it| failure(&begun, &it.error))?),
             }
         }
     }
 
     /// Waits, with no claim and no slot. The time is stored at the first call.
     pub async fn sleep(self, duration: Duration) -> Result<(), Failure> {
-        self.wait(Order::Sleep(millis(duration))).await.map(drop)
+        ended(&self.begin(Order::Sleep(millis(duration)))?).await.map(drop)
     }
 
     /// As [`sleep`](Self::sleep), until a moment.
     pub async fn sleep_until(self, moment: DateTime<Utc>) -> Result<(), Failure> {
-        self.wait(Order::SleepUntil(moment.timestamp_millis())).await.map(drop)
+        ended(&self.begin(Order::SleepUntil(moment.timestamp_millis()))?).await.map(drop)
     }
 
     /// Gives the payload of the job's oldest unused event of this type, or `None` after the [timeout](Self::timeout).
+    /// An event that is not a `T` is passed over.
     pub async fn wait_for_event<T: DeserializeOwned>(self) -> Result<Option<T>, Failure> {
         let order = Order::Event { event_type: self.event_type.clone(), timeout_ms: self.timeout_ms };
-        self.wait(order).await?.map(|payload| self.parse(&payload)).transpose()
+        let begun = self.begin(order)?;
+        loop {
+            match ended(&begun).await?.as_deref().map(text::parse).transpose() {
+                Ok(payload) => return Ok(payload),
+                Err(problem) => begun.pass_over(&problem),
+            }
+        }
     }
 
     /// Enqueues `child` and gives its result, or else why there is none.
     pub async fn call<T: DeserializeOwned>(self, child: NewJob) -> Result<T, Failure> {
-        self.parse(self.wait(Order::Call(child)).await?.as_deref().unwrap_or("null"))
+        let begun = self.begin(Order::Call(child))?;
+        parse(&begun, ended(&begun).await?)
     }
 
     /// As [`call`](Self::call), for a typed kind.
@@ -127,26 +151,27 @@ impl Step {
         self.call(NewJob::of(payload)).await
     }
 
-    fn begin(&self, order: Order) -> Result<Begun, Failure> {
-        Ok(self.steps.as_ref().map_err(Failure::clone)?.begin(&self.name, order))
+    pub(super) fn begin(&self, order: Order) -> Result<Begun, Failure> {
+        let begun = self.branch.begin(&self.name, order)?;
+        if self.undo.is_some() { Err(failure(&begun, "only `run` and `commit` can have an undo")) } else { Ok(begun) }
     }
+}
 
-    async fn wait(&self, order: Order) -> Result<Option<String>, Failure> {
-        let begun = self.begin(order)?;
-        loop {
-            if let Turn::Ended(result) = begun.next_turn().await {
-                return self.value(result);
-            }
+/// The value of a step that has no work.
+pub(super) async fn ended(begun: &Begun) -> Result<Option<String>, Failure> {
+    loop {
+        if let Turn::Ended(result) = begun.next_turn().await {
+            return result.map_err(|it| failure(begun, &it.error));
         }
     }
+}
 
-    fn value(&self, result: StepResult) -> Result<Option<String>, Failure> {
-        result.map_err(|error| Failure::Fatal(step_error(&self.name, &error)))
-    }
+pub(super) fn parse<T: DeserializeOwned>(begun: &Begun, json: Option<String>) -> Result<T, Failure> {
+    text::parse(json.as_deref().unwrap_or("null")).map_err(|problem| failure(begun, &format!("value: {problem}")))
+}
 
-    fn parse<T: DeserializeOwned>(&self, json: &str) -> Result<T, Failure> {
-        text::parse(json).map_err(|problem| Failure::Fatal(step_error(&self.name, &format!("value: {problem}"))))
-    }
+pub(super) fn failure(begun: &Begun, error: &str) -> Failure {
+    Failure::Fatal(begun.name().error(error))
 }
 
 /// Runs one attempt at a step's work, until it ends or is told to stop.
@@ -162,6 +187,6 @@ async fn attend(begun: &Begun, work: impl Future<Output = Outcome>) {
         polled
     });
     if let Either::Right((outcome, _)) = select(pin!(begun.next_turn()), watched).await {
-        begun.finish(outcome);
+        begun.finish(outcome, None);
     }
 }

@@ -12,10 +12,13 @@ use futures::{FutureExt, future::LocalBoxFuture, task::AtomicWaker};
 
 use super::{Shared, Steps};
 use crate::{
-    engine::{Exit, replay::Advance},
+    engine::{
+        Exit,
+        replay::{Advance, Counts},
+    },
     model::{
         Instant, Outcomes,
-        step::{StepCommit, StepReply, StepRequest},
+        step::{StepCommit, StepName, StepReply, StepRequest},
     },
 };
 
@@ -42,24 +45,30 @@ impl Wake for Bell {
 
 impl<'a> Supervisor<'a> {
     pub fn new(steps: Steps, handler: LocalBoxFuture<'a, Outcomes>) -> Self {
-        let bell = Arc::new(Bell { has_rung: true.into(), run: AtomicWaker::new() });
+        let bell = Arc::new(Bell { has_rung: false.into(), run: AtomicWaker::new() });
         Self { steps, handler: Some(handler), bell, timer: None }
     }
 
     /// Poll it afterwards.
     pub fn reply(&self, reply: StepReply) {
         self.steps.0.replay.borrow_mut().reply(reply, self.steps.0.runtime.now());
-        self.bell.has_rung.store(true, Relaxed);
     }
 
     /// For a test, which keeps the handler of a job that would wait. Poll it afterwards.
-    pub fn look_again(&self) {
+    pub fn reread_waits(&self) {
         self.steps.0.replay.borrow_mut().reread_waits();
-        self.bell.has_rung.store(true, Relaxed);
     }
 
-    pub fn key_of(&self, name: &str, nth: u32) -> String {
-        self.steps.0.replay.borrow().key_of(name, nth)
+    pub fn key_of(&self, name: &StepName) -> String {
+        self.steps.0.replay.borrow().key_of(name)
+    }
+
+    pub fn counts(&self) -> Counts {
+        self.steps.0.replay.borrow().counts()
+    }
+
+    pub fn first_missing(&self, counts: &Counts) -> Option<StepName> {
+        self.steps.0.replay.borrow().first_missing(counts)
     }
 
     pub fn take_requests(&self) -> Vec<StepRequest> {
@@ -70,13 +79,12 @@ impl<'a> Supervisor<'a> {
         self.steps.0.replay.borrow_mut().cut_off(self.steps.0.runtime.now())
     }
 
+    /// It always polls the handler, since a future may have kept the waker of its first poll, which is not the bell.
     pub fn poll(&mut self, context: &mut Context) -> Poll<Exit> {
         self.bell.run.register(context.waker());
-        if !self.bell.has_rung.load(Relaxed) {
-            return Poll::Pending;
-        }
         let (steps, waker) = (self.steps.clone(), Waker::from(self.bell.clone()));
-        let (Shared { replay, runtime, is_thinking, .. }, context) = (&*steps.0, &mut Context::from_waker(&waker));
+        let (Shared { replay, runtime, is_thinking, account, .. }, context) =
+            (&*steps.0, &mut Context::from_waker(&waker));
         loop {
             self.wake_steps();
             self.bell.has_rung.store(false, Relaxed);
@@ -87,7 +95,7 @@ impl<'a> Supervisor<'a> {
             if self.handler.is_some() && (self.bell.has_rung.load(Relaxed) || is_thinking.get()) {
                 return Poll::Pending;
             }
-            let progress = replay.borrow_mut().advance(runtime.now());
+            let progress = replay.borrow_mut().advance(runtime.now(), || account.has_requests());
             match progress {
                 Advance::Exit(exit) => return Poll::Ready(exit),
                 Advance::Until(_) if !replay.borrow().woken.is_empty() => {}

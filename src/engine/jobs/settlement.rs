@@ -10,13 +10,15 @@ use crate::{
         Verdict, alert, backoff_ms, limits, meta, millis,
         step::{Afterwards, StepCommit},
     },
-    store::{enqueue_all_under, steps},
+    store::{enqueue_all_under, steps, undos},
     text,
 };
 
 const MAX_CRASHES: i64 = 6;
 const TIED_BYTES: usize = 300_000;
 const EXPIRED: &str = "expired before it could start";
+/// A retry of the parent looks for this text: see `with_its_parent.sql`.
+const WITH_ITS_PARENT: &str = "cancelled with its parent";
 const BAD_EXPIRY: &str = "expires_at must be Unix seconds or milliseconds from 2001 on, or an ISO 8601 date";
 
 /// A verdict and the effects that commit with it.
@@ -61,16 +63,19 @@ impl Settlement {
 
     pub fn of_steps(
         held: Held,
-        StepCommit { batch, work }: StepCommit,
+        StepCommit { batch, work, undos, given_up, rewind }: StepCommit,
         afterwards: Afterwards,
     ) -> Result<Self, Failure> {
-        let (mut effects, mut children) = (Vec::new(), Vec::new());
+        let (job, meta) = (held.ticket().job_id, held.job.extras.sound_meta());
+        let (mut effects, mut children) = (Vec::from_iter(undos::store(job, undos, meta)), Vec::new());
         for (key, done) in work {
             effects.extend(done.effects);
             children.extend(keyed(&held, done.children, |place| format!("{place}:{key}")));
         }
-        let mut effects = statements_of(effects, children, held.job.extras.sound_meta()).map_err(Failure::Fatal)?;
-        effects.extend(steps::link(held.ticket().job_id, &batch, held.is_linked()));
+        let mut effects = statements_of(effects, children, meta).map_err(Failure::Fatal)?;
+        effects.extend(steps::link(job, &batch));
+        effects.extend(steps::give_up_calls(job, &given_up.calls).chain(undos::enqueue_given_up(job, &given_up.undos)));
+        effects.extend(rewind.into_iter().flat_map(|rewind| undos::rewind(job, rewind)));
         Ok(Self { effects, ..Self::plain(Verdict::Steps { batch, afterwards }, held) })
     }
 
@@ -104,6 +109,7 @@ impl Settlement {
             (Some(_), _) => return Err(held),
             _ if extras.died != Death::None && held.is_unrepeatable => return Ok(Self::of_only_start(held, None)),
             _ if extras.died != Death::None => after_death(&held, backoff),
+            _ if extras.is_cancelled_above => end(&held, Ending::Cancelled, WITH_ITS_PARENT.into(), false),
             (_, Some(Expiry::Unreadable(_))) => end(&held, Ending::Failed, BAD_EXPIRY.into(), false),
             // Its followers would take a cancelled member for one that nobody wants any more.
             (_, Some(Expiry::InMs(..=0))) if extras.member => end(&held, Ending::Failed, EXPIRED.into(), false),

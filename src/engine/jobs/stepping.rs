@@ -8,6 +8,8 @@ pub struct PermitRequest {
     pub step: StepId,
     pub timeout_ms: u64,
     pub only_once: bool,
+    /// A commit must come before its work.
+    pub is_marked: bool,
 }
 
 struct AtWork {
@@ -25,7 +27,7 @@ pub struct Stepping {
     pub is_committing: bool,
     /// Whether that commit enqueues a child that the job calls.
     pub calls_children: bool,
-    /// How many of its commits have written steps since its last permit, which is what pays for a commit.
+    /// How many of its commits have written steps or only polled since its last permit, which is what pays for a commit.
     pub unpaid_commits: u32,
     /// The values of the steps that it has committed.
     pub written_bytes: usize,
@@ -34,10 +36,10 @@ pub struct Stepping {
 }
 
 impl Stepping {
-    pub fn permit(&mut self, PermitRequest { step, timeout_ms, only_once }: PermitRequest, now: Instant) {
+    pub fn permit(&mut self, PermitRequest { step, timeout_ms, is_marked, .. }: PermitRequest, now: Instant) {
         self.unpaid_commits = 0;
         self.has_had_permit = true;
-        self.at_work.push(AtWork { step, timeout_ms, deadline: (!only_once).then(|| now + timeout_ms) });
+        self.at_work.push(AtWork { step, timeout_ms, deadline: (!is_marked).then(|| now + timeout_ms) });
     }
 
     pub fn began(&mut self, step: StepId, now: Instant) {

@@ -4,21 +4,27 @@ use std::{collections::BTreeMap, ops::RangeInclusive};
 
 use super::step::{Change, Step, StepPhase, StepRecord};
 use crate::model::{
-    Failure, Instant, limits,
-    step::{ALL_STEPS, Journal, StepBatch, StepCommit, StepId, StepState, StepWrite},
+    Failure, Instant, NewJob, limits,
+    step::{ALL_STEPS, GivenUp, Journal, Poll, Sort, StepBatch, StepCommit, StepId, StepState, StepWrite, Undo},
 };
 
 /// The commit in flight.
+#[derive(Default)]
 pub struct InFlight {
     /// Each step, with the seq that it will have.
     pub steps: Vec<(StepId, u32)>,
     bytes: usize,
-    /// Those of them that have effects or children.
+    /// Those of them that have effects, children or an undo.
     pub with_work: Vec<StepId>,
+    pub given_up: GivenUp,
 }
 
 pub struct Commits {
     pub in_flight: Option<InFlight>,
+    /// When the job will poll, if it is resting. The run waits for that commit, so no other comes before it.
+    poll_at: Option<Instant>,
+    /// The last commit was that poll.
+    was_resting: bool,
     last_seq: u32,
     bytes: usize,
     /// The steps of an earlier round have yet to be dropped.
@@ -34,26 +40,69 @@ impl Commits {
         let current = journal.filter(|journal| !journal.is_stale);
         let (last_seq, bytes) = current.map_or((0, 0), |journal| (journal.last_seq, journal.bytes));
         let clears = journal.is_some_and(|journal| journal.is_stale);
-        Self { in_flight: None, last_seq, bytes, clears, most_work: usize::MAX, most_children }
+        Self {
+            in_flight: None,
+            poll_at: None,
+            was_resting: false,
+            last_seq,
+            bytes,
+            clears,
+            most_work: usize::MAX,
+            most_children,
+        }
     }
 
-    /// The commit that reads every step.
-    pub fn load(&mut self, journal: Journal) -> StepCommit {
-        self.in_flight = Some(InFlight { steps: Vec::new(), bytes: self.bytes, with_work: Vec::new() });
+    pub fn is_busy(&self) -> bool {
+        self.in_flight.is_some() || self.poll_at.is_some()
+    }
+
+    pub fn poll_at(&self) -> Option<Instant> {
+        self.poll_at
+    }
+
+    pub fn was_resting(&self) -> bool {
+        self.was_resting
+    }
+
+    pub fn rest_until(&mut self, moment: Instant) {
+        self.poll_at = Some(moment);
+    }
+
+    /// The commit that reads every step, unless it is in flight.
+    pub fn load(&mut self, journal: Journal) -> Option<StepCommit> {
         let batch = StepBatch { reads: vec![ALL_STEPS], read_bytes: journal.held_bytes(), ..StepBatch::default() };
-        StepCommit { batch, work: Vec::new() }
+        self.in_flight.is_none().then(|| self.only_read(batch))
+    }
+
+    /// The commit that only reads the waits which can end.
+    pub fn poll(&mut self, steps: &BTreeMap<StepId, Step>) -> StepCommit {
+        self.only_read(StepBatch { poll: poll_for(steps).or(Some(Poll::Events)), ..StepBatch::default() })
+    }
+
+    /// That commit, if a rest is over.
+    pub fn due_poll(&mut self, steps: &BTreeMap<StepId, Step>, now: Instant) -> Option<StepCommit> {
+        self.poll_at.take_if(|moment| now >= *moment)?;
+        let commit = self.poll(steps);
+        self.was_resting = true;
+        Some(commit)
+    }
+
+    fn only_read(&mut self, batch: StepBatch) -> StepCommit {
+        (self.in_flight, self.was_resting) = (Some(InFlight { bytes: self.bytes, ..InFlight::default() }), false);
+        StepCommit { batch, ..StepCommit::default() }
     }
 
     /// The commit for what is unwritten or unread among `ids`, in their order. It fails if the steps have grown too large.
     pub fn next(
         &mut self,
         steps: &mut BTreeMap<StepId, Step>,
-        ids: impl Iterator<Item = StepId>,
+        ids: Vec<StepId>,
+        given_up: GivenUp,
         round: &str,
         now: Instant,
     ) -> Result<Option<StepCommit>, Failure> {
-        let (mut commit, mut flight) =
-            (StepCommit::default(), InFlight { steps: Vec::new(), bytes: self.bytes, with_work: Vec::new() });
+        let mut flight = InFlight { bytes: self.bytes, given_up: given_up.clone(), ..InFlight::default() };
+        let mut commit = StepCommit { given_up, ..StepCommit::default() };
         for id in ids {
             let Some(step) = steps.get_mut(&id) else { continue };
             let (seq, change) = match (std::mem::replace(&mut step.phase, StepPhase::Void), step.row.seq()) {
@@ -62,17 +111,21 @@ impl Commits {
                     if flight.bytes.saturating_add(change.bytes()) > limits::STEPS_BYTES =>
                 {
                     if flight.steps.is_empty() {
-                        return Err(Failure::Fatal(limits::steps_bytes_error(&step.row.name)));
+                        return Err(Failure::Fatal(step.row.name.error(&limits::steps_bytes_error())));
                     }
                     step.phase = StepPhase::Unwritten(change);
                     break;
                 }
                 (StepPhase::Unwritten(change), _) if self.has_room_for(&change, flight.with_work.len()) => {
-                    flight.bytes = flight.bytes.saturating_add(change.bytes());
+                    let path_bytes = if step.row.stored.is_none() { step.row.name.branch.path().len() } else { 0 };
+                    flight.bytes = flight.bytes.saturating_add(change.bytes()).saturating_add(path_bytes);
                     commit.batch.writes.push(self.write(&step.row, &change, flight.bytes, now - step.began_at));
                     commit.batch.read_bytes = commit.batch.read_bytes.saturating_add(change.answer_bytes());
                     commit.work.extend(change.work.clone().map(|work| (step.row.key(round), work)));
-                    flight.with_work.extend(change.work.is_some().then_some(id));
+                    let undo =
+                        |job: &NewJob| Undo { seq: self.last_seq, step_key: step.row.key(round), job: job.clone() };
+                    commit.undos.extend(change.undo.as_deref().map(undo));
+                    flight.with_work.extend(change.has_work().then_some(id));
                     (self.last_seq, Some(change))
                 }
                 (phase, _) => {
@@ -86,16 +139,19 @@ impl Commits {
             step.phase = StepPhase::Committing(change);
             flight.steps.push((id, seq));
         }
-        commit.batch.clears = self.clears;
-        self.in_flight = Some(flight).filter(|flight| !flight.steps.is_empty());
-        Ok(self.in_flight.is_some().then_some(commit))
+        if flight.steps.is_empty() && flight.given_up == GivenUp::default() {
+            return Ok(None);
+        }
+        (commit.batch.clears, commit.batch.poll) = (self.clears, poll_for(steps));
+        (self.in_flight, self.was_resting) = (Some(flight), false);
+        Ok(Some(commit))
     }
 
     /// As [`next`](Self::next), for a commit that cannot wait for the one in flight.
     pub fn last(
         &mut self,
         steps: &mut BTreeMap<StepId, Step>,
-        ids: impl Iterator<Item = StepId>,
+        ids: Vec<StepId>,
         round: &str,
         now: Instant,
     ) -> Option<StepCommit> {
@@ -106,13 +162,13 @@ impl Commits {
             None => {}
         }
         self.send_all();
-        self.next(steps, ids, round, now).ok().flatten()
+        self.next(steps, ids, GivenUp::default(), round, now).ok().flatten()
     }
 
     /// Whether `change` can join a commit in which so many steps have effects or children.
     fn has_room_for(&self, change: &Change, with_work: usize) -> bool {
         let most = if change.child_key.is_some() { self.most_work.min(self.most_children) } else { self.most_work };
-        change.work.is_none() || with_work < most
+        !change.has_work() || with_work < most
     }
 
     /// A write that only says whether the job waits for `row`.
@@ -126,10 +182,10 @@ impl Commits {
             old_seq: row.seq(),
             seq: self.last_seq,
             name: row.name.clone(),
-            nth: row.nth,
+            rewinds: row.rewinds,
             sort: row.sort,
             state: change.state,
-            attempts: row.attempts,
+            attempts: if change.is_repeatable { 0 } else { row.attempts },
             bytes,
             took_ms,
             wakes_in_ms: change.wakes_in_ms,
@@ -139,16 +195,16 @@ impl Commits {
             child_key: change.child_key.clone(),
             error: change.error.clone(),
             value: change.value.clone(),
-            has_work: change.work.is_some(),
+            has_work: change.has_work(),
             has_attempts_left: change.has_attempts_left,
         }
     }
 
-    /// The commit in flight has committed. Gives its steps.
-    pub fn committed(&mut self) -> Vec<(StepId, u32)> {
-        let Some(InFlight { steps, bytes, .. }) = self.in_flight.take() else { return Vec::new() };
-        (self.bytes, self.clears, self.most_work) = (bytes, false, self.most_work.saturating_mul(2));
-        steps
+    /// The commit in flight has committed.
+    pub fn committed(&mut self) -> Option<InFlight> {
+        let flight = self.in_flight.take()?;
+        (self.bytes, self.clears, self.most_work) = (flight.bytes, false, self.most_work.saturating_mul(2));
+        Some(flight)
     }
 
     /// It has not been applied, so its steps are as they were. Gives those that had effects or children.
@@ -174,6 +230,17 @@ impl Commits {
     pub fn send_all(&mut self) {
         self.most_work = usize::MAX;
     }
+}
+
+/// Every commit also finds out whether the job's other waits can end.
+fn poll_for(steps: &BTreeMap<StepId, Step>) -> Option<Poll> {
+    let unanswered = steps.values().filter(|step| step.wait().is_some_and(|wait| wait.answer.is_none()));
+    let poll = |step: &Step| match step.row.sort {
+        Sort::Event => Some(Poll::Events),
+        Sort::Call => Some(Poll::EventsAndChildren),
+        Sort::Do | Sort::Sleep => None,
+    };
+    unanswered.filter_map(poll).max()
 }
 
 fn add_read(reads: &mut Vec<RangeInclusive<u32>>, seq: u32) {

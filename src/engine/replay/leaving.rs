@@ -2,30 +2,22 @@
 
 use super::{
     Advance, Replay,
-    step::{Interest, Step, StepPhase, Wait},
+    patience::Stay,
+    step::{Step, StepPhase},
 };
 use crate::{
     engine::jobs::Exit,
     model::{
-        Instant, Outcome,
-        step::{Afterwards, Sort, StepCommit, StepState},
+        Instant,
+        step::{Afterwards, Sort, StepCommit, StepRequest, StepState},
     },
 };
 
-/// How long a handler may be silent after a result, with a wait still open, before it is taken to be waiting for that.
-/// It may instead have left the wait behind, and be busy outside any step.
-const SILENCE_MS: u64 = 1000;
-
 impl Replay {
-    fn waits(&self) -> impl Iterator<Item = (&Step, &Wait)> {
-        self.steps.values().filter(|step| step.is_wanted()).filter_map(|step| match &step.phase {
-            StepPhase::Waiting(wait) => Some((step, wait)),
-            _ => None,
-        })
-    }
-
-    pub(super) fn until_a_wait_ends(&self, now: Instant) -> Advance {
-        Advance::Until(self.waits().filter_map(|(_, wait)| wait.wakes_at).filter(|at| *at > now).min())
+    /// There is nothing to do until `moment`, or until a wait ends if that is sooner.
+    pub(super) fn until(&self, moment: Option<Instant>, now: Instant) -> Advance {
+        let wakes = self.steps.values().filter_map(|step| step.wait()?.wakes_at).filter(|at| *at > now);
+        Advance::Until(wakes.chain(moment).min())
     }
 
     /// The handler is being stopped. Gives the work that it has done and not yet asked to commit, and takes back the
@@ -40,7 +32,7 @@ impl Replay {
             step.row.sort == Sort::Do && matches!(step.phase, StepPhase::Unwritten(_)) && !step.has_permit()
         };
         let done = Vec::from_iter(self.steps.iter().filter(|(_, step)| is_done(step)).map(|(id, _)| *id));
-        let mut commit = self.commits.last(&mut self.steps, done.into_iter(), &self.rules.round, now);
+        let mut commit = self.commits.last(&mut self.steps, done, &self.rules.round, now);
         if !unmarks.is_empty() {
             commit.get_or_insert_default().batch.unmarks = unmarks;
         }
@@ -48,9 +40,9 @@ impl Replay {
     }
 
     /// No step is at work, and no commit is in flight.
-    pub(super) fn leave(&mut self, now: Instant) -> Advance {
-        if let Some(failure) = self.fatal_error.take() {
-            return Advance::Exit(Exit::Finished(Outcome::Err(failure).into()));
+    pub(super) fn leave(&mut self, now: Instant, has_requests: impl Fn() -> bool) -> Advance {
+        if let Some(exit) = self.forced_exit.take() {
+            return Advance::Exit(exit);
         }
         self.commits.send_all();
         let unwritten = if self.is_closing { self.next_commit(now) } else { None };
@@ -58,19 +50,35 @@ impl Replay {
             return Advance::Exit(Exit::Finished(outcomes));
         }
         let is_deferred = self.steps.values().any(|step| step.is_wanted() && matches!(step.phase, StepPhase::Deferred));
-        if self.is_closing || is_deferred {
+        // A job that was only resting has nothing to be handed back for.
+        let only_rested = || self.commits.was_resting() && self.steps.values().all(Step::is_idle);
+        if self.is_closing && !only_rested() || is_deferred || unwritten.is_some() {
             return Advance::Exit(Exit::Parked(unwritten.unwrap_or_default(), Afterwards::HandBack));
         }
-        if !self.waits().any(|(step, _)| step.interest == Interest::Now) {
-            return self.until_a_wait_ends(now);
+        let waits = Vec::from_iter(self.steps.values().filter(|step| step.wait().is_some() && step.is_awaited()));
+        if waits.is_empty() && !self.is_closing {
+            return self.until(None, now);
         }
-        let may_be_busy = self.turn > self.last_begun_turn && self.waits().any(|(step, _)| step.row.sort != Sort::Call);
-        let silent_until = self.turned_at + SILENCE_MS.min(self.rules.defaults.timeout_ms / 2);
-        if may_be_busy && now < silent_until {
-            return Advance::Until(Some(
-                self.waits().filter_map(|(_, wait)| wait.wakes_at).fold(silent_until, Instant::min),
-            ));
+        let stay = if self.is_closing {
+            Stay::No
+        } else {
+            self.patience.stay(&waits, has_requests(), &self.rules.defaults, now)
+        };
+        match stay {
+            Stay::No => return self.park(),
+            Stay::Until(moment) => return self.until(Some(moment), now),
+            Stay::Fail(failure) => return Advance::Exit(super::failed(failure)),
+            Stay::PollNow => self.requests.push(StepRequest::Commit(self.commits.poll(&self.steps))),
+            Stay::Rest(moment) => {
+                self.commits.rest_until(moment);
+                self.requests.push(StepRequest::Rest);
+            }
         }
+        self.until(self.commits.poll_at(), now)
+    }
+
+    /// Only the waits that the handler still wants may wake the job.
+    fn park(&mut self) -> Advance {
         let mut commit = StepCommit::default();
         let begun = self.steps.values().map(|step| (step.row.clone(), step.is_wanted()));
         for (row, is_wanted) in begun.chain(self.matching.unmatched_rows().map(|row| (row, false))) {

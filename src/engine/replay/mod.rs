@@ -3,7 +3,13 @@
 
 mod commits;
 mod leaving;
+mod losers;
 mod matching;
+mod naming;
+mod order;
+mod patience;
+mod permits;
+mod rewind;
 mod rules;
 mod step;
 mod waits;
@@ -14,34 +20,20 @@ use super::jobs::Exit;
 use crate::{
     model::{
         Claimed, Failure, Instant, Outcome, Outcomes,
-        step::{Sort, StepCommit, StepId, StepReply, StepRequest, StepState, StoredStep},
+        step::{Afterwards, Branch, Sort, StepCommit, StepId, StepName, StepReply, StepRequest, StepState, StoredStep},
     },
-    sorted,
+    sorted, text,
 };
 use commits::Commits;
+use losers::Losers;
 use matching::Matching;
+pub use naming::Counts;
+use naming::Naming;
+pub use order::{Interest, Order, Slip, StepFailure, Turn};
+use patience::Patience;
 use rules::Rules;
-pub use rules::{StepDefaults, step_error};
-use step::{Change, Step, StepPhase};
-pub use step::{Interest, Order, StepResult};
-
-/// What a step is told.
-#[derive(Debug)]
-pub enum Turn {
-    /// Run its work.
-    Run {
-        /// The same in every attempt.
-        key: String,
-        /// From 1.
-        attempt: u32,
-        /// How long it may take.
-        timeout_ms: u64,
-    },
-    /// Its work has run out of time. Another turn follows.
-    Stop,
-    /// It is over, and committed.
-    Ended(StepResult),
-}
+pub use rules::StepDefaults;
+use step::{Change, Step, StepPhase, StepRecord};
 
 pub enum Advance {
     /// Steps have turns to take, or there is nothing to do until this moment or a reply.
@@ -51,20 +43,26 @@ pub enum Advance {
 
 pub struct Replay {
     rules: Rules,
+    naming: Naming,
     matching: Matching,
     commits: Commits,
+    losers: Losers,
+    patience: Patience,
     /// Those whose results the handler has not taken.
     steps: BTreeMap<StepId, Step>,
+    /// The last that has been looked for among the stored steps.
+    matched: StepId,
     /// Those whose results wait for their turn, by seq.
     ended: BTreeSet<(u32, StepId)>,
-    /// How many results have been handed over, when the last was, and how many had been when a step last began.
+    /// The wait whose event the handler has just taken, and may pass over.
+    last_event: Option<(StepId, Step)>,
+    /// How many results have been handed over, and how many had been when a step last began.
     turn: u32,
-    turned_at: Instant,
     last_begun_turn: u32,
     /// What the handler returned.
     outcomes: Option<Outcomes>,
-    /// Ends the job, whatever the handler makes of it.
-    fatal_error: Option<Failure>,
+    /// How the job leaves, whatever the handler makes of it.
+    forced_exit: Option<Exit>,
     /// The run takes the job no further, so its handler is told nothing more.
     is_closing: bool,
     /// For the run.
@@ -73,41 +71,47 @@ pub struct Replay {
     pub woken: Vec<StepId>,
 }
 
+/// What the handler says.
 impl Replay {
     pub fn new(job: Claimed, defaults: StepDefaults, seed: u64) -> Self {
-        let (matching, commits) =
-            (Matching::new(job.extras.journal), Commits::new(job.extras.journal, defaults.most_children));
-        let (steps, ended, outcomes, fatal_error, requests, woken) = Default::default();
-        let (rules, turn, turned_at, last_begun_turn) = (Rules::new(job, defaults, seed), 0, Instant::LONG_AGO, 0);
+        let (journal, matching) = (job.extras.journal, Matching::new(job.extras.journal));
+        let unknown_step = job.extras.retry_from.as_deref().filter(|_| matching.unloaded().is_none());
         Self {
-            rules,
+            forced_exit: unknown_step.map(|name| failed(rewind::no_such_step(name))),
+            rules: Rules::new(job, defaults, seed),
+            naming: Naming::new(),
             matching,
-            commits,
-            steps,
-            ended,
-            turn,
-            turned_at,
-            last_begun_turn,
-            outcomes,
-            fatal_error,
+            commits: Commits::new(journal, defaults.most_children),
+            losers: Losers::default(),
+            patience: Patience::default(),
+            steps: BTreeMap::new(),
+            matched: 0,
+            ended: BTreeSet::new(),
+            last_event: None,
+            turn: 0,
+            last_begun_turn: 0,
+            outcomes: None,
             is_closing: false,
-            requests,
-            woken,
+            requests: Vec::new(),
+            woken: Vec::new(),
         }
     }
 
-    pub fn begin(&mut self, name: &str, order: Order, now: Instant) -> StepId {
-        let (id, row) = self.matching.begin(name.trim(), order.sort());
-        if let Some(defect) = rules::defect(&row.name, &order).or_else(|| self.matching.excess(&row.name)) {
-            self.fail(Failure::Fatal(defect));
+    pub fn begin(&mut self, branch: &Branch, name: &str, order: Order, now: Instant) -> (StepId, StepName) {
+        let (name, is_ordered) = self.naming.begin(branch, name.trim(), &self.steps);
+        let id = self.naming.begun();
+        if let Some(defect) =
+            rules::defect(id, &name.name, &order).or_else(|| (!is_ordered).then(|| Slip::Unordered.text()))
+        {
+            self.fail(Failure::Fatal(name.error(&defect)));
         }
-        let (phase, turn) = (StepPhase::Unmatched, self.turn);
-        self.steps.insert(
-            id,
-            Step { row, order, phase, turn, began_at: now, interest: Interest::Now, must_stop: false, timeout_ms: 0 },
-        );
-        self.last_begun_turn = turn;
-        id
+        if !matches!(order, Order::Map(_)) {
+            let step =
+                Step { has_lost: self.losers.has_lost(branch), ..Step::new(name.clone(), order, self.turn, now) };
+            self.steps.insert(id, step);
+            (self.last_begun_turn, self.patience.may_have_moved_on) = (self.turn, false);
+        }
+        (id, name)
     }
 
     pub fn take_turn(&mut self, id: StepId) -> Option<Turn> {
@@ -116,28 +120,55 @@ impl Replay {
             return Some(Turn::Stop);
         }
         match step.phase {
-            StepPhase::Cleared => {
+            StepPhase::Cleared if !step.has_lost => {
                 step.phase = StepPhase::Running;
-                Some(Turn::Run {
-                    key: step.row.key(&self.rules.round),
-                    attempt: step.row.attempts,
-                    timeout_ms: step.timeout_ms,
-                })
+                let key = step.row.key(&self.rules.round);
+                Some(Turn::Run { key, attempt: step.row.attempts, timeout_ms: step.timeout_ms })
             }
-            StepPhase::HandedOver(_) => match self.steps.remove(&id)?.phase {
-                StepPhase::HandedOver(result) => Some(Turn::Ended(result)),
-                _ => None,
-            },
+            StepPhase::HandedOver(_) => {
+                let mut step = self.steps.remove(&id)?;
+                let StepPhase::HandedOver(result) = std::mem::replace(&mut step.phase, StepPhase::Void) else {
+                    return None;
+                };
+                self.last_event = (step.row.sort == Sort::Event).then_some((id, step));
+                Some(Turn::Ended(result))
+            }
             _ => None,
         }
     }
 
-    /// A step's work has ended.
-    pub fn finish(&mut self, id: StepId, outcome: Outcome) {
+    /// The step's future has been polled. If that was to ask whether the handler still awaits it, it does.
+    pub fn polled(&mut self, id: StepId) {
+        self.steps.entry(id).and_modify(|step| step.wanted_turn = step.asked_turn);
+    }
+
+    /// A step's work has ended. `cause` is what it threw.
+    pub fn finish(&mut self, id: StepId, outcome: Outcome, cause: Option<String>) {
         if self.steps.get(&id).is_some_and(|step| matches!(step.phase, StepPhase::Running)) {
-            self.requests.push(StepRequest::Ended(id));
-            self.conclude(id, outcome);
+            self.conclude(id, outcome, cause);
         }
+    }
+
+    /// A branch of the race `id` has ended. Unless another has won already, it wins.
+    pub fn branch_ended(&mut self, id: StepId, key: &str) {
+        if let Some(race) = self.steps.get_mut(&id) {
+            race.first_to_end.get_or_insert_with(|| key.into());
+            self.decide(id);
+        }
+    }
+
+    /// The handler cannot use the event that the wait `id` has just given it, so the step waits again. If an earlier
+    /// attempt went on with that event, it is the handler that has changed, and the step gives `problem` as its error.
+    pub fn pass_over(&mut self, id: StepId, problem: &str) {
+        let Some((_, mut step)) = self.last_event.take_if(|(last, _)| *last == id) else { return };
+        step.phase = if step.row.seq().is_some_and(|seq| self.matching.went_past(seq)) {
+            self.woken.push(id);
+            StepPhase::HandedOver(Err(StepFailure { error: format!("value: {problem}"), cause: None }))
+        } else {
+            StepPhase::Unwritten(rules::passed_over(problem))
+        };
+        (step.asked_turn, step.wanted_turn, self.patience.may_have_moved_on) = (self.turn, self.turn, false);
+        self.steps.insert(id, step);
     }
 
     pub fn set_interest(&mut self, id: StepId, interest: Interest) {
@@ -147,35 +178,47 @@ impl Replay {
     /// The handler has dropped a step, and its work.
     pub fn forget(&mut self, id: StepId) {
         self.set_interest(id, Interest::Lost);
-        self.revoke(id);
-    }
-
-    /// Has every wait read again, as a resumed job would.
-    pub fn reread_waits(&mut self) {
-        let waits =
-            self.steps.values_mut().filter(|step| step.is_wanted() && matches!(step.phase, StepPhase::Waiting(_)));
-        waits.for_each(|step| step.phase = StepPhase::Unread);
-    }
-
-    pub fn key_of(&self, name: &str, nth: u32) -> String {
-        step::key(&self.rules.round, name, nth)
+        self.requests.extend(self.steps.get_mut(&id).and_then(|step| permits::revoke(id, step)));
     }
 
     /// Ends the job, once the steps at work are done.
-    pub fn fail(&mut self, failure: Failure) {
-        self.fatal_error.get_or_insert(failure);
+    pub fn slip(&mut self, id: StepId, name: &StepName, slip: &Slip) {
+        self.forget(id);
+        self.fail(Failure::Fatal(name.error(&slip.text())));
     }
 
     pub fn handler_returned(&mut self, outcomes: Outcomes) {
         self.outcomes = Some(outcomes);
     }
 
+    pub fn counts(&self) -> Counts {
+        self.naming.counts()
+    }
+
+    /// A step of `counts` that the handler has yet to begin. The losers of a race need not get as far as they did.
+    pub fn first_missing(&self, counts: &Counts) -> Option<StepName> {
+        self.naming.missing(counts).find(|name| !self.losers.has_lost(&name.branch))
+    }
+
+    pub fn key_of(&self, name: &StepName) -> String {
+        name.key(&self.rules.round, 0)
+    }
+
+    /// Has every wait read again, as a resumed job would.
+    pub fn reread_waits(&mut self) {
+        self.steps.values_mut().filter(|step| step.wait().is_some()).for_each(|step| step.phase = StepPhase::Unread);
+    }
+}
+
+/// What the run says, and what happens next.
+impl Replay {
     pub fn reply(&mut self, reply: StepReply, now: Instant) {
         match reply {
+            StepReply::Committed(rows) if self.matching.unloaded().is_some() => self.loaded(rows, now),
             StepReply::Committed(rows) => self.committed(rows, now),
             StepReply::Refused(failure) => match self.commits.take_back(&mut self.steps).as_slice() {
                 [] => self.fail(failure),
-                [culprit] => self.conclude(*culprit, Err(failure)),
+                [culprit] => self.conclude(*culprit, Err(failure), None),
                 suspects => self.commits.send_fewer_than(suspects.len()),
             },
             StepReply::Leave => self.is_closing = true,
@@ -184,55 +227,124 @@ impl Replay {
                     return;
                 };
                 (step.timeout_ms, step.row.attempts) = (timeout_ms, step.row.attempts.saturating_add(1));
-                let is_marked = self.rules.runs_only_once(step);
-                step.phase =
-                    if is_marked { StepPhase::Unwritten(Change::to(StepState::Started)) } else { StepPhase::Cleared };
+                step.phase = self.rules.mark(step).map_or(StepPhase::Cleared, StepPhase::Unwritten);
                 self.woken.push(id);
             }
-            StepReply::Denied(id) => self.revoke(id),
+            StepReply::Denied(id) => {
+                self.requests.extend(self.steps.get_mut(&id).and_then(|step| permits::revoke(id, step)))
+            }
             StepReply::TimedOut { step: id, after_ms } => {
                 let Some(step) = self.steps.get_mut(&id).filter(|step| step.has_permit()) else { return };
                 step.must_stop = matches!(step.phase, StepPhase::Running);
                 let failure = if self.rules.runs_only_once(step) { Failure::unknown } else { Failure::retry };
                 self.woken.push(id);
-                self.conclude(id, Err(failure(format!("timed out after {after_ms} ms"))));
+                self.conclude(id, Err(failure(format!("timed out after {after_ms} ms"))), None);
             }
         }
     }
 
-    /// Does the next thing. The handler must have had its say on all that it has been told.
-    pub fn advance(&mut self, now: Instant) -> Advance {
-        let is_over = self.outcomes.is_some() || self.fatal_error.is_some();
-        if !is_over && !self.is_closing {
+    /// Does the next thing. The handler must have had its say on all that it has been told. It `has_requests` if one of
+    /// its own has yet to be answered.
+    pub fn advance(&mut self, now: Instant, has_requests: impl Fn() -> bool) -> Advance {
+        self.naming.paused();
+        if self.goes_on() {
             if let Some(journal) = self.matching.unloaded() {
-                if self.commits.in_flight.is_none() {
-                    self.requests.push(StepRequest::Commit(self.commits.load(journal)));
-                }
+                self.requests.extend(self.commits.load(journal).map(StepRequest::Commit));
                 return Advance::Until(None);
             }
-            if let Err(failure) = self.matching.match_new(&mut self.steps, &mut self.ended, &self.rules) {
-                self.fail(failure);
-                return self.advance(now);
-            }
-            if self.hand_over(now) {
+            self.match_new();
+        }
+        if self.goes_on() {
+            if self.hand_over(now) || waits::ask(&mut self.steps, self.turn, self.last_begun_turn, &mut self.woken) {
                 return Advance::Until(None);
             }
             waits::ripen(&mut self.steps, now);
-            self.ask_for_permits();
+            permits::ask(&mut self.steps, &self.rules, &mut self.requests).unwrap_or_else(|failure| self.fail(failure));
         }
-        if self.is_closing || self.outcomes.is_some() || self.fatal_error.is_some() {
-            let has_yet_to_begin = |step: &Step| matches!(step.phase, StepPhase::Asked | StepPhase::Unwritten(_));
-            let unbegun = self.steps.iter().filter(|(_, step)| has_yet_to_begin(step)).map(|(id, _)| *id);
-            Vec::from_iter(unbegun).into_iter().for_each(|id| self.revoke(id));
-        }
-        if self.commits.in_flight.is_none() && !self.is_closing {
+        let goes_on = self.goes_on();
+        permits::revoke_unbegun(&mut self.steps, goes_on, &mut self.requests);
+        if !self.commits.is_busy() && !self.is_closing {
             let commit = self.next_commit(now);
             self.requests.extend(commit.map(StepRequest::Commit));
         }
-        if self.commits.in_flight.is_some() || self.steps.values().any(Step::has_permit) {
-            return self.until_a_wait_ends(now);
+        self.requests.extend(self.commits.due_poll(&self.steps, now).map(StepRequest::Commit));
+        if self.commits.is_busy() || self.steps.values().any(Step::has_permit) {
+            return self.until(self.commits.poll_at(), now);
         }
-        self.leave(now)
+        self.leave(now, has_requests)
+    }
+
+    fn goes_on(&self) -> bool {
+        self.outcomes.is_none() && self.forced_exit.is_none() && !self.is_closing
+    }
+
+    fn fail(&mut self, failure: Failure) {
+        self.forced_exit.get_or_insert_with(|| failed(failure));
+    }
+
+    fn loaded(&mut self, rows: Vec<StoredStep>, now: Instant) {
+        self.commits.committed();
+        match rewind::commit(&rows, self.rules.job.extras.retry_from.as_deref()) {
+            Ok(Some(commit)) => drop(self.forced_exit.get_or_insert(Exit::Parked(commit, Afterwards::HandBack))),
+            Ok(None) => {}
+            Err(failure) => self.fail(failure),
+        }
+        rows.iter().filter(|row| row.undo.is_some()).for_each(|row| self.losers.note(&StepRecord::of(row)));
+        self.matching.loaded(rows, now);
+        self.patience.committed(false, now);
+    }
+
+    /// Gives each step that has begun since the last time its row, or opens it.
+    fn match_new(&mut self) {
+        while self.matched < self.naming.begun() {
+            self.matched = self.matched.saturating_add(1);
+            let Some(step) = self.steps.get_mut(&self.matched) else { continue };
+            if let Err(failure) = self.matching.find_row(step) {
+                return self.fail(failure);
+            }
+            self.moved(self.matched);
+        }
+    }
+
+    /// Acts on the phase that the database has just given a step.
+    fn moved(&mut self, id: StepId) {
+        let Some(step) = self.steps.get_mut(&id) else { return };
+        self.losers.note(&step.row);
+        match (&step.phase, &step.order) {
+            (StepPhase::Unmatched, _) => {
+                self.rules.open(step);
+                self.decide(id);
+            }
+            (StepPhase::Cleared, _) => {
+                self.requests.push(StepRequest::Began(id));
+                self.woken.push(id);
+            }
+            (StepPhase::Ended(result), order) => {
+                self.ended.extend(step.row.seq().map(|seq| (seq, id)));
+                let Order::Race(keys) = order else { return };
+                let stored = result.as_ref().ok().and_then(|value| text::parse::<String>(value.as_deref()?).ok());
+                let (race, winner) = (step.row.name.clone(), stored.filter(|winner| keys.contains(winner)));
+                let Some(winner) = winner else {
+                    return self.fail(Failure::Fatal(
+                        race.error("the branch that won it is gone: give the new race another name"),
+                    ));
+                };
+                self.losers.decided(&race, &winner, &mut self.steps);
+                self.losers.committed(&race);
+            }
+            _ => {}
+        }
+    }
+
+    fn decide(&mut self, id: StepId) {
+        let Some(race) = self.steps.get_mut(&id).filter(|race| matches!(race.phase, StepPhase::Undecided)) else {
+            return;
+        };
+        let Some(winner) = race.first_to_end.clone() else { return };
+        race.phase =
+            StepPhase::Unwritten(Change { value: Some(text::json(&winner)), ..Change::to(StepState::Succeeded) });
+        let race = race.row.name.clone();
+        self.losers.decided(&race, &winner, &mut self.steps);
     }
 
     /// One result at a time, so that the handler begins its next steps in the same order in every replay.
@@ -241,7 +353,9 @@ impl Replay {
             let Some(step) = self.steps.get_mut(&id) else { continue };
             if let StepPhase::Ended(result) = std::mem::replace(&mut step.phase, StepPhase::Void) {
                 step.phase = StepPhase::HandedOver(result);
-                (self.turn, self.turned_at) = (self.turn.saturating_add(1), now);
+                self.turn = self.turn.saturating_add(1);
+                self.patience.handed_over(step.row.sort, now);
+                self.naming.handed_over();
                 self.woken.push(id);
                 return true;
             }
@@ -249,36 +363,10 @@ impl Replay {
         false
     }
 
-    fn ask_for_permits(&mut self) {
-        let wanted = || self.steps.values().filter(|step| step.is_wanted());
-        if let Some(step) = wanted().find(|step| matches!(step.phase, StepPhase::Interrupted)) {
-            let error = "it has one attempt, which began and was cut off, so whether it took effect is not known";
-            return self.fail(Failure::Unknown(step_error(&step.row.name, error)));
-        }
-        for (id, step) in
-            self.steps.iter_mut().filter(|(_, step)| step.is_wanted() && matches!(step.phase, StepPhase::Ready))
-        {
-            let timeout_ms = if let Order::Do { timeout_ms, .. } = step.order { timeout_ms } else { None };
-            self.requests.push(StepRequest::Permit {
-                step: *id,
-                timeout_ms,
-                only_once: self.rules.runs_only_once(step),
-            });
-            step.phase = StepPhase::Asked;
-        }
-    }
-
-    /// Gives up the leave that a step has, or has asked for.
-    fn revoke(&mut self, id: StepId) {
-        if let Some(step) = self.steps.get_mut(&id).filter(|step| step.has_permit()) {
-            step.phase = StepPhase::Deferred;
-            self.requests.push(StepRequest::Ended(id));
-        }
-    }
-
-    fn conclude(&mut self, id: StepId, outcome: Outcome) {
+    fn conclude(&mut self, id: StepId, outcome: Outcome, cause: Option<String>) {
         let Some(step) = self.steps.get_mut(&id) else { return };
-        match self.rules.conclude(step, outcome) {
+        self.requests.extend(permits::revoke(id, step));
+        match self.rules.conclude(step, outcome, cause) {
             Ok(change) => step.phase = StepPhase::Unwritten(change),
             Err(failure) => {
                 step.phase = StepPhase::Void;
@@ -288,28 +376,28 @@ impl Replay {
     }
 
     fn next_commit(&mut self, now: Instant) -> Option<StepCommit> {
-        let is_over = self.outcomes.is_some() || self.fatal_error.is_some();
+        let goes_on = self.goes_on();
         // Once the job is over or leaving, only work that has been done is worth writing.
-        let is_written = |step: &Step| step.row.sort == Sort::Do || step.is_wanted() && !is_over && !self.is_closing;
+        let is_written = |step: &Step| step.row.sort == Sort::Do || step.is_wanted() && goes_on;
         let is_pending =
             |step: &Step| matches!(step.phase, StepPhase::Unwritten(_) | StepPhase::Unread) && is_written(step);
         let mut ids: Vec<_> = self.steps.iter().filter(|(_, step)| is_pending(step)).map(|(id, _)| *id).collect();
-        if !is_over && !self.is_closing {
+        if goes_on {
             ids.splice(..0, waits::end(&mut self.steps, self.last_begun_turn, now));
         }
-        self.commits.next(&mut self.steps, ids.into_iter(), &self.rules.round, now).unwrap_or_else(|failure| {
+        let given_up = self.losers.to_give_up(&self.steps);
+        self.commits.next(&mut self.steps, ids, given_up, &self.rules.round, now).unwrap_or_else(|failure| {
             self.fail(failure);
             self.next_commit(now)
         })
     }
 
     fn committed(&mut self, rows: Vec<StoredStep>, now: Instant) {
-        let steps = self.commits.committed();
-        if self.matching.unloaded().is_some() {
-            return self.matching.loaded(rows, now);
-        }
+        let Some(flight) = self.commits.committed() else { return };
+        self.losers.gave_up(&flight.given_up, &mut self.steps);
         let mut rows: BTreeMap<_, _> = sorted::collect(rows.into_iter().map(|row| (row.seq, row)));
-        for (id, seq) in steps {
+        let mut has_ended_call = false;
+        for (id, seq) in flight.steps {
             let Some(step) = self.steps.get_mut(&id) else { continue };
             let StepPhase::Committing(change) = &mut step.phase else { continue };
             let change = change.take();
@@ -317,18 +405,21 @@ impl Replay {
             match (rows.remove(&seq), change.filter(|change| !change.needs_read(step.row.sort))) {
                 (Some(row), _) => step.adopt(row, now),
                 (None, Some(change)) => step.written(seq, change, now),
-                (None, None) => step.phase = StepPhase::Unmatched,
-            }
-            match step.phase {
-                StepPhase::Ended(_) => drop(self.ended.insert((seq, id))),
-                StepPhase::Cleared => {
-                    self.requests.push(StepRequest::Began(id));
-                    self.woken.push(id);
+                (None, None) => {
+                    step.phase = StepPhase::Void;
+                    self.fail(Failure::retry("its steps were changed by hand while it ran"));
+                    continue;
                 }
-                StepPhase::Unmatched => self.fail(Failure::retry("its steps were changed by hand while it ran")),
-                _ => {}
             }
+            has_ended_call |= step.row.sort == Sort::Call && matches!(step.phase, StepPhase::Ended(_));
+            self.moved(id);
             taken_event.into_iter().for_each(|event_id| waits::withdraw(&mut self.steps, event_id));
         }
+        waits::answer(&mut self.steps, rows, now).into_iter().for_each(|id| self.moved(id));
+        self.patience.committed(has_ended_call, now);
     }
+}
+
+fn failed(failure: Failure) -> Exit {
+    Exit::Finished(Outcome::Err(failure).into())
 }

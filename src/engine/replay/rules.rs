@@ -1,13 +1,21 @@
 //! What a step's row becomes when it begins, and when an attempt at its work ends.
 
-use super::step::{Change, Order, Step, StepPhase};
+use std::collections::BTreeSet;
+
+use super::{
+    order::Order,
+    step::{Change, Step, StepPhase},
+};
 use crate::{
     model::{
         Claimed, Done, Failure, MAX_BACKOFF_MS, MAX_DELAY_MS, Outcome, alert, backoff_ms, limits, millis,
-        step::StepState,
+        step::{StepId, StepState},
     },
     text,
 };
+
+/// What an undo may set besides its kind, its payload and its meta.
+const UNDO_COLUMNS: [&str; 4] = ["queue", "priority", "max_attempts", "timeout_ms"];
 
 /// What a job's steps take from its kind and its run.
 #[derive(Clone, Copy, Debug)]
@@ -17,6 +25,8 @@ pub struct StepDefaults {
     pub database_only: bool,
     /// How many children one commit may call.
     pub most_children: usize,
+    /// Whether the job may stay in its run while it waits for children.
+    pub may_rest: bool,
 }
 
 pub struct Rules {
@@ -41,10 +51,11 @@ impl Rules {
                 (step.row.attempts, step.phase) = (0, StepPhase::Ready);
                 return;
             }
+            Order::Race(_) | Order::Map(_) => return step.phase = StepPhase::Undecided,
             Order::Sleep(ms) => Change { wakes_in_ms: Some(MAX_DELAY_MS.min(*ms)), ..waiting },
             Order::SleepUntil(moment) => Change { wakes_at: Some(*moment), ..waiting },
             Order::Event { event_type, timeout_ms } => Change {
-                event_type: Some(event_type.as_deref().unwrap_or(&step.row.name).trim().into()),
+                event_type: Some(event_type.as_deref().unwrap_or(&step.row.name.name).trim().into()),
                 wakes_in_ms: timeout_ms.map(|ms| ms.min(MAX_DELAY_MS)),
                 ..waiting
             },
@@ -73,8 +84,23 @@ impl Rules {
         self.max_attempts(step) <= 1 && !self.defaults.database_only
     }
 
+    pub fn is_marked(&self, step: &Step) -> bool {
+        self.runs_only_once(step) || matches!(step.order, Order::Do { undo: Some(_), .. }) && !step.row.has_undo
+    }
+
+    /// What must be written before the step's work starts.
+    pub fn mark(&self, step: &Step) -> Option<Change> {
+        let Order::Do { undo, .. } = &step.order else { return None };
+        let key = || [alert::key_prefix(&self.job), "undo:", &step.row.key(&self.round)].concat();
+        self.is_marked(step).then(|| Change {
+            undo: undo.clone().filter(|_| !step.row.has_undo).map(|undo| undo.or_key(key).into()),
+            is_repeatable: !self.runs_only_once(step),
+            ..Change::to(StepState::Started)
+        })
+    }
+
     /// What to write for an attempt that `step.row` has counted, or else the failure that ends the job.
-    pub fn conclude(&mut self, step: &Step, outcome: Outcome) -> Result<Change, Failure> {
+    pub fn conclude(&mut self, step: &Step, outcome: Outcome, cause: Option<String>) -> Result<Change, Failure> {
         let has_attempts_left = step.row.attempts < self.max_attempts(step);
         match outcome.and_then(succeeded) {
             Ok(change) => Ok(Change { has_attempts_left, ..change }),
@@ -90,28 +116,50 @@ impl Rules {
                     ..failed(&error)
                 })
             }
-            Err(Failure::Retry { error, .. } | Failure::Fatal(error)) => Ok(failed(&error)),
-            Err(Failure::Unknown(error)) => Err(Failure::Unknown(step_error(&step.row.name, &error))),
+            Err(Failure::Retry { error, .. } | Failure::Fatal(error)) => {
+                Ok(Change { value: cause.filter(|cause| cause.len() <= limits::CAUSE_BYTES), ..failed(&error) })
+            }
+            Err(Failure::Unknown(error)) => Err(Failure::Unknown(step.row.name.error(&error))),
         }
     }
 }
 
-/// What a job's error says of its step's. `reopen_steps.sql` looks for it.
-pub fn step_error(name: &str, error: &str) -> String {
-    format!("step {}: {error}", text::json(&name))
+/// Why a handler may not begin this step, if it may not.
+pub fn defect(id: StepId, name: &str, order: &Order) -> Option<String> {
+    let check = |what: &str, text: &str| {
+        let most = limits::STEP_NAME_BYTES;
+        (text.is_empty() || text.len() > most || text.contains('\0'))
+            .then(|| format!("{what} must be 1 to {most} bytes, with no NUL"))
+    };
+    check("its name", name).or_else(|| match order {
+        _ if id as usize > limits::STEPS => {
+            Some(format!("a job may have at most {} steps: go on in a child, or after a checkpoint", limits::STEPS))
+        }
+        Order::Event { event_type, .. } => check("its event's type", event_type.as_deref()?.trim()),
+        Order::Do { max_attempts: Some(0), .. } => Some("max_attempts must be at least 1".into()),
+        Order::Do { undo, .. } => {
+            let column = undo.as_ref()?.columns.keys().find(|column| !UNDO_COLUMNS.contains(&column.as_str()))?;
+            Some(format!("an undo cannot have {column}, since d1q decides when it runs and under which key"))
+        }
+        Order::Race(keys) if keys.is_empty() => Some("a race needs at least one branch".into()),
+        Order::Race(keys) | Order::Map(keys) => defect_of_keys(keys),
+        _ => None,
+    })
 }
 
-/// Why a handler may not begin this step, if it may not.
-pub fn defect(name: &str, order: &Order) -> Option<String> {
-    let is_bad = |text: &str| text.is_empty() || text.len() > limits::STEP_NAME_BYTES || text.contains('\0');
-    let problem = match order {
-        _ if is_bad(name) => "its name",
-        Order::Event { event_type: Some(event_type), .. } if is_bad(event_type.trim()) => "its event's type",
-        Order::Do { max_attempts: Some(0), .. } => return Some(step_error(name, "max_attempts must be at least 1")),
-        _ => return None,
-    };
-    let most = limits::STEP_NAME_BYTES;
-    Some(step_error(text::cut(name, most), &format!("{problem} must be 1 to {most} bytes, with no NUL")))
+fn defect_of_keys(keys: &[String]) -> Option<String> {
+    let (mut seen, most) = (BTreeSet::new(), limits::BRANCH_KEY_BYTES);
+    let key = keys.iter().find(|key| key.len() > most || !seen.insert(key.as_str()))?;
+    Some(if key.len() > most {
+        format!("the key of a branch must be at most {most} bytes")
+    } else {
+        format!("two of its branches have the key {}, so they would get each other's values", text::json(key))
+    })
+}
+
+/// For a wait that has taken an event which its handler cannot use.
+pub fn passed_over(problem: &str) -> Change {
+    Change { state: StepState::Waiting, ..failed(&format!("an event was passed over: {problem}")) }
 }
 
 fn failed(error: &str) -> Change {

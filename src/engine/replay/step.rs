@@ -1,68 +1,27 @@
 //! One step that a handler has begun, and where it has got to.
 
-use crate::{
-    model::{
-        Done, Instant, NewJob,
-        step::{Answer, Sort, StepState, StoredStep},
-    },
-    text,
+use super::order::{Interest, Order, StepFailure, StepResult};
+use crate::model::{
+    Done, Instant, NewJob,
+    step::{Answer, Sort, StepName, StepState, StoredStep, UndoState},
 };
-
-/// What a handler wants of a step.
-#[derive(Clone, Debug)]
-pub enum Order {
-    /// Runs work. What is not given is the job's.
-    Do {
-        /// How many attempts it may have.
-        max_attempts: Option<u32>,
-        /// The delay before its first retry.
-        backoff_ms: Option<u64>,
-        /// How long each attempt may take.
-        timeout_ms: Option<u64>,
-    },
-    /// Sleeps for so many milliseconds.
-    Sleep(u64),
-    /// Sleeps until this moment, in Unix milliseconds.
-    SleepUntil(i64),
-    /// Waits for an event.
-    Event {
-        /// If it is not given, it is the step's name.
-        event_type: Option<String>,
-        /// With none, it waits for good.
-        timeout_ms: Option<u64>,
-    },
-    /// Enqueues a child, and waits for its result.
-    Call(NewJob),
-}
-
-impl Order {
-    pub(super) fn sort(&self) -> Sort {
-        match self {
-            Self::Do { .. } => Sort::Do,
-            Self::Sleep(_) | Self::SleepUntil(_) => Sort::Sleep,
-            Self::Event { .. } => Sort::Event,
-            Self::Call(_) => Sort::Call,
-        }
-    }
-}
-
-/// A step's value as JSON, if it has one, or else its error.
-pub type StepResult = Result<Option<String>, String>;
 
 /// Which step it is, and what the database has of it.
 #[derive(Clone)]
 pub struct StepRecord {
-    pub name: String,
-    pub nth: u32,
+    pub name: StepName,
     pub sort: Sort,
     /// Its seq and state, once it has been written.
     pub stored: Option<(u32, StepState)>,
     pub attempts: u32,
+    pub rewinds: u32,
+    pub has_undo: bool,
 }
 
 impl StepRecord {
-    pub fn of(StoredStep { name, nth, sort, seq, state, attempts, .. }: &StoredStep) -> Self {
-        Self { name: name.clone(), nth: *nth, sort: *sort, stored: Some((*seq, *state)), attempts: *attempts }
+    pub fn of(&StoredStep { ref name, sort, seq, state, attempts, rewinds, undo, .. }: &StoredStep) -> Self {
+        let has_undo = undo == Some(UndoState::Stored);
+        Self { name: name.clone(), sort, stored: Some((seq, state)), attempts, rewinds, has_undo }
     }
 
     pub fn seq(&self) -> Option<u32> {
@@ -73,14 +32,9 @@ impl StepRecord {
         self.stored.is_some_and(|(_, stored)| stored == state)
     }
 
-    /// The same in every attempt, and across a restore. `round` names the job and its round.
     pub fn key(&self, round: &str) -> String {
-        key(round, &self.name, self.nth)
+        self.name.key(round, self.rewinds)
     }
-}
-
-pub fn key(round: &str, name: &str, nth: u32) -> String {
-    text::digest(&text::json(&(round, name, nth)))
 }
 
 /// What is to be written to a step's row.
@@ -96,13 +50,17 @@ pub struct Change {
     /// What ends the wait. The database copies its value.
     pub answer: Option<Answer>,
     pub work: Option<Done>,
+    pub undo: Option<Box<NewJob>>,
     /// In case `work` is refused.
     pub has_attempts_left: bool,
+    /// It marks work that may start again, and so counts no attempt.
+    pub is_repeatable: bool,
 }
 
 impl Change {
     pub fn to(state: StepState) -> Self {
-        let (value, error, wakes_in_ms, wakes_at, event_type, child_key, answer, work) = Default::default();
+        let (value, error, wakes_in_ms, wakes_at, event_type, child_key, answer, work, undo) = Default::default();
+        let (has_attempts_left, is_repeatable) = Default::default();
         Self {
             state,
             value,
@@ -113,7 +71,9 @@ impl Change {
             child_key,
             answer,
             work,
-            has_attempts_left: false,
+            undo,
+            has_attempts_left,
+            is_repeatable,
         }
     }
 
@@ -125,6 +85,11 @@ impl Change {
 
     pub fn answer_bytes(&self) -> usize {
         self.answer.as_ref().map_or(0, |answer| answer.bytes)
+    }
+
+    /// Whether it has anything of the handler's that the database may refuse.
+    pub fn has_work(&self) -> bool {
+        self.work.is_some() || self.undo.is_some()
     }
 
     /// Whether only the database will know how the step stands afterwards.
@@ -155,6 +120,8 @@ pub enum StepPhase {
     Running,
     /// It has one attempt, which an earlier run began.
     Interrupted,
+    /// It is a race, and no branch has ended.
+    Undecided,
     Unwritten(Change),
     /// What it waits for must be read again.
     Unread,
@@ -168,35 +135,61 @@ pub enum StepPhase {
     Void,
 }
 
-/// Whether a handler waits for a step.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Interest {
-    /// It has begun the step, and will await it later. That is no reason to put the job to sleep.
-    Later,
-    /// It waits for the step.
-    Now,
-    /// It has gone on without it. The step takes no event and wakes no job, but work that is under way goes on.
-    Lost,
-}
-
 pub struct Step {
     pub row: StepRecord,
     pub order: Order,
     pub phase: StepPhase,
     /// How many results the handler had been given when it began this step.
     pub turn: u32,
+    /// How many it had been given when it was last asked whether it still awaits this step, and when it last did.
+    pub asked_turn: u32,
+    pub wanted_turn: u32,
     pub began_at: Instant,
     pub interest: Interest,
+    /// Its branch has lost a race.
+    pub has_lost: bool,
     /// Its work has run out of time, and has yet to be told.
     pub must_stop: bool,
     /// How long its work may take, once the run has said.
     pub timeout_ms: u64,
+    /// For a race: the branch that has ended first in this attempt.
+    pub first_to_end: Option<String>,
 }
 
 impl Step {
+    pub fn new(name: StepName, order: Order, turn: u32, now: Instant) -> Self {
+        Self {
+            row: StepRecord { name, sort: order.sort(), stored: None, attempts: 0, rewinds: 0, has_undo: false },
+            order,
+            phase: StepPhase::Unmatched,
+            turn,
+            asked_turn: turn,
+            wanted_turn: turn,
+            began_at: now,
+            interest: Interest::Perhaps,
+            has_lost: false,
+            must_stop: false,
+            timeout_ms: 0,
+            first_to_end: None,
+        }
+    }
+
     pub fn is_wanted(&self) -> bool {
-        self.interest != Interest::Lost
+        self.interest != Interest::Lost && !self.has_lost
+    }
+
+    pub fn is_awaited(&self) -> bool {
+        self.is_wanted() && self.interest != Interest::Later
+    }
+
+    /// Whether the job can do nothing about it but wait.
+    pub fn is_idle(&self) -> bool {
+        !self.is_wanted() || matches!(self.phase, StepPhase::Waiting(_) | StepPhase::Undecided)
+    }
+
+    /// What it waits for, if that matters to the handler.
+    pub fn wait(&self) -> Option<&Wait> {
+        if let (StepPhase::Waiting(wait), true) = (&self.phase, self.is_wanted()) { Some(wait) } else { None }
     }
 
     /// Takes up what the database has of it.
@@ -204,22 +197,21 @@ impl Step {
         self.row = StepRecord::of(&stored);
         let wakes_at = stored.wakes_in_ms.map(|ms| read_at.shifted(ms));
         self.phase = match stored.state {
-            StepState::Succeeded => StepPhase::Ended(Ok(stored.value)),
-            StepState::Failed => StepPhase::Ended(Err(stored.error.unwrap_or_default())),
-            StepState::Started => StepPhase::Interrupted,
+            StepState::Succeeded | StepState::Failed => ended(stored.state, stored.value, stored.error),
+            StepState::Started if stored.attempts > 0 => StepPhase::Interrupted,
             StepState::Waiting | StepState::Abandoned => {
                 StepPhase::Waiting(Wait { read_at, wakes_at, answer: stored.answer })
             }
-            StepState::Reopened => StepPhase::Unmatched,
+            StepState::Started | StepState::Reopened => StepPhase::Unmatched,
         };
     }
 
     /// `change` has been committed, and needs no read.
-    pub fn written(&mut self, seq: u32, Change { state, value, error, wakes_in_ms, .. }: Change, now: Instant) {
+    pub fn written(&mut self, seq: u32, Change { state, value, error, wakes_in_ms, undo, .. }: Change, now: Instant) {
         self.row.stored = Some((seq, state));
+        self.row.has_undo |= undo.is_some();
         self.phase = match state {
-            StepState::Succeeded => StepPhase::Ended(Ok(value)),
-            StepState::Failed => StepPhase::Ended(Err(error.unwrap_or_default())),
+            StepState::Succeeded | StepState::Failed => ended(state, value, error),
             StepState::Started => StepPhase::Cleared,
             _ => StepPhase::Waiting(Wait { read_at: now, wakes_at: wakes_in_ms.map(|ms| now + ms), answer: None }),
         };
@@ -233,4 +225,9 @@ impl Step {
             _ => false,
         }
     }
+}
+
+fn ended(state: StepState, value: Option<String>, error: Option<String>) -> StepPhase {
+    let failure = |cause| StepFailure { error: error.unwrap_or_default(), cause };
+    StepPhase::Ended(if state == StepState::Succeeded { Ok(value) } else { Err(failure(value)) })
 }

@@ -3,10 +3,13 @@
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
-use super::step::{Change, Step, StepPhase, Wait};
+use super::{
+    order::Interest,
+    step::{Change, Step, StepPhase, Wait},
+};
 use crate::model::{
     Instant,
-    step::{Answer, Sort, StepId, StepState},
+    step::{Answer, Sort, StepId, StepState, StoredStep},
 };
 
 /// Moves on the waits whose time has come and that need more than a write: a retry runs, and an event is looked for
@@ -22,22 +25,52 @@ pub fn ripen(steps: &mut BTreeMap<StepId, Step>, now: Instant) {
     }
 }
 
+/// Gives the waits the rows that a poll has found for them. Gives those waits.
+pub fn answer(steps: &mut BTreeMap<StepId, Step>, mut rows: BTreeMap<u32, StoredStep>, now: Instant) -> Vec<StepId> {
+    if rows.is_empty() {
+        return Vec::new();
+    }
+    let waiting = steps.iter_mut().filter(|(_, step)| step.wait().is_some());
+    let adopt = |(id, step): (&StepId, &mut Step)| {
+        step.adopt(rows.remove(&step.row.seq()?)?, now);
+        Some(*id)
+    };
+    waiting.filter_map(adopt).collect()
+}
+
+/// Whether the handler has begun other steps since it last showed that it awaits this one.
+fn may_have_lost(step: &Step, last_begun_turn: u32) -> bool {
+    matches!(step.interest, Interest::Perhaps | Interest::Later) && step.wanted_turn < last_begun_turn
+}
+
+/// Wakes the waits that could take an event and may have lost a race. A handler that still awaits one then polls it.
+pub fn ask(steps: &mut BTreeMap<StepId, Step>, turn: u32, last_begun_turn: u32, woken: &mut Vec<StepId>) -> bool {
+    let is_offered = |step: &Step| step.wait().and_then(|wait| wait.answer.as_ref()?.event_id).is_some();
+    let mut has_asked = false;
+    for (id, step) in steps.iter_mut().filter(|(_, step)| is_offered(step) && may_have_lost(step, last_begun_turn)) {
+        if std::mem::replace(&mut step.asked_turn, turn) < turn {
+            woken.push(*id);
+            has_asked = true;
+        }
+    }
+    has_asked
+}
+
 /// Ends the sleeps, timeouts and calls that came before any event that can be taken, or else takes that event. Gives
 /// the order of the steps that it has ended.
 ///
 /// An event is taken alone, since the handler may drop a wait when it hears of another step. It goes to the wait that
-/// was begun last. A wait that the handler has gone past since `last_begun_turn` may have lost a race, so it takes an
-/// event only if the job has nothing else to do.
+/// was begun last. A wait that may have lost a race takes an event only if the job has nothing else to do.
 pub fn end(steps: &mut BTreeMap<StepId, Step>, last_begun_turn: u32, now: Instant) -> Vec<StepId> {
     let wanted = || steps.iter().filter(|(_, step)| step.is_wanted());
-    let is_idle = wanted().all(|(_, step)| matches!(step.phase, StepPhase::Waiting(_)));
+    let is_idle = steps.values().all(Step::is_idle);
     let is_settled = !wanted().any(|(_, step)| matches!(step.phase, StepPhase::Unwritten(_) | StepPhase::Unread));
     let mut ends = Vec::new();
     for (id, step) in wanted() {
         let StepPhase::Waiting(wait) = &step.phase else { continue };
         let event_id = wait.answer.as_ref().and_then(|answer| answer.event_id);
         let moment = match &wait.answer {
-            Some(_) if event_id.is_some() && step.turn < last_begun_turn && !is_idle => continue,
+            Some(_) if event_id.is_some() && may_have_lost(step, last_begun_turn) && !is_idle => continue,
             Some(answer) => wait.read_at.shifted(answer.came_in_ms),
             None => match wait.wakes_at {
                 Some(moment) if moment <= now => moment,

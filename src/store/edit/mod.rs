@@ -21,8 +21,17 @@ pub fn cancel(job: impl Into<JobRef>) -> Statement {
 
 /// The statement that runs a job again, unless it has succeeded or is running. One that waits for its time is due now.
 pub fn retry(job: impl Into<JobRef>) -> Statement {
-    let job = job.into();
-    query!(retry_named, id = job.id(), key = job.key())
+    retry_named(job.into(), None)
+}
+
+/// As [`retry`], and the job goes back to its first step, race or map with this name. That step and all that ended after
+/// it run again under new keys, once their undos have succeeded. The statement fails if the job has no such step.
+pub fn retry_from(job: impl Into<JobRef>, step: &str) -> Statement {
+    retry_named(job.into(), Some(step.trim()))
+}
+
+fn retry_named(job: JobRef, step: Option<&str>) -> Statement {
+    query!(retry_named, id = job.id(), key = job.key(), step)
 }
 
 pub fn cancel_seen(seen: Seen) -> Query<IgnoredAny> {

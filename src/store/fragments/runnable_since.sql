@@ -3,7 +3,7 @@ CASE
   WHEN coalesce(job.serial_key, job.after_group) IS NULL AND job.due_at > job.created_at AND job.attempts = 0
     THEN job.due_at
   -- It was blocked, and nothing says until when.
-  WHEN coalesce(job.serial_key, job.after_group) IS NOT NULL AND job.admitted_at IS NULL AND job.seen_state IS NOT NULL
+  WHEN coalesce(job.serial_key, job.after_group) IS NOT NULL AND coalesce(job.admitted_at, 0) = 0 AND job.seen_state IS NOT NULL
     THEN {now}
   ELSE max(job.due_at, job.created_at, coalesce(job.admitted_at, 0))
 END

@@ -10,9 +10,9 @@ starts AS MATERIALIZED (
 ),
 -- SQLite seeks by an id only among equal times, and a whole group may have ended in one millisecond.
 unswept AS NOT MATERIALIZED (
-  SELECT id, idempotency_key, group_key, stage FROM starts CROSS JOIN d1q_jobs INDEXED BY d1q_jobs_ended
+  SELECT id, idempotency_key, group_key, stage, state, undoes FROM starts CROSS JOIN d1q_jobs INDEXED BY d1q_jobs_ended
   WHERE listed_as = list AND listed_at = after_at AND id > after_id AND after_at < {now} - :keep_ms
   UNION ALL
-  SELECT id, idempotency_key, group_key, stage FROM starts CROSS JOIN d1q_jobs INDEXED BY d1q_jobs_ended
+  SELECT id, idempotency_key, group_key, stage, state, undoes FROM starts CROSS JOIN d1q_jobs INDEXED BY d1q_jobs_ended
   WHERE listed_as = list AND listed_at > after_at AND listed_at < {now} - :keep_ms
 )

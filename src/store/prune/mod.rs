@@ -28,8 +28,13 @@ pub fn pass_followed(rows: usize, keep_ms: u64) -> Statement {
 
 /// Follows [`delete_expired`], so that the next slice does not look at the same rows.
 #[inline(never)]
-pub fn pass_the_rest(rows: usize, keep_ms: u64) -> [Statement; 3] {
-    [query!(list_passed, rows, keep_ms), query!(advance_cursor, rows, keep_ms), query!(adopt_events, rows, keep_ms)]
+pub fn pass_the_rest(rows: usize, keep_ms: u64) -> [Statement; 4] {
+    [
+        query!(retire_unfinished, rows, keep_ms),
+        query!(list_passed, rows, keep_ms),
+        query!(advance_cursor, rows, keep_ms),
+        query!(adopt_events, rows, keep_ms),
+    ]
 }
 
 pub fn old_runs(rows: usize) -> Statement {

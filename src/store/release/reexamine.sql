@@ -1,3 +1,3 @@
--- These jobs gained a blocker after they were admitted.
+-- These jobs gained a blocker after they were admitted. Unlike NULL, 0 makes a job wait even if it has no links.
 WITH {own_claims}
-UPDATE d1q_jobs SET admitted_at = NULL FROM own_claims WHERE id = own_claims.job_id
+UPDATE d1q_jobs SET admitted_at = 0 FROM own_claims WHERE id = own_claims.job_id

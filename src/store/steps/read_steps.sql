@@ -1,6 +1,20 @@
--- Each of :ranges is a job's id and two seqs. A step that still waits comes with what could end it, but not its value.
-SELECT step.job_id, iif(step.state = 'succeeded', step.value, NULL) AS value, json_array(
-  step.seq, step.name, step.nth, step.sort, step.state, step.attempts, step.error, step.wakes_at - {now},
+-- Each of :ranges is a job's id and two seqs. Each of :polls is a job's id and whether it waits for a child, and finds
+-- the waits that an event or a child can end. A step that still waits comes with what could end it, but not its value.
+WITH wanted (job_id, first, last) AS (
+  SELECT value ->> 0, value ->> 1, value ->> 2 FROM json_each(:ranges)
+  UNION ALL
+  SELECT job.id, seq, seq FROM json_each(:polls) AS poll CROSS JOIN d1q_jobs AS job ON job.id = poll.value ->> 0 AND (
+    poll.value ->> 1
+    OR EXISTS (SELECT 1 FROM d1q_events INDEXED BY d1q_events_unused WHERE job_key = job.idempotency_key AND taken_at IS NULL)
+  )
+  CROSS JOIN d1q_steps AS step INDEXED BY d1q_steps_waiting ON step.job_id = job.id AND step.state = 'waiting' AND child_id IS NULL
+  WHERE sort = 'call' OR sort = 'event' AND {next_event} IS NOT NULL
+)
+SELECT step.job_id, iif(step.state IN ('succeeded', 'failed'), step.value, NULL) AS value, json_array(
+  step.seq, json_array(step.branch, step.name, step.nth), step.sort,
+  -- A child that was cancelled only because its parent was is called again.
+  iif(step.state IN ('waiting', 'abandoned') AND step.error = 'its child was cancelled: ' || {with_its_parent}, 'reopened', step.state),
+  step.attempts, step.rewinds, step.undo_state, step.error, step.wakes_at - {now},
   json(CASE
     WHEN step.state NOT IN ('waiting', 'abandoned') THEN NULL
     WHEN step.sort = 'event' THEN (
@@ -14,5 +28,4 @@ SELECT step.job_id, iif(step.state = 'succeeded', step.value, NULL) AS value, js
     )
   END)
 ) AS details
-FROM json_each(:ranges) AS wanted
-CROSS JOIN d1q_steps AS step ON step.job_id = wanted.value ->> 0 AND step.seq BETWEEN wanted.value ->> 1 AND wanted.value ->> 2
+FROM wanted CROSS JOIN d1q_steps AS step ON step.job_id = wanted.job_id AND step.seq BETWEEN first AND last

@@ -4,7 +4,7 @@
 WITH culprits AS MATERIALIZED (
   SELECT job.id, coalesce(
     (SELECT max(seq) FROM d1q_steps WHERE job_id = job.id AND state = 'failed'
-      AND instr(job.error, 'step ' || json_quote(name) || ': ' || substr(d1q_steps.error, 1, 200))),
+      AND instr(job.error, 'step ' || json_quote(name) || coalesce(' in ' || branch, '') || ': ' || substr(d1q_steps.error, 1, 200))),
     (SELECT max(seq) FROM d1q_steps WHERE job_id = job.id)
   ) AS culprit
   FROM json_each(:jobs) AS ended CROSS JOIN d1q_jobs AS job ON job.id = ended.value

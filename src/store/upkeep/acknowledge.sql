@@ -10,4 +10,5 @@ UPDATE d1q_jobs SET
   admitted_at = iif(coalesce(serial_key, after_group) IS NULL, {now}, NULL),
   crashes = iif(state = 'pending' AND finished_at IS NOT NULL, 0, crashes)
 FROM changed WHERE d1q_jobs.id = changed.id AND NOT {blocks_others}
-  AND (state = 'pending' OR NOT {is_called}) AND (state <> 'cancelled' OR NOT {has_own_children})
+  AND (state = 'pending' OR NOT {is_called}) AND (state NOT IN ('failed', 'cancelled') OR NOT {has_stored_undos})
+  AND (state <> 'cancelled' OR NOT (SELECT EXISTS ({own_children}) FROM (SELECT d1q_jobs.id) AS parent))

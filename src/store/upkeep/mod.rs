@@ -82,9 +82,12 @@ pub struct RemainingWork {
     pub overtakers: Option<usize>,
     #[serde(deserialize_with = "flag")]
     pub changed: bool,
-    /// An event has come, or a child has ended, and a job may be asleep that waits for it.
+    /// An event has come or a child has ended, and a job may be asleep that waits for it. Or an undo is due.
     #[serde(deserialize_with = "flag")]
     pub unnoticed: bool,
+    /// Some job is blocked, and some job waits for a child.
+    #[serde(deserialize_with = "flag")]
+    pub may_have_circles: bool,
     #[serde(deserialize_with = "flag")]
     pub unadmitted: bool,
     #[serde(deserialize_with = "flag")]

@@ -16,11 +16,13 @@ SELECT
   )) AS has_unclaimed,
   unadmitted, iif(unadmitted, {admissions_left}, 0) AS admissions_left,
   iif(unadmitted, EXISTS ({unsearched}), 0) AS unsearched, json_array_length(overtakers) AS overtakers,
-  EXISTS (SELECT 1 FROM d1q_jobs INDEXED BY d1q_jobs_changed WHERE stage = 'changed') AS changed,
+  {any_changed} AS changed,
   EXISTS (SELECT 1 FROM d1q_events INDEXED BY d1q_events_unnoticed WHERE is_noticed = 0) OR EXISTS (
     SELECT 1 FROM d1q_steps INDEXED BY d1q_steps_unnoticed
     WHERE sort = 'call' AND state = 'waiting' AND child_id IS NULL AND is_noticed = 0
-  ) AS unnoticed,
+  ) OR EXISTS ({free_undos}) AS unnoticed,
+  EXISTS (SELECT 1 FROM d1q_steps INDEXED BY d1q_steps_child WHERE child_id > 0)
+    AND EXISTS (SELECT 1 FROM d1q_jobs INDEXED BY d1q_jobs_blocked WHERE blocked_by > 0) AS may_have_circles,
   coalesce((SELECT NOT {young} FROM d1q_jobs WHERE id > {pruned_to} ORDER BY id LIMIT 1), 0)
     -- Most batches find no old job at all, and need not read the sweeps.
     OR iif(EXISTS (

@@ -1,0 +1,5 @@
+-- For an undo: the job and the step that it undoes, with the key and the value of that step, as JSON.
+ALTER TABLE d1q_jobs ADD COLUMN undoes TEXT
+  CONSTRAINT "undoes must be at most 1,100,000 bytes" CHECK (octet_length(undoes) <= 1100000);
+
+UPDATE d1q_schema SET version = 15;

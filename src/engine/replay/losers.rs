@@ -1,0 +1,84 @@
+//! The branches that have lost their races, and what is still to be done about their children and their undos.
+//!
+//! Each replay works that out again from the rows, so a run that dies after a race is decided leaves nothing undone.
+
+use std::collections::BTreeMap;
+
+use super::step::{Step, StepPhase, StepRecord};
+use crate::model::step::{Branch, GivenUp, Sort, StepId, StepName, StepState};
+
+#[derive(Default)]
+pub struct Losers {
+    /// The winning branch of each race that is decided, by how the paths of its branches begin.
+    winners: BTreeMap<String, Branch>,
+    /// Those prefixes whose race has committed, and whose losers may have a child or an undo left.
+    unsettled: Vec<String>,
+    /// The seqs of the steps in branches that have an undo stored, by their branches' paths.
+    stored_undos: BTreeMap<(String, StepName), u32>,
+}
+
+impl Losers {
+    pub fn decided(&mut self, race: &StepName, winner: &str, steps: &mut BTreeMap<StepId, Step>) {
+        self.winners.insert(race.prefix(), race.branch_for(winner));
+        steps.values_mut().for_each(|step| step.has_lost = step.has_lost || self.has_lost(&step.row.name.branch));
+    }
+
+    pub fn committed(&mut self, race: &StepName) {
+        self.unsettled.push(race.prefix());
+    }
+
+    pub fn has_lost(&self, branch: &Branch) -> bool {
+        let path = branch.path();
+        let prefixes = path.match_indices('/').filter_map(|(place, _)| path.get(..=place));
+        prefixes.filter_map(|prefix| self.winners.get(prefix)).any(|winner| !path.starts_with(winner.path()))
+    }
+
+    /// `row` has been read or written.
+    pub fn note(&mut self, row: &StepRecord) {
+        if let (Some(seq), true) = (row.seq(), row.has_undo && !row.name.branch.path().is_empty()) {
+            self.stored_undos.insert((row.name.branch.path().into(), row.name.clone()), seq);
+        }
+    }
+
+    /// What the next commit gives up. A race's undos wait until none of its losers is at work, so as not to overtake it.
+    pub fn to_give_up(&mut self, steps: &BTreeMap<StepId, Step>) -> GivenUp {
+        let mut given_up = GivenUp::default();
+        for prefix in std::mem::take(&mut self.unsettled) {
+            let losers =
+                || steps.values().filter(|step| step.has_lost && step.row.name.branch.path().starts_with(&prefix));
+            let is_at_work = losers().any(|step| {
+                step.has_permit() || step.row.sort == Sort::Do && matches!(step.phase, StepPhase::Unwritten(_))
+            });
+            let calls = losers().filter(|step| step.row.sort == Sort::Call && step.row.is(StepState::Waiting));
+            let calls = Vec::from_iter(calls.filter_map(|step| step.row.seq()));
+            let undos = if is_at_work { Vec::new() } else { self.undos_under(&prefix) };
+            if is_at_work || !calls.is_empty() || !undos.is_empty() {
+                self.unsettled.push(prefix);
+            }
+            given_up.calls.extend(calls);
+            given_up.undos.extend(undos);
+        }
+        // The losers of an inner race may have lost an outer one too.
+        for seqs in [&mut given_up.calls, &mut given_up.undos] {
+            seqs.sort_unstable();
+            seqs.dedup();
+        }
+        given_up
+    }
+
+    fn undos_under(&self, prefix: &str) -> Vec<u32> {
+        let first = (prefix.to_owned(), StepName { branch: Branch::default(), name: "".into(), nth: 0 });
+        let inside = self.stored_undos.range(first..).take_while(|((path, _), _)| path.starts_with(prefix));
+        inside.filter(|((_, name), _)| self.has_lost(&name.branch)).map(|(_, seq)| *seq).collect()
+    }
+
+    /// A commit with `given_up` has committed.
+    pub fn gave_up(&mut self, GivenUp { calls, undos }: &GivenUp, steps: &mut BTreeMap<StepId, Step>) {
+        if !undos.is_empty() {
+            self.stored_undos.retain(|_, seq| undos.binary_search(seq).is_err());
+        }
+        if !calls.is_empty() {
+            steps.retain(|_, step| step.row.seq().is_none_or(|seq| calls.binary_search(&seq).is_err()));
+        }
+    }
+}

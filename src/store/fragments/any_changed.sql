@@ -1,0 +1,1 @@
+EXISTS (SELECT 1 FROM d1q_jobs INDEXED BY d1q_jobs_changed WHERE stage = 'changed')
