@@ -119,15 +119,19 @@ export interface Job extends JobSummary {
   took_ms: number | null;
   claimed_at: number | null;
   parent_id: number | null;
+  mended_child_id: number | null;
+  undoes: { job: { id: number }; step: string } | null;
   step: Pick<Step, "seq" | "name" | "sort" | "state" | "event_type"> | null;
 }
 
 export interface Step {
   seq: number;
+  branch: string | null;
   name: string;
   nth: number;
   sort: "do" | "sleep" | "event" | "call";
   state: "waiting" | "started" | "succeeded" | "failed" | "abandoned" | "reopened";
+  undo_state: "stored" | "due" | "enqueued" | "lost" | "rewound" | null;
   attempts: number;
   started_at: number;
   finished_at: number | null;

@@ -28,7 +28,7 @@ export function AwaitedEvents({ job, steps, reload }: { job: Job; steps: Step[];
 
 export function Timeline({ job, list }: { job: Job; list: List<Step> }) {
   // A step that changes gets a new seq, so a later page may have it again.
-  const steps = [...new Map(list.page?.items.map((step) => [`${step.is_current} ${step.nth} ${step.name}`, step])).values()];
+  const steps = [...new Map(list.page?.items.map((step) => [`${step.is_current} ${step.branch} ${step.nth} ${step.name}`, step])).values()];
   if (steps.length === 0) return <Failure error={list.error} />;
   steps.sort((one, other) => one.started_at - other.started_at);
   const endOf = (step: Step) => step.finished_at ?? (isOpen(job, step) ? Math.max(Date.now(), step.started_at) : step.started_at);
@@ -43,7 +43,7 @@ export function Timeline({ job, list }: { job: Job; list: List<Step> }) {
           return (
             <li key={step.seq}>
               <div class="header">
-                <b>{step.name}{step.nth > 0 && <span class="muted"> ({step.nth + 1})</span>}</b>
+                <b>{step.branch && <span class="muted">{step.branch} / </span>}{step.name}{step.nth > 0 && <span class="muted"> ({step.nth + 1})</span>}</b>
                 <Badge status={step.state} />
               </div>
               <svg class={step.state} aria-hidden="true">
@@ -68,7 +68,8 @@ const WAKES = { do: "next attempt due", sleep: "due to wake", event: "timeout", 
 
 function Summary({ job, step }: { job: Job; step: Step }) {
   const what = {
-    do: plural(step.attempts, "attempt"),
+    // A race has no attempts, and work that may start again counts its own only as they end.
+    do: step.attempts > 0 ? plural(step.attempts, "attempt") : step.state === "succeeded" ? "Race" : "Work",
     sleep: "Sleep",
     event: <>Event <code>{step.event_type}</code></>,
     call: step.child_id === null ? "Child, not in the database" : <>Child <JobLink id={step.child_id} /></>,
@@ -78,6 +79,7 @@ function Summary({ job, step }: { job: Job; step: Step }) {
       {what[step.sort]} · began <Time at={step.started_at} />
       {step.finished_at !== null && ` · took ${duration(Math.max(0, step.finished_at - step.started_at))}`}
       {step.wakes_at !== null && isOpen(job, step) && <> · {WAKES[step.sort]} <Time at={step.wakes_at} /></>}
+      {step.undo_state && <> · {step.child_id === null ? "has an undo" : <>undo <JobLink id={step.child_id} /></>}</>}
       {!step.is_current && job.state !== "succeeded" && " · from an earlier round, and not replayed"}
     </p>
   );

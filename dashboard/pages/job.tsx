@@ -4,7 +4,7 @@ import { Badge, Empty, Facts, Failure, Header, Loading, Notice, Refresh, Resting
 import { isGone, useJobActions } from "../components/job-actions.tsx";
 import { attempts } from "../components/job-columns.tsx";
 import { JobPayload } from "../components/job-payload.tsx";
-import { JobRelatives } from "../components/job-relatives.tsx";
+import { JobLink, JobRelatives } from "../components/job-relatives.tsx";
 import { AwaitedEvents, Timeline } from "../components/job-steps.tsx";
 import { JsonText } from "../components/json-text.tsx";
 import { duration, exactDuration, number, words } from "../format.ts";
@@ -50,6 +50,12 @@ function Details({ job, reload }: { job: Job; reload: () => Promise<unknown> }) 
           {typeof job.blocked_by === "number" && <a href={href(`jobs/${job.blocked_by}`)}>Open job {job.blocked_by}</a>}
         </Notice>
       )}
+      {job.mended_child_id !== null && (
+        <Notice tone="info">
+          Its child <JobLink id={job.mended_child_id} /> has succeeded since. Retry this job, and it goes on with that result.
+        </Notice>
+      )}
+      {job.undoes && <Notice tone="info">It undoes the step <code>{job.undoes.step}</code> of job <JobLink id={job.undoes.job?.id} />.</Notice>}
       {job.may_have_taken_effect && (
         <Notice tone="warn">
           <b>It may have taken effect.</b> Check with the system that it calls{job.state === "unknown" ? ", then mark what happened" : " before you retry it"}.

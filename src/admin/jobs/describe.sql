@@ -16,6 +16,13 @@ SELECT
   iif(:in_full, (SELECT claimed_at FROM d1q_claims WHERE job_id = job.id AND lease_until >= {now}), NULL) AS claimed_at,
   state = 'unknown' OR state = 'cancelled' AND history ->> '$[#-1].in_doubt' IS 1 AS may_have_taken_effect,
   (SELECT job_id FROM d1q_steps INDEXED BY d1q_steps_child WHERE child_id = job.id LIMIT 1) AS parent_id,
+  iif(:in_full AND json_valid(undoes), json_remove(undoes, '$.value'), NULL) AS undoes,
+  -- The call that failed the job is among its last steps.
+  iif(:in_full AND state = 'failed', (
+    SELECT child.id FROM (SELECT sort, state, child_key FROM d1q_steps WHERE job_id = job.id ORDER BY seq DESC LIMIT 100) AS step
+    CROSS JOIN d1q_jobs AS child INDEXED BY d1q_jobs_key ON child.idempotency_key = step.child_key
+    WHERE step.sort = 'call' AND step.state = 'reopened' AND child.state = 'succeeded' AND child.finished_at > job.finished_at
+  ), NULL) AS mended_child_id,
   -- The first step that waits, or else the last to be written.
   (
     SELECT json_object(
@@ -39,6 +46,9 @@ SELECT
     'has_other_waits', EXISTS (
       SELECT 1 FROM d1q_steps INDEXED BY d1q_steps_waiting WHERE job_id = job.id AND state = 'waiting' LIMIT 1 OFFSET 1
     ),
+    'has_due_undos', {has_due_undos},
+    -- They run in the order of their ids.
+    'undo', (SELECT min(id) FROM ({unfinished_undos})),
     'line', coalesce(
       (SELECT min(id) FROM d1q_jobs INDEXED BY d1q_jobs_line
         WHERE serial_key = job.serial_key AND state = 'pending' AND id < job.id),

@@ -31,7 +31,9 @@ use precondition::Precondition;
 use waiting::{Circumstances, Step, Wait};
 
 /// Lists leave out the large columns, and those that are stored after them.
-const LARGE_COLUMNS: [&str; 10] = [
+const LARGE_COLUMNS: [&str; 12] = [
+    "undoes",
+    "mended_child_id",
     "payload",
     "result",
     "history",
@@ -146,6 +148,7 @@ impl Job {
     fn of(queue: &Queue, row: Option<Row>) -> Result<Self, Problem> {
         let mut row = row.ok_or_else(no_job)?;
         calls::unquote(&mut row, "history");
+        calls::unquote(&mut row, "undoes");
         explain(queue, &mut row);
         Ok(Self(row))
     }

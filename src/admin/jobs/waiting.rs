@@ -16,6 +16,9 @@ pub struct Circumstances {
     delay: Option<String>,
     #[serde(deserialize_with = "flag")]
     has_other_waits: bool,
+    #[serde(deserialize_with = "flag")]
+    has_due_undos: bool,
+    undo: Option<i64>,
     line: Option<i64>,
     failed_member: Option<i64>,
     pending_member: Option<i64>,
@@ -59,7 +62,9 @@ impl Step {
 impl Circumstances {
     pub fn explain(&self, queue: &Queue, kind: &str, step: Option<Step>) -> Wait<'_> {
         let (reason, blocker) = self.reason(queue, kind);
-        let Some(step) = step else { return Wait { reason, detail: detail(reason).into(), blocker } };
+        let Some(step) = step.filter(|_| reason != "undoing") else {
+            return Wait { reason, detail: detail(reason).into(), blocker };
+        };
         let name = text::json(&step.name);
         if (reason, step.state) == ("scheduled", StepState::Waiting) {
             let (reason, what) = step.wait();
@@ -76,6 +81,8 @@ impl Circumstances {
         let behind = |job: Option<i64>, reason| job.map(|job| (reason, Some(job)));
         let reasons = [
             when(self.claim.as_deref() == Some("running"), "running"),
+            behind(self.undo, "undoing"),
+            when(self.has_due_undos, "undoing"),
             self.delay.as_deref().map(|reason| (reason, None)),
             behind(self.line, "serial_line"),
             // This one needs a person, so it goes before the one that will pass.
@@ -98,6 +105,7 @@ fn detail(reason: &str) -> &'static str {
         "scheduled" => "Its time has not come.",
         "retry_backoff" => "Its last attempt failed, and the next is not yet due.",
         "crash_backoff" => "A run died while it ran, and the next try is not yet due.",
+        "undoing" => "Its undos must all succeed before it runs again. Retry one that has failed or was cancelled.",
         "serial_line" => "Another job with its serial_key must end first.",
         "group_failed" => "A member of its after_group is failed or unknown. Retry, resolve or cancel that job.",
         "group_pending" => "A member of its after_group is still pending.",
