@@ -21,6 +21,7 @@ const RUNNER_PARTS = [
   "beside-hung-jobs",
   "deploy",
   "trickle",
+  "map",
 ] as const;
 export type RunnerPart = (typeof RUNNER_PARTS)[number];
 

@@ -5,12 +5,13 @@ import { cronRate, webhookBacklog } from "./runners/backlog.ts";
 import { deploy } from "./runners/deploy.ts";
 import { documents } from "./runners/documents.ts";
 import { lateness } from "./runners/lateness.ts";
+import { map } from "./runners/map.ts";
 import { memory } from "./runners/memory.ts";
 import { trickle } from "./runners/trickle.ts";
 import { besideHungJobs, besideLongJobs, besideMegabytes, besideSteps, idleWake } from "./runners/wakes.ts";
 
 /** These mostly wait, so they can share the machine with each other and with the rate of cron alone. */
-const WAITING: RunnerPart[] = ["documents", "lateness", "trickle"];
+const WAITING: RunnerPart[] = ["documents", "lateness", "trickle", "map"];
 
 export async function reportRunners(chosen: readonly RunnerPart[]): Promise<void> {
   let cron = NaN;
@@ -26,6 +27,7 @@ export async function reportRunners(chosen: readonly RunnerPart[]): Promise<void
     "beside-hung-jobs": besideHungJobs,
     deploy,
     trickle,
+    map,
   };
   const rows = new Map<RunnerPart, Row[]>();
   const measure = async (part: RunnerPart) => {

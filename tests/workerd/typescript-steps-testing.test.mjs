@@ -97,3 +97,34 @@ test("drain skips sleeps and backoffs, stops at a wait for an event, and lets it
   assert.equal(await env.DB.prepare("SELECT count(*) AS n FROM d1q_events").first("n"), 1);
   assert.throws(() => queue.sendEvent(env, { id: 1 }, "approval"), /job\.key must be a string/);
 });
+
+test("runHandler replays after each step, and fails a handler whose replay differs", async () => {
+  let passes = 0;
+  const named = await run(async (step) => void (await step.do(`at ${++passes}`, () => 1)));
+  const leaked = await run(async (step) => {
+    let isPaid = false;
+    await step.do("pay", () => void (isPaid = true));
+    if (isPaid) await step.do("ship", () => {});
+  });
+
+  assert.match(named.error, /^step "at 1": the handler began it, and a replay did not/);
+  assert.match(leaked.error, /^step "ship": the handler began it, and a replay did not/);
+});
+
+test("in Node too, a step inside a step is found however it is reached", async () => {
+  const later = (work) => new Promise((resolve) => setTimeout(() => resolve(Promise.try(work)), 1));
+  const { error } = await run((step) => step.do("outer", () => later(() => step.do("inner", () => 1))));
+
+  assert.match(error, /^step "inner": it was begun inside another step/);
+});
+
+test("runHandler runs races and maps, and shows each step's branch and undo", async () => {
+  const each = async (n, step) => {
+    await step.do("hold", { undo: { kind: "square", payload: { n } } }, () => {});
+    return step.race("ask", { person: (step) => step.waitForEvent("yes"), clock: (step) => step.sleep("limit", "2d") });
+  };
+  const { result, steps } = await run(async (step) => done({ result: await step.map("items", new Set([1, 2]), { key: String, concurrency: 1 }, each) }), { events: [{ type: "yes" }] });
+
+  assert.deepEqual(result, [{ winner: "person", value: { payload: null } }, { winner: "clock" }]);
+  assert.deepEqual(steps[0], { name: "hold", branch: '"items"/"1"', attempts: 1, effects: [], enqueue: [], undo: { kind: "square", payload: { n: 1 } } });
+});

@@ -3,7 +3,6 @@ import { test } from "node:test";
 import { bundle } from "./support/bundle.mjs";
 import { ROOT, startWorker, until } from "./support/harness.mjs";
 
-// Minified, since a step inside a step is found by a name in the stack.
 const buildDir = bundle("steps", { entryPoints: [`${ROOT}/tests/workerd/ts-app/steps.ts`], minify: true });
 
 async function start(t, options) {

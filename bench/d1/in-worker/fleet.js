@@ -15,6 +15,13 @@ const queue = defineQueue()({
         await Promise.all(upTo(5).map((n) => step.do(`part ${n}`, () => visit(url))));
       },
     }),
+    // Each takes from a half to one and a half of `ms`, so that they do not end together.
+    part: job({ run: ({ n, ms }) => scheduler.wait(ms * (0.5 + ((n * 37) % 100) / 100)) }),
+    whole: job({
+      async run({ count, concurrency, ms }, { step }) {
+        await step.map("parts", upTo(count), { key: String, concurrency }, (n, step) => step.call("one", { kind: "part", payload: { n, ms } }));
+      },
+    }),
     large: job({
       ...LONG,
       async run({ url }, { step }) {

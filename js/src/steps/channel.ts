@@ -8,7 +8,7 @@ import { Branch, Group } from "./branch.ts";
 import { readCause, StepError } from "./error.ts";
 import { isInside, runInside } from "./inside.ts";
 import { LooseSteps } from "./loose.ts";
-import { type Burst, OpenStep, type Step } from "./open-step.ts";
+import { joinBursts, OpenStep, type Step } from "./open-step.ts";
 import { OrderCheck } from "./order-check.ts";
 import { StepPromise } from "./promise.ts";
 import { WorkAttempt } from "./work.ts";
@@ -41,8 +41,6 @@ export class StepChannel {
   readonly #working = new Set<WorkAttempt>();
   readonly #loose = new LooseSteps();
   readonly #order = new OrderCheck();
-  /** Those that have begun since the engine last heard, by their branches. */
-  readonly #bursts = new Map<Branch, Burst>();
   #messages: unknown[] = [];
   #begun = 0;
   /** The branch of the handler's last result, and how many steps had begun by then. */
@@ -97,12 +95,12 @@ export class StepChannel {
     if (!this.hasNews) return undefined;
     const messages = this.#messages;
     [this.hasNews, this.#messages] = [false, []];
+    joinBursts(this.#changed);
     for (const open of this.#changed) {
       const told = !this.#onClosed ? open.toTell : this.#loose.has(open) ? "now" : "lost";
       if (told !== open.told) messages.push({ interest: [open.id, (open.told = told)] });
     }
     this.#changed.clear();
-    this.#bursts.clear();
     if (this.#onClosed && ![...this.#open.values()].some((open) => this.#loose.has(open))) {
       this.#loose.release();
       if (![...this.#open.values()].some(({ attempt }) => attempt)) {
@@ -183,9 +181,7 @@ export class StepChannel {
   }
 
   #add(id: number, branch: Branch, name: string, step: Step): OpenStep {
-    const burst = this.#bursts.get(branch) ?? { size: 0, hasWinner: false, eventWaits: [] };
-    const open = new OpenStep(id, name, step, branch, burst, this.#reconsider);
-    this.#bursts.set(branch, burst);
+    const open = new OpenStep(id, name, step, branch, this.#reconsider);
     this.#open.set(id, open);
     this.#changed.add(open);
     this.#giveUpIfStuck();

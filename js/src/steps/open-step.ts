@@ -16,8 +16,8 @@ export interface Step {
 /** See `Interest` in the engine. */
 export type Told = Interest | "perhaps" | "racing";
 
-/** The steps that a handler begins without waiting in between. They may be in a race that d1q cannot see. */
-export interface Burst {
+/** The steps that a handler begins or awaits without waiting in between. They may be in a race that d1q cannot see. */
+interface Burst {
   size: number;
   /** One of them has ended that looks like the winner of a race. */
   hasWinner: boolean;
@@ -29,7 +29,6 @@ export class OpenStep implements Member {
   readonly name: string;
   readonly step: Step;
   readonly branch: Branch;
-  readonly burst: Burst;
   readonly promise: StepPromise<unknown>;
   /** Where its work runs. */
   readonly context: AsyncContext | undefined;
@@ -39,19 +38,26 @@ export class OpenStep implements Member {
   /** As the engine last heard it. */
   told: Told = "perhaps";
   attempt: WorkAttempt | undefined;
+  #burst: Burst | undefined;
+  #listeners = -1;
 
-  constructor(id: number, name: string, step: Step, branch: Branch, burst: Burst, onChange: (open: OpenStep) => void) {
+  constructor(id: number, name: string, step: Step, branch: Branch, onChange: (open: OpenStep) => void) {
     this.id = id;
     this.name = name;
     this.step = step;
     this.branch = branch;
-    this.burst = burst;
     this.context = step.work && new AsyncContext();
     this.promise = new StepPromise((resolve, reject) => Object.assign(this, { resolve, reject }));
     this.reconsider = this.promise.onChange = () => onChange(this);
     branch.members.add(this);
+  }
+
+  /** Joins the present burst, if it has just begun or gained a listener. */
+  join(burst: Burst): void {
+    if (this.#listeners === this.promise.listeners) return;
+    [this.#listeners, this.#burst] = [this.promise.listeners, burst];
     burst.size++;
-    if (step.order.event) burst.eventWaits.push(this);
+    if (this.step.order.event) burst.eventWaits.push(this);
   }
 
   /** It has work or a child, and is no mere wait. */
@@ -65,10 +71,10 @@ export class OpenStep implements Member {
 
   /** What to tell the engine, which asks for more than `interest` only of a wait. */
   get toTell(): Told {
-    const { interest, promise, burst } = this;
+    const [{ interest, promise }, burst] = [this, this.#burst];
     if (interest !== "now" || this.doesSomething) return interest === "now" ? "perhaps" : interest;
-    if (burst.size === 1 && promise.isAloneInRace) return "racing";
-    return burst.hasWinner && !promise.hasCallback ? "perhaps" : "now";
+    if (burst?.size === 1 && promise.isAloneInRace) return "racing";
+    return burst?.hasWinner && !promise.hasCallback ? "perhaps" : "now";
   }
 
   lose(): void {
@@ -77,10 +83,20 @@ export class OpenStep implements Member {
 
   /** Work that is only awaited is taken for a turn of a loop, which an event beside it must be able to stop. */
   end(): void {
-    const { branch, burst } = this;
-    branch.members.delete(this);
-    if (burst.hasWinner || (this.step.work && !this.promise.isRaced)) return;
+    const burst = this.#burst;
+    this.branch.members.delete(this);
+    if (!burst || burst.hasWinner || (this.step.work && !this.promise.isRaced)) return;
     burst.hasWinner = true;
     for (const wait of burst.eventWaits) wait.reconsider();
+  }
+}
+
+/** `changed` are the steps that have changed since the handler last waited. Each branch has a burst of its own. */
+export function joinBursts(changed: Iterable<OpenStep>): void {
+  const bursts = new Map<Branch, Burst>();
+  for (const open of changed) {
+    const burst = bursts.get(open.branch) ?? { size: 0, hasWinner: false, eventWaits: [] };
+    bursts.set(open.branch, burst);
+    open.join(burst);
   }
 }

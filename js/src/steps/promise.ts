@@ -47,7 +47,11 @@ export class StepPromise<T> extends Promise<T> {
 
   /** Whether the handler has yet to await it, or to call `then`. */
   get isForgotten(): boolean {
-    return this.#awaits === 0 && this.#listeners.length === 0;
+    return this.listeners === 0;
+  }
+
+  get listeners(): number {
+    return this.#awaits + this.#listeners.length;
   }
 
   /** Whether it is in a `Promise.race`. */
