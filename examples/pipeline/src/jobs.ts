@@ -25,13 +25,11 @@ const publish = job({
 
     let finished = 0;
     progress({ finished, parts: parts.length });
-    const summaries = await Promise.all(
-      parts.map(async (part, n) => {
-        const summary = await step.call<typeof summarise>(`part ${n}`, { kind: "summarise", payload: { part } });
-        progress({ finished: ++finished, parts: parts.length });
-        return summary;
-      }),
-    );
+    const summaries = await step.map("parts", parts, { key: (_, n) => n }, async (part, step) => {
+      const summary = await step.call<typeof summarise>("summarise", { kind: "summarise", payload: { part } });
+      progress({ finished: ++finished, parts: parts.length });
+      return summary;
+    });
 
     await step.do("merge", () =>
       done({ effects: [sql`UPDATE documents SET summary = ${summaries.join(" ")}, status = 'in review' WHERE id = ${id}`] }),

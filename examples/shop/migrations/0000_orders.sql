@@ -3,5 +3,6 @@ CREATE TABLE `orders` (
 	`email` text NOT NULL,
 	`item` text NOT NULL,
 	`quantity` integer NOT NULL,
-	`status` text DEFAULT 'placed' NOT NULL
+	`status` text DEFAULT 'placed' NOT NULL,
+	`stage` text
 );

@@ -7,4 +7,6 @@ export const orders = sqliteTable("orders", {
   quantity: integer().notNull(),
   /** `stuck` means that the warehouse may not have heard of it. */
   status: text({ enum: ["placed", "stuck", "returned"] }).notNull().default("placed"),
+  /** What its checkout last did, if it has one. */
+  stage: text({ enum: ["reserved", "paid", "shipped", "refunded", "released"] }),
 });

@@ -21,7 +21,7 @@ export const salesReport = job({
   async run({ mailTo }, { env, checkpoint = START, progress }: JobContext<Env, Tally>) {
     const db = drizzle(env.DB);
     const page = await db.select().from(orders).where(gt(orders.id, checkpoint.lastId)).orderBy(orders.id).limit(PAGE_SIZE);
-    const kept = page.filter(({ status }) => status !== "returned");
+    const kept = page.filter(({ status, stage }) => status !== "returned" && stage !== "released");
     const unitsSold = kept.reduce((sum, { quantity }) => sum + quantity, checkpoint.unitsSold);
     const ordersRead = checkpoint.ordersRead + page.length;
     progress({ ordersRead });
