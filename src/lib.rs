@@ -141,6 +141,14 @@ struct ControlGuide;
 struct StepsGuide;
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/branches.md")]
+struct BranchesGuide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/undo.md")]
+struct UndoGuide;
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/once.md")]
 struct OnceGuide;
 

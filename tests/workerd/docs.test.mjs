@@ -14,10 +14,14 @@ for (const page of PAGES.filter((page) => sqlBlocks(page).length)) {
   });
 }
 
-test("every link between the docs leads to a file", () => {
-  for (const page of PAGES) {
-    for (const [, target] of readFileSync(join(ROOT, page), "utf8").matchAll(/\]\((?!https?:|#)([^)#]+)/g)) {
-      assert.ok(existsSync(join(ROOT, dirname(page), target)), `${page} links to ${target}`);
+const anchorsOf = (path) =>
+  [...readFileSync(path, "utf8").matchAll(/^#+ (.*)/gm)].map(([, title]) => title.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-"));
+
+test("every link between the docs leads to a file, and to a heading if it names one", () => {
+  for (const page of [...PAGES, "CHANGELOG.md"]) {
+    for (const [link, file, anchor] of readFileSync(join(ROOT, page), "utf8").matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)) {
+      const path = file ? join(ROOT, dirname(page), file) : join(ROOT, page);
+      assert.ok(existsSync(path) && (!anchor || anchorsOf(path).includes(anchor)), `${page} has the link ${link}`);
     }
   }
 });

@@ -30,3 +30,10 @@ export function codeBlocks(language, page, heading) {
 export function sqlBlocks(page, heading) {
   return codeBlocks("sql", page, heading).map((block) => splitStatements(block).map((sql) => [sql]));
 }
+
+/** The `ts` block of a page that begins with the comment `// name`. */
+export function namedBlock(page, name) {
+  const block = codeBlocks("ts", page).find((code) => code.startsWith(`// ${name}\n`));
+  assert.ok(block, `${page} has no example called ${name}`);
+  return block;
+}
