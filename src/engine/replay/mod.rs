@@ -3,37 +3,39 @@
 
 mod commits;
 mod leaving;
-mod losers;
 mod matching;
 mod naming;
 mod order;
 mod patience;
 mod permits;
+mod races;
 mod rewind;
 mod rules;
 mod step;
+mod turns;
 mod waits;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::jobs::Exit;
 use crate::{
     model::{
         Claimed, Failure, Instant, Outcome, Outcomes,
-        step::{Afterwards, Branch, Sort, StepCommit, StepId, StepName, StepReply, StepRequest, StepState, StoredStep},
+        step::{Afterwards, Branch, Sort, StepCommit, StepId, StepName, StepReply, StepRequest, StoredStep},
     },
-    sorted, text,
+    sorted,
 };
 use commits::Commits;
-use losers::Losers;
 use matching::Matching;
 pub use naming::Counts;
 use naming::Naming;
 pub use order::{Interest, Order, Slip, StepFailure, Turn};
 use patience::Patience;
+use races::Races;
 use rules::Rules;
 pub use rules::StepDefaults;
-use step::{Change, Step, StepPhase, StepRecord};
+use step::{Step, StepPhase, StepRecord};
+use turns::Turns;
 
 pub enum Advance {
     /// Steps have turns to take, or there is nothing to do until this moment or a reply.
@@ -46,19 +48,13 @@ pub struct Replay {
     naming: Naming,
     matching: Matching,
     commits: Commits,
-    losers: Losers,
+    races: Races,
+    turns: Turns,
     patience: Patience,
     /// Those whose results the handler has not taken.
     steps: BTreeMap<StepId, Step>,
     /// The last that has been looked for among the stored steps.
     matched: StepId,
-    /// Those whose results wait for their turn, by seq.
-    ended: BTreeSet<(u32, StepId)>,
-    /// The wait whose event the handler has just taken, and may pass over.
-    last_event: Option<(StepId, Step)>,
-    /// How many results have been handed over, and how many had been when a step last began.
-    turn: u32,
-    last_begun_turn: u32,
     /// What the handler returned.
     outcomes: Option<Outcomes>,
     /// How the job leaves, whatever the handler makes of it.
@@ -82,14 +78,11 @@ impl Replay {
             naming: Naming::new(),
             matching,
             commits: Commits::new(journal, defaults.most_children),
-            losers: Losers::default(),
+            races: Races::default(),
             patience: Patience::default(),
             steps: BTreeMap::new(),
             matched: 0,
-            ended: BTreeSet::new(),
-            last_event: None,
-            turn: 0,
-            last_begun_turn: 0,
+            turns: Turns::default(),
             outcomes: None,
             is_closing: false,
             requests: Vec::new(),
@@ -107,9 +100,9 @@ impl Replay {
         }
         if !matches!(order, Order::Map(_)) {
             let step =
-                Step { has_lost: self.losers.has_lost(branch), ..Step::new(name.clone(), order, self.turn, now) };
+                Step { has_lost: self.races.has_lost(branch), ..Step::new(name.clone(), order, self.turns.now, now) };
             self.steps.insert(id, step);
-            (self.last_begun_turn, self.patience.may_have_moved_on) = (self.turn, false);
+            (self.turns.last_begun, self.patience.may_have_moved_on) = (self.turns.now, false);
         }
         (id, name)
     }
@@ -125,14 +118,7 @@ impl Replay {
                 let key = step.row.key(&self.rules.round);
                 Some(Turn::Run { key, attempt: step.row.attempts, timeout_ms: step.timeout_ms })
             }
-            StepPhase::HandedOver(_) => {
-                let mut step = self.steps.remove(&id)?;
-                let StepPhase::HandedOver(result) = std::mem::replace(&mut step.phase, StepPhase::Void) else {
-                    return None;
-                };
-                self.last_event = (step.row.sort == Sort::Event).then_some((id, step));
-                Some(Turn::Ended(result))
-            }
+            StepPhase::HandedOver(_) => self.turns.take(id, self.steps.remove(&id)?).map(Turn::Ended),
             _ => None,
         }
     }
@@ -153,22 +139,15 @@ impl Replay {
     pub fn branch_ended(&mut self, id: StepId, key: &str) {
         if let Some(race) = self.steps.get_mut(&id) {
             race.first_to_end.get_or_insert_with(|| key.into());
-            self.decide(id);
+            self.races.decide(id, &mut self.steps);
         }
     }
 
-    /// The handler cannot use the event that the wait `id` has just given it, so the step waits again. If an earlier
-    /// attempt went on with that event, it is the handler that has changed, and the step gives `problem` as its error.
+    /// The event that the wait `id` has just given does not fit.
     pub fn pass_over(&mut self, id: StepId, problem: &str) {
-        let Some((_, mut step)) = self.last_event.take_if(|(last, _)| *last == id) else { return };
-        step.phase = if step.row.seq().is_some_and(|seq| self.matching.went_past(seq)) {
-            self.woken.push(id);
-            StepPhase::HandedOver(Err(StepFailure { error: format!("value: {problem}"), cause: None }))
-        } else {
-            StepPhase::Unwritten(rules::passed_over(problem))
-        };
-        (step.asked_turn, step.wanted_turn, self.patience.may_have_moved_on) = (self.turn, self.turn, false);
-        self.steps.insert(id, step);
+        self.steps.extend(self.turns.pass_over(id, problem, |seq| self.matching.went_past(seq)).map(|step| (id, step)));
+        self.patience.may_have_moved_on = false;
+        self.woken.push(id);
     }
 
     pub fn set_interest(&mut self, id: StepId, interest: Interest) {
@@ -197,7 +176,7 @@ impl Replay {
 
     /// A step of `counts` that the handler has yet to begin. The losers of a race need not get as far as they did.
     pub fn first_missing(&self, counts: &Counts) -> Option<StepName> {
-        self.naming.missing(counts).find(|name| !self.losers.has_lost(&name.branch))
+        self.naming.missing(counts).find(|name| !self.races.has_lost(&name.branch))
     }
 
     pub fn key_of(&self, name: &StepName) -> String {
@@ -255,7 +234,7 @@ impl Replay {
             self.match_new();
         }
         if self.goes_on() {
-            if self.hand_over(now) || waits::ask(&mut self.steps, self.turn, self.last_begun_turn, &mut self.woken) {
+            if self.hand_over(now) || waits::ask(&mut self.steps, &self.turns, &mut self.woken) {
                 return Advance::Until(None);
             }
             waits::ripen(&mut self.steps, now);
@@ -289,7 +268,7 @@ impl Replay {
             Ok(None) => {}
             Err(failure) => self.fail(failure),
         }
-        rows.iter().filter(|row| row.undo.is_some()).for_each(|row| self.losers.note(&StepRecord::of(row)));
+        rows.iter().filter(|row| row.undo.is_some()).for_each(|row| self.races.note(&StepRecord::of(row)));
         self.matching.loaded(rows, now);
         self.patience.committed(false, now);
     }
@@ -309,58 +288,30 @@ impl Replay {
     /// Acts on the phase that the database has just given a step.
     fn moved(&mut self, id: StepId) {
         let Some(step) = self.steps.get_mut(&id) else { return };
-        self.losers.note(&step.row);
-        match (&step.phase, &step.order) {
-            (StepPhase::Unmatched, _) => {
+        self.races.note(&step.row);
+        match step.phase {
+            StepPhase::Unmatched => {
                 self.rules.open(step);
-                self.decide(id);
+                self.races.decide(id, &mut self.steps);
             }
-            (StepPhase::Cleared, _) => {
+            StepPhase::Cleared => {
                 self.requests.push(StepRequest::Began(id));
                 self.woken.push(id);
             }
-            (StepPhase::Ended(result), order) => {
-                self.ended.extend(step.row.seq().map(|seq| (seq, id)));
-                let Order::Race(keys) = order else { return };
-                let stored = result.as_ref().ok().and_then(|value| text::parse::<String>(value.as_deref()?).ok());
-                let (race, winner) = (step.row.name.clone(), stored.filter(|winner| keys.contains(winner)));
-                let Some(winner) = winner else {
-                    return self.fail(Failure::Fatal(
-                        race.error("the branch that won it is gone: give the new race another name"),
-                    ));
-                };
-                self.losers.decided(&race, &winner, &mut self.steps);
-                self.losers.committed(&race);
+            StepPhase::Ended(_) => {
+                self.turns.ended(id, step);
+                self.races.ended(id, &mut self.steps).unwrap_or_else(|failure| self.fail(failure));
             }
             _ => {}
         }
     }
 
-    fn decide(&mut self, id: StepId) {
-        let Some(race) = self.steps.get_mut(&id).filter(|race| matches!(race.phase, StepPhase::Undecided)) else {
-            return;
-        };
-        let Some(winner) = race.first_to_end.clone() else { return };
-        race.phase =
-            StepPhase::Unwritten(Change { value: Some(text::json(&winner)), ..Change::to(StepState::Succeeded) });
-        let race = race.row.name.clone();
-        self.losers.decided(&race, &winner, &mut self.steps);
-    }
-
-    /// One result at a time, so that the handler begins its next steps in the same order in every replay.
     fn hand_over(&mut self, now: Instant) -> bool {
-        while let Some((_, id)) = self.ended.pop_first() {
-            let Some(step) = self.steps.get_mut(&id) else { continue };
-            if let StepPhase::Ended(result) = std::mem::replace(&mut step.phase, StepPhase::Void) {
-                step.phase = StepPhase::HandedOver(result);
-                self.turn = self.turn.saturating_add(1);
-                self.patience.handed_over(step.row.sort, now);
-                self.naming.handed_over();
-                self.woken.push(id);
-                return true;
-            }
-        }
-        false
+        let Some(id) = self.turns.next(&mut self.steps) else { return false };
+        self.steps.get(&id).into_iter().for_each(|step| self.patience.handed_over(step, now));
+        self.naming.handed_over();
+        self.woken.push(id);
+        true
     }
 
     fn conclude(&mut self, id: StepId, outcome: Outcome, cause: Option<String>) {
@@ -383,9 +334,9 @@ impl Replay {
             |step: &Step| matches!(step.phase, StepPhase::Unwritten(_) | StepPhase::Unread) && is_written(step);
         let mut ids: Vec<_> = self.steps.iter().filter(|(_, step)| is_pending(step)).map(|(id, _)| *id).collect();
         if goes_on {
-            ids.splice(..0, waits::end(&mut self.steps, self.last_begun_turn, now));
+            ids.splice(..0, waits::end(&mut self.steps, self.turns.last_begun, now));
         }
-        let given_up = self.losers.to_give_up(&self.steps);
+        let given_up = self.races.to_give_up(&self.steps);
         self.commits.next(&mut self.steps, ids, given_up, &self.rules.round, now).unwrap_or_else(|failure| {
             self.fail(failure);
             self.next_commit(now)
@@ -394,7 +345,7 @@ impl Replay {
 
     fn committed(&mut self, rows: Vec<StoredStep>, now: Instant) {
         let Some(flight) = self.commits.committed() else { return };
-        self.losers.gave_up(&flight.given_up, &mut self.steps);
+        self.races.gave_up(&flight.given_up, &mut self.steps);
         let mut rows: BTreeMap<_, _> = sorted::collect(rows.into_iter().map(|row| (row.seq, row)));
         let mut has_ended_call = false;
         for (id, seq) in flight.steps {

@@ -15,8 +15,9 @@ const CHECK_GAP_MS: u64 = 100;
 const REST_PER_CHILD_MS: u64 = 25;
 const FEW_CHILDREN: u64 = 20;
 const LONGEST_REST_MS: u64 = 10_000;
-/// It then polls after this long, and less often the longer it has heard nothing.
-const REST_GAP_MS: u64 = 60;
+/// It then polls so many times in as long as its last child took, with gaps in this range.
+const POLLS_PER_CHILD: u64 = 50;
+const REST_GAP_MS: (u64, u64) = (30, 1000);
 
 pub enum Stay {
     /// The job leaves its run to wait.
@@ -35,6 +36,7 @@ pub struct Patience {
     /// The handler has been given a result since it last began a step.
     pub may_have_moved_on: bool,
     children: u64,
+    last_child_ms: u64,
     /// When this attempt last wrote the end of a call.
     child_at: Option<Instant>,
     request_at: Option<Instant>,
@@ -42,9 +44,11 @@ pub struct Patience {
 }
 
 impl Patience {
-    pub fn handed_over(&mut self, sort: Sort, now: Instant) {
+    pub fn handed_over(&mut self, step: &Step, now: Instant) {
         (self.result_at, self.may_have_moved_on) = (now, true);
-        self.children = self.children.saturating_add((sort == Sort::Call).into());
+        if step.row.sort == Sort::Call {
+            (self.children, self.last_child_ms) = (self.children.saturating_add(1), now - step.began_at);
+        }
     }
 
     pub fn committed(&mut self, has_ended_call: bool, now: Instant) {
@@ -77,7 +81,9 @@ impl Patience {
             Some(at)
                 if defaults.may_rest && now < at + rest_ms && waits.iter().any(|step| step.row.sort == Sort::Call) =>
             {
-                Stay::Rest(now + REST_GAP_MS + (now - at) / 32)
+                Stay::Rest(
+                    now + (self.last_child_ms.max(now - at) / POLLS_PER_CHILD).clamp(REST_GAP_MS.0, REST_GAP_MS.1),
+                )
             }
             _ => Stay::No,
         }

@@ -6,6 +6,7 @@ use std::{cmp::Reverse, collections::BTreeMap};
 use super::{
     order::Interest,
     step::{Change, Step, StepPhase, Wait},
+    turns::Turns,
 };
 use crate::model::{
     Instant,
@@ -44,11 +45,11 @@ fn may_have_lost(step: &Step, last_begun_turn: u32) -> bool {
 }
 
 /// Wakes the waits that could take an event and may have lost a race. A handler that still awaits one then polls it.
-pub fn ask(steps: &mut BTreeMap<StepId, Step>, turn: u32, last_begun_turn: u32, woken: &mut Vec<StepId>) -> bool {
+pub fn ask(steps: &mut BTreeMap<StepId, Step>, turns: &Turns, woken: &mut Vec<StepId>) -> bool {
     let is_offered = |step: &Step| step.wait().and_then(|wait| wait.answer.as_ref()?.event_id).is_some();
     let mut has_asked = false;
-    for (id, step) in steps.iter_mut().filter(|(_, step)| is_offered(step) && may_have_lost(step, last_begun_turn)) {
-        if std::mem::replace(&mut step.asked_turn, turn) < turn {
+    for (id, step) in steps.iter_mut().filter(|(_, step)| is_offered(step) && may_have_lost(step, turns.last_begun)) {
+        if std::mem::replace(&mut step.asked_turn, turns.now) < turns.now {
             woken.push(*id);
             has_asked = true;
         }

@@ -1,14 +1,23 @@
-//! The branches that have lost their races, and what is still to be done about their children and their undos.
+//! Which branch has won each race, and what is still to be done about the children and the undos of its losers.
 //!
 //! Each replay works that out again from the rows, so a run that dies after a race is decided leaves nothing undone.
 
 use std::collections::BTreeMap;
 
-use super::step::{Step, StepPhase, StepRecord};
-use crate::model::step::{Branch, GivenUp, Sort, StepId, StepName, StepState};
+use super::{
+    order::Order,
+    step::{Change, Step, StepPhase, StepRecord},
+};
+use crate::{
+    model::{
+        Failure,
+        step::{Branch, GivenUp, Sort, StepId, StepName, StepState},
+    },
+    text,
+};
 
 #[derive(Default)]
-pub struct Losers {
+pub struct Races {
     /// The winning branch of each race that is decided, by how the paths of its branches begin.
     winners: BTreeMap<String, Branch>,
     /// Those prefixes whose race has committed, and whose losers may have a child or an undo left.
@@ -17,14 +26,32 @@ pub struct Losers {
     stored_undos: BTreeMap<(String, StepName), u32>,
 }
 
-impl Losers {
-    pub fn decided(&mut self, race: &StepName, winner: &str, steps: &mut BTreeMap<StepId, Step>) {
-        self.winners.insert(race.prefix(), race.branch_for(winner));
-        steps.values_mut().for_each(|step| step.has_lost = step.has_lost || self.has_lost(&step.row.name.branch));
+impl Races {
+    /// Decides the race `id`, if it is open and one of its branches has ended.
+    pub fn decide(&mut self, id: StepId, steps: &mut BTreeMap<StepId, Step>) {
+        let Some(race) = steps.get_mut(&id).filter(|race| matches!(race.phase, StepPhase::Undecided)) else { return };
+        let Some(winner) = race.first_to_end.clone() else { return };
+        race.phase =
+            StepPhase::Unwritten(Change { value: Some(text::json(&winner)), ..Change::to(StepState::Succeeded) });
+        self.won(&race.row.name.clone(), &winner, steps);
     }
 
-    pub fn committed(&mut self, race: &StepName) {
+    /// The step `id` has been stored as ended. If it is a race, its value is the winner.
+    pub fn ended(&mut self, id: StepId, steps: &mut BTreeMap<StepId, Step>) -> Result<(), Failure> {
+        let Some(Step { order: Order::Race(keys), phase: StepPhase::Ended(result), row, .. }) = steps.get(&id) else {
+            return Ok(());
+        };
+        let stored = result.as_ref().ok().and_then(|value| text::parse::<String>(value.as_deref()?).ok());
+        let gone = || Failure::Fatal(row.name.error("the branch that won it is gone: give the new race another name"));
+        let (winner, race) = (stored.filter(|winner| keys.contains(winner)).ok_or_else(gone)?, row.name.clone());
         self.unsettled.push(race.prefix());
+        self.won(&race, &winner, steps);
+        Ok(())
+    }
+
+    fn won(&mut self, race: &StepName, winner: &str, steps: &mut BTreeMap<StepId, Step>) {
+        self.winners.insert(race.prefix(), race.branch_for(winner));
+        steps.values_mut().for_each(|step| step.has_lost = step.has_lost || self.has_lost(&step.row.name.branch));
     }
 
     pub fn has_lost(&self, branch: &Branch) -> bool {
