@@ -28,7 +28,9 @@ fn an_event_or_a_child_reaches_its_wait_between_two_steps() {
             let child = job.step("stop").call::<Value>(crate::jobs::sleep(2400)).map(|_| ()).right_future();
             let turns = async {
                 for _ in 0..12 {
-                    job.step("turn").run(|_| job.sleep(SECOND).map(|()| Ok(trace.add("turn")))).await?;
+                    job.step("turn")
+                        .run(|_| (trace.add("begun"), job.sleep(SECOND)).1.map(|()| Ok(trace.add("turn"))))
+                        .await?;
                 }
                 result(())
             };
@@ -40,6 +42,7 @@ fn an_event_or_a_child_reaches_its_wait_between_two_steps() {
         send(&world, "stop", ());
         world.finish(&tick);
         assert_eq!((ending(&world, 1), trace.count("turn")), ("succeeded: true".into(), 3));
+        assert!(is_child || trace.count("begun") == 3, "no work starts while the event is being taken");
     }
 }
 

@@ -196,8 +196,7 @@ test("an agent that is told to stop during a turn keeps that turn and finishes n
   await run;
 
   assert.deepEqual(JSON.parse((await db.job(id)).result), { winner: "stopped", turns: ["plan", "turn 1", "turn 2"] });
-  await until("any next turn to be aborted", () => partners.requests.slice(2).every(({ aborted }) => aborted));
-  assert.ok(partners.requests.length <= 3);
+  assert.equal(partners.requests.length, 2);
 });
 
 test("an album has at most 20 children under way, and their results come in the images' order", async (t) => {

@@ -191,7 +191,7 @@ impl Commits {
             wakes_in_ms: change.wakes_in_ms,
             wakes_at: change.wakes_at,
             event_type: change.event_type.clone(),
-            event_id: change.answer.as_ref().and_then(|answer| answer.event_id),
+            event_id: change.event_id(),
             child_key: change.child_key.clone(),
             error: change.error.clone(),
             value: change.value.clone(),
@@ -214,8 +214,7 @@ impl Commits {
             if let Some(Step { phase: phase @ StepPhase::Committing(_), .. }) = steps.get_mut(&id) {
                 let change = if let StepPhase::Committing(change) = phase { change.take() } else { None };
                 // An event is taken alone, and other steps may have ended by the next commit.
-                let change =
-                    change.filter(|change| change.answer.as_ref().is_none_or(|answer| answer.event_id.is_none()));
+                let change = change.filter(|change| change.event_id().is_none());
                 *phase = change.map_or(StepPhase::Unread, StepPhase::Unwritten);
             }
         }

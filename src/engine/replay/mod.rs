@@ -34,7 +34,7 @@ use patience::Patience;
 use races::Races;
 use rules::Rules;
 pub use rules::StepDefaults;
-use step::{Step, StepPhase, StepRecord};
+use step::{Change, Step, StepPhase, StepRecord};
 use turns::Turns;
 
 pub enum Advance {
@@ -238,13 +238,16 @@ impl Replay {
                 return Advance::Until(None);
             }
             waits::ripen(&mut self.steps, now);
-            permits::ask(&mut self.steps, &self.rules, &mut self.requests).unwrap_or_else(|failure| self.fail(failure));
         }
         let goes_on = self.goes_on();
         permits::revoke_unbegun(&mut self.steps, goes_on, &mut self.requests);
         if !self.commits.is_busy() && !self.is_closing {
             let commit = self.next_commit(now);
             self.requests.extend(commit.map(StepRequest::Commit));
+        }
+        if self.goes_on() {
+            permits::ask(&mut self.steps, &self.rules, self.turns.now, &mut self.requests)
+                .unwrap_or_else(|failure| self.fail(failure));
         }
         self.requests.extend(self.commits.due_poll(&self.steps, now).map(StepRequest::Commit));
         if self.commits.is_busy() || self.steps.values().any(Step::has_permit) {
@@ -352,7 +355,7 @@ impl Replay {
             let Some(step) = self.steps.get_mut(&id) else { continue };
             let StepPhase::Committing(change) = &mut step.phase else { continue };
             let change = change.take();
-            let taken_event = change.as_ref().and_then(|change| change.answer.as_ref()?.event_id);
+            let taken_event = change.as_ref().and_then(Change::event_id);
             match (rows.remove(&seq), change.filter(|change| !change.needs_read(step.row.sort))) {
                 (Some(row), _) => step.adopt(row, now),
                 (None, Some(change)) => step.written(seq, change, now),

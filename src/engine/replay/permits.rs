@@ -13,12 +13,21 @@ use crate::model::{
 };
 
 /// Asks for the steps that are ready. It fails if one of them may never start again.
-pub fn ask(steps: &mut BTreeMap<StepId, Step>, rules: &Rules, requests: &mut Vec<StepRequest>) -> Result<(), Failure> {
+///
+/// A step that was begun in this `turn` waits while an event is being taken, which may be meant to stop it.
+pub fn ask(
+    steps: &mut BTreeMap<StepId, Step>,
+    rules: &Rules,
+    turn: u32,
+    requests: &mut Vec<StepRequest>,
+) -> Result<(), Failure> {
     if let Some(step) = steps.values().find(|step| step.is_wanted() && matches!(step.phase, StepPhase::Interrupted)) {
         let error = "it has one attempt, which began and was cut off, so whether it took effect is not known";
         return Err(Failure::Unknown(step.row.name.error(error)));
     }
-    for (id, step) in steps.iter_mut().filter(|(_, step)| step.is_wanted() && matches!(step.phase, StepPhase::Ready)) {
+    let is_taking_event = steps.values().any(Step::is_taking_event);
+    let is_ready = |step: &Step| matches!(step.phase, StepPhase::Ready) && !(is_taking_event && step.turn == turn);
+    for (id, step) in steps.iter_mut().filter(|(_, step)| step.is_wanted() && is_ready(step)) {
         let timeout_ms = if let Order::Do { timeout_ms, .. } = step.order { timeout_ms } else { None };
         let (only_once, is_marked) = (rules.runs_only_once(step), rules.is_marked(step));
         requests.push(StepRequest::Permit { step: *id, timeout_ms, only_once, is_marked });

@@ -83,6 +83,10 @@ impl Change {
         self.value.iter().chain(error).map(String::len).fold(self.answer_bytes(), usize::saturating_add)
     }
 
+    pub fn event_id(&self) -> Option<i64> {
+        self.answer.as_ref()?.event_id
+    }
+
     pub fn answer_bytes(&self) -> usize {
         self.answer.as_ref().map_or(0, |answer| answer.bytes)
     }
@@ -215,6 +219,10 @@ impl Step {
             StepState::Started => StepPhase::Cleared,
             _ => StepPhase::Waiting(Wait { read_at: now, wakes_at: wakes_in_ms.map(|ms| now + ms), answer: None }),
         };
+    }
+
+    pub fn is_taking_event(&self) -> bool {
+        matches!(&self.phase, StepPhase::Committing(Some(change)) if change.event_id().is_some())
     }
 
     /// Whether the run counts it as at work, or as waiting to be.
