@@ -131,7 +131,7 @@ export interface Step {
   nth: number;
   sort: "do" | "sleep" | "event" | "call";
   state: "waiting" | "started" | "succeeded" | "failed" | "abandoned" | "reopened";
-  undo_state: "stored" | "due" | "enqueued" | "lost" | "rewound" | null;
+  undo_state: "stored" | "due" | "enqueued" | "lost" | null;
   attempts: number;
   started_at: number;
   finished_at: number | null;

@@ -15,12 +15,11 @@ ALTER TABLE d1q_steps ADD COLUMN undo TEXT
   CONSTRAINT "the payload of an undo must be a JSON object of at most 100,000 bytes" CHECK (
     undo IS NULL OR octet_length(undo ->> 'payload') <= 100000 AND unicode(ltrim(undo ->> 'payload', char(32, 9, 10, 13))) IS 123);
 
--- stored: the step has begun. due: the job has ended badly. In the other states child_key names the job of the undo.
--- enqueued: a retry goes back to this step. lost: its branch lost a race. rewound: a retry has gone back over it.
+-- stored, due, enqueued or lost. In the last two, child_key is the key of the job that the undo has become.
 ALTER TABLE d1q_steps ADD COLUMN undo_state TEXT;
 CREATE INDEX d1q_steps_undos ON d1q_steps (undo_state, job_id) WHERE undo_state IS NOT NULL;
 
--- Why the wait that took the event could not use it.
+-- For each wait that could not use the event, its name and the reason, as a JSON object.
 ALTER TABLE d1q_events ADD COLUMN passed_over TEXT;
 
 UPDATE d1q_schema SET version = 14;

@@ -93,6 +93,7 @@ impl<'a> Attempts<'a> {
                 let may_rest = may_poll && jobs.iter().all(|(_, job)| !job.extras.limited && !job.extras.is_suspect());
                 StepDefaults {
                     timeout_ms,
+                    longest_silence_ms: timeout_ms / 2,
                     backoff_ms,
                     database_only: handler.kind.database_only,
                     most_children,

@@ -56,6 +56,15 @@ impl UpkeepWork {
     }
 }
 
+/// The jobs that a batch ends, for which others may be waiting.
+#[derive(Clone, Copy, Default)]
+pub struct EndedLinks {
+    /// How many are in a line or a group, or have gained a blocker themselves.
+    pub jobs: usize,
+    /// One is another job's child.
+    pub has_children: bool,
+}
+
 /// How far the run has got with the last tick that asked.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Tick {
@@ -177,8 +186,7 @@ impl Upkeep {
         (self.unreported_admissions as i64).saturating_sub_unsigned(started)
     }
 
-    /// `ended_links` is how many jobs the same batch ends that others may wait for.
-    pub fn add_to(&self, batch: &mut Batch, work: UpkeepWork, ended_links: usize, setup: &Setup) -> ScheduleRows {
+    pub fn add_to(&self, batch: &mut Batch, work: UpkeepWork, ended: EndedLinks, setup: &Setup) -> ScheduleRows {
         let keep_ms = setup.settings.keep_ms;
         let (rows, allowance) = (self.slices.upkeep_rows, setup.allowance());
         if work.opens_tick {
@@ -192,10 +200,12 @@ impl Upkeep {
         batch.extend(work.breaks_circles.then(steps::break_circles));
         if work.admits {
             let fewest = if work.is_fresh_poll { FEWEST_ADMISSIONS } else { 0 };
-            let fewest_edits = FEWEST_EDITS.saturating_add(ended_links);
+            let fewest_edits = FEWEST_EDITS.saturating_add(ended.jobs);
             let slice = Slice { rows, fewest, fewest_edits, has_searched: work.searches };
             // Most batches have no use for these statements, and D1 would still parse them.
-            if self.remaining.as_ref().is_some_and(|remaining| remaining.changed || remaining.unnoticed) {
+            if ended.has_children
+                || self.remaining.as_ref().is_some_and(|remaining| remaining.changed || remaining.unnoticed)
+            {
                 batch.extend(steps::wake(slice, allowance));
                 batch.extend(undos::enqueue_due(slice, allowance));
             }

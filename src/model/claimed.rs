@@ -82,6 +82,9 @@ pub struct ClaimExtras {
     /// It has gained a blocker since it was admitted.
     #[serde(deserialize_with = "flag")]
     pub blocked: bool,
+    /// Another job's step waits for it.
+    #[serde(deserialize_with = "flag")]
+    pub is_called: bool,
     /// The jobs that called it have been cancelled, and upkeep has yet to get down to it.
     #[serde(deserialize_with = "flag")]
     pub is_cancelled_above: bool,

@@ -60,8 +60,6 @@ pub enum UndoState {
     Enqueued,
     /// It was enqueued when the step's branch lost a race.
     Lost,
-    /// A retry has gone back over the step.
-    Rewound,
 }
 
 /// What a claim says of a job's steps.

@@ -15,6 +15,10 @@ impl Branch {
     pub fn path(&self) -> &str {
         self.0.as_deref().unwrap_or_default()
     }
+
+    pub(crate) fn is_inside(&self, outer: &Self) -> bool {
+        self != outer && self.path().starts_with(outer.path())
+    }
 }
 
 /// The steps that share a name in a branch.

@@ -84,6 +84,10 @@ impl Verdict {
         matches!(self, Self::Steps { afterwards: Afterwards::GoOn, .. } | Self::StepsRefused(_))
     }
 
+    pub fn ends_job(&self) -> bool {
+        matches!(self, Self::Succeed { .. } | Self::End { .. })
+    }
+
     pub fn makes_progress(&self) -> bool {
         matches!(self, Self::Steps { batch, .. } if batch.makes_progress())
     }

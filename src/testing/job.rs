@@ -8,7 +8,7 @@ use futures::{FutureExt, future::LocalBoxFuture};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value as Json, json};
 
-use super::{Child, Commit, StepLog, steps::TestRun};
+use super::{Child, Commit, StepLog, steps::TestRun, tables::Event};
 use crate::{
     Done, Failure, Job, JobFailure, JobKind, Kind, Level, Outcome, Outcomes, Runtime, TypedOutcome,
     driver::job::{Attempt, Link},
@@ -161,8 +161,8 @@ impl TestJob {
 
     /// Adds an event for the job's [waits](crate::Step::wait_for_event). A wait that finds none times out.
     pub fn event(mut self, event_type: &str, payload: &impl Serialize) -> Self {
-        let event = (event_type.trim().into(), self.encode("event", payload));
-        self.run.tables.events.push(Some(event));
+        let (event_type, payload) = (event_type.trim().into(), self.encode("event", payload));
+        self.run.tables.events.push(Event { event_type, payload, ..Event::default() });
         self
     }
 

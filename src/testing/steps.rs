@@ -22,14 +22,14 @@ use crate::{
     },
     model::{
         Claimed, Outcome,
-        step::{Afterwards, Journal, StepCommit, StepId, StepReply, StepRequest, StepState, StoredStep},
+        step::{Afterwards, Journal, StepCommit, StepId, StepName, StepReply, StepRequest, StepState, StoredStep},
     },
 };
 
 /// A replay takes as long as all the steps before it, so after so many a job is replayed only at its end.
 const MOST_REPLAYS: u32 = 100;
-const DIFFERS: &str = "the handler began it, and a replay did not. The code between steps must begin the same steps each \
-    time, so put what can change inside a step, and take only its value out";
+const CURE: &str = "The code between steps must begin the same steps each time, so put what can change inside a step, \
+    and take only its value out";
 const STUCK: &str = "it would wait for ever: give the test its event, or its child's result";
 
 #[derive(Debug, Default)]
@@ -39,6 +39,8 @@ pub(super) struct TestRun {
     replays: u32,
     /// The steps that the handler had begun when it was last stopped.
     begun: Counts,
+    /// It had then got to its end.
+    has_returned: bool,
 }
 
 /// One pass through the handler.
@@ -56,9 +58,10 @@ impl TestRun {
     }
 
     pub fn steps_of(&self, job: Claimed) -> Steps {
-        // With no timeout, a handler that is silent is taken at once to be waiting.
+        // The clock stands still, so a handler that is silent must be taken at once to be waiting.
         let defaults = StepDefaults {
-            timeout_ms: 0,
+            timeout_ms: u64::MAX,
+            longest_silence_ms: 0,
             backoff_ms: 1000,
             database_only: false,
             most_children: usize::MAX,
@@ -73,8 +76,18 @@ impl TestRun {
         let mut pass = Pass { supervisor, at_work: BTreeSet::new(), has_ended_step: false, has_reread: false };
         let outcome = poll_fn(|context| self.poll(&mut pass, context)).await;
         if let Some(missing) = pass.supervisor.first_missing(&self.begun) {
-            return Some(Err(Failure::Fatal(missing.error(DIFFERS))));
+            return Some(Err(Failure::Fatal(
+                missing.error(&format!("the handler began it, and a replay did not. {CURE}")),
+            )));
         }
+        let mut counts = pass.supervisor.counts();
+        counts.retain(|name, count| self.has_returned && self.begun.get(name) != Some(count));
+        if let Some((branch, name)) = counts.into_keys().find(|(branch, _)| branch.path().is_empty()) {
+            return Some(Err(Failure::Fatal(
+                StepName { branch, name, nth: 0 }.error(&format!("a replay began it, and the handler had not. {CURE}")),
+            )));
+        }
+        self.has_returned = outcome.is_some();
         (self.begun, self.replays) = (pass.supervisor.counts(), self.replays.saturating_add(1));
         outcome.filter(|outcome| outcome.is_err() || !pass.has_ended_step)
     }

@@ -7,7 +7,9 @@ use serde_json::Value as Json;
 use super::{Child, Commit};
 use crate::{
     Done, Failure, Statement,
-    model::step::{Answer, Journal, Sort, StepCommit, StepName, StepState, StepWrite, StoredStep, UndoState},
+    model::step::{
+        Answer, Journal, SharedName, Sort, StepCommit, StepName, StepState, StepWrite, StoredStep, UndoState,
+    },
 };
 
 /// A step that a [`TestJob`](super::TestJob) has begun.
@@ -46,10 +48,17 @@ impl StepLog {
 /// Gives a child's result, or the error with which it fails. `None` is a child that never ends.
 pub(super) type Children = Box<dyn Fn(&Child) -> Option<Result<Json, String>>>;
 
+#[derive(Debug, Default)]
+pub(super) struct Event {
+    pub event_type: String,
+    pub payload: String,
+    pub taken_by: Option<StepName>,
+    pub passed_over_by: Vec<SharedName>,
+}
+
 #[derive(Default)]
 pub(super) struct Tables {
-    /// Types and payloads. One that has been taken is `None`.
-    pub events: Vec<Option<(String, String)>>,
+    pub events: Vec<Event>,
     pub children: Vec<Children>,
     pub log: StepLog,
 }
@@ -122,9 +131,16 @@ impl Tables {
             (shown.effects, shown.children) = (effects, children);
         }
         let has_succeeded = written.state == StepState::Succeeded;
-        let event = written.event_id.and_then(|id| self.events.get_mut(usize::try_from(id).ok()?)?.take());
+        let misfit = self.events.iter_mut().find(|event| event.taken_by.as_ref() == Some(&written.name));
+        misfit
+            .into_iter()
+            .for_each(|event| event.passed_over_by.extend(event.taken_by.take().map(|wait| (wait.branch, wait.name))));
+        let event = written.event_id.and_then(|id| self.events.get_mut(usize::try_from(id).ok()?)).map(|event| {
+            event.taken_by = Some(written.name.clone());
+            event.payload.clone()
+        });
         let result = || child_outcome.clone()?.ok().filter(|result| has_succeeded && !result.is_null());
-        written.value = event.map(|(_, payload)| payload).or(written.value).or_else(|| Some(result()?.to_string()));
+        written.value = event.or(written.value).or_else(|| Some(result()?.to_string()));
         written.event_type = written.event_type.or(event_type);
         shown.value =
             written.value.as_deref().filter(|_| has_succeeded).and_then(|json| serde_json::from_str(json).ok());
@@ -139,9 +155,12 @@ impl Tables {
 
     fn read(&self, Row { written, wakes_at, child_outcome, undo, .. }: &Row, now: u64) -> StoredStep {
         let answer = |event_id, error| Answer { event_id, came_in_ms: -1, bytes: 0, error };
-        let is_wanted = |event: &Option<(String, String)>| {
-            let types = event.as_ref().zip(written.event_type.as_ref());
-            types.is_some_and(|((given, _), wanted)| given.eq_ignore_ascii_case(wanted))
+        let is_wanted = |event: &Event| {
+            let is_of_type =
+                written.event_type.as_ref().is_some_and(|wanted| wanted.eq_ignore_ascii_case(&event.event_type));
+            is_of_type
+                && event.taken_by.is_none()
+                && !event.passed_over_by.contains(&(written.name.branch.clone(), written.name.name.clone()))
         };
         let of_event = self.events.iter().position(is_wanted).map(|id| answer(id.try_into().ok(), None));
         let failure =

@@ -46,4 +46,24 @@ export default [
     edits: [{ file: "src/engine/replay/naming.rs", find: "nth < *count", replace: "false" }],
     caughtBy: [queueTest("replayed_tests::a_step_that_depends_on_what_work_left_in_a_variable_fails_the_test")],
   },
+  {
+    name: "Branches: an event that is passed over is used up",
+    edits: [{ file: "src/store/steps/pass_over_events.sql", find: "10000, taken_at, NULL", replace: "10000, taken_at, taken_at" }],
+    caughtBy: [queueTest("slips::an_event_that_one_wait_passes_over_goes_to_another_that_it_fits")],
+  },
+  {
+    name: "Branches: one may use the handler's own steps",
+    edits: [{ file: "src/driver/steps/mod.rs", find: "self.0.polled_branch.borrow().is_inside(branch)", replace: "false" }],
+    caughtBy: [queueTest("slips::a_branch_that_uses_the_handlers_own_steps_fails_the_job")],
+  },
+  {
+    name: "Branches: other steps keep an event from being taken",
+    edits: [{ file: "src/engine/replay/waits.rs", find: "step.row.sort == Sort::Event", replace: "true" }],
+    caughtBy: [queueTest("branches::an_event_stops_a_map_whose_steps_never_stop_committing")],
+  },
+  {
+    name: "Branches: a job sleeps while a branch awaits no step",
+    edits: [{ file: "src/engine/replay/leaving.rs", find: "races::has_busy_branch(&self.steps)", replace: "false" }],
+    caughtBy: [queueTest("branches::a_branch_that_awaits_no_step_keeps_its_job_awake_until_its_timeout")],
+  },
 ] satisfies Fault[];

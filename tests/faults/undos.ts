@@ -71,4 +71,24 @@ export default [
     edits: [{ file: "src/engine/replay/races.rs", find: "self.has_lost(&name.branch)", replace: "true" }],
     caughtBy: [queueTest("branches::losers_are_undone_when_they_lose_and_the_winner_is_not")],
   },
+  {
+    name: "Undo: a retry does not wait for a child's",
+    edits: [{ file: "src/store/undos/hold_rewind.sql", find: "undo.state <> 'succeeded'", replace: "0" }],
+    caughtBy: [queueTest("rewinds::a_retry_waits_for_the_undos_of_a_child_that_it_goes_back_over")],
+  },
+  {
+    name: "Undo: a retry goes back over a child that is in doubt",
+    edits: [{ file: "src/store/undos/hold_rewind.sql", find: "{is_in_doubt}", replace: "0" }],
+    caughtBy: [queueTest("rewinds::a_retry_does_not_go_back_over_a_child_that_may_have_taken_effect")],
+  },
+  {
+    name: "Undo: a wait that runs again takes an old event",
+    edits: [{ file: "src/store/undos/drop_old_events.sql", find: "created_at <= ended_at", replace: "0" }],
+    caughtBy: [queueTest("rewinds::a_retry_from_a_step_runs_it_and_all_after_it_again_and_a_wait_needs_a_new_event")],
+  },
+  {
+    name: "Undo: a later job under the same key shares them",
+    edits: [{ file: "src/engine/replay/rules.rs", find: "self.job.ticket.job_id", replace: "0" }],
+    caughtBy: [queueTest("undos::a_later_job_under_the_same_key_has_undos_of_its_own")],
+  },
 ] satisfies Fault[];

@@ -219,3 +219,69 @@ fn a_map_refuses_two_items_with_one_key_before_any_of_them_runs() {
     assert!(ending(&world, 1).starts_with(r#"failed: step "items": two of its branches have the key "1""#));
     assert_eq!(trace.count("own"), 0);
 }
+
+#[test]
+fn a_failed_maps_other_children_are_cancelled_if_the_job_goes_on() {
+    for (goes_on, sibling) in [(true, "cancelled"), (false, "succeeded")] {
+        let (world, _) = flow(async move |job, _| {
+            let children = [NewJob::new("sleep", &json!({ "ms": "bad" })), sleep(0).delay(HOUR)];
+            let all = job
+                .step("all")
+                .map(
+                    children.into_iter().enumerate(),
+                    |(place, _)| *place,
+                    |(_, child), it| it.step("one").call::<Value>(child),
+                )
+                .await;
+            if goes_on {
+                job.step("pause").sleep(2 * HOUR).await?;
+            }
+            result(all?)
+        });
+        start(&world);
+        finish(&world);
+        assert_eq!(text(&world, 3, "state"), sibling);
+    }
+}
+
+#[test]
+fn an_event_stops_a_map_whose_steps_never_stop_committing() {
+    let (world, trace) = flow(async |job, trace| {
+        let each = async |item: u32, it: Branch| {
+            it.step("own")
+                .run(|_| job.sleep(Duration::from_millis(1 + u64::from(item % 7))).map(|()| Ok(trace.add("own"))))
+                .await
+        };
+        let work =
+            async |it: Branch| it.step("all").concurrency(4).map(0..3000, |item| *item, each).await.map(|_| None);
+        result(
+            job.step("r")
+                .race()
+                .branch("stop", |it| it.step("stop").wait_for_event::<()>())
+                .branch("work", work)
+                .await?
+                .winner,
+        )
+    });
+    start(&world);
+    let tick = world.spawn_tick();
+    world.advance_until(|| trace.count("own") >= 20);
+    send(&world, "stop", ());
+    world.finish(&tick);
+    assert!(ending(&world, 1) == r#"succeeded: "stop""# && trace.count("own") < 40, "{} items", trace.count("own"));
+}
+
+#[test]
+fn a_branch_that_awaits_no_step_keeps_its_job_awake_until_its_timeout() {
+    for (seconds, expected) in
+        [(100, r#"succeeded: "timer""#), (400, r#"failed: step "never" in "r"/"wait": something that is no step"#)]
+    {
+        let (world, _) = flow(async move |job, _| {
+            let race = job.step("r").race().branch("wait", |it| it.step("never").wait_for_event::<()>());
+            result(race.branch("timer", |_| job.sleep(seconds * SECOND).map(|()| Ok(None))).await?.winner)
+        });
+        world.enqueue(crate::jobs::job("flow").max_attempts(1));
+        finish(&world);
+        assert!(ending(&world, 1).starts_with(expected), "{}", ending(&world, 1));
+    }
+}

@@ -75,7 +75,7 @@ fn a_retry_does_not_start_a_child_again_that_was_cancelled_in_doubt() {
         world.query(retry(1)).unwrap();
         finish(&world);
         assert!(
-            ending(&world, 1).ends_with("may have taken effect: first retry or resolve job 2"),
+            ending(&world, 1).ends_with("may have taken effect: first retry job 2, or set it to succeeded"),
             "{}",
             ending(&world, 1)
         );

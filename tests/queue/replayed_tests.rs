@@ -69,3 +69,15 @@ fn races_maps_and_undos_run_with_no_database() {
     let commit = block_on(TestJob::new(&json!({})).undoes("hold", "k", Some(json!(7))).run(undo)).unwrap();
     assert_eq!(commit.result, Some(json!(["k", 7])));
 }
+
+#[test]
+fn a_step_that_only_a_replay_begins_fails_the_test() {
+    let trace = Trace::default();
+    let handler = async |job: AnyJob| {
+        let is_replay = trace.add("pass") > 1;
+        trace.step(&job, "a").await?;
+        result(if is_replay { trace.step(&job, "b").await? } else { 0 })
+    };
+    let outcome = block_on(TestJob::new(&json!({})).run(handler));
+    assert!(matches!(outcome, Err(Failure::Fatal(error)) if error.starts_with(r#"step "b": a replay began it"#)));
+}

@@ -15,7 +15,7 @@ fn report() -> (World, Trace) {
         job.step("send").run(async |_| if trace.add("send") == 1 { Err(Failure::fatal("no")) } else { Ok(()) }).await?;
         result(approval)
     });
-    send(&world, "approval", 1);
+    (0..2).for_each(|_| send(&world, "approval", 1));
     start(&world);
     finish(&world);
     (world, trace)
@@ -101,5 +101,105 @@ fn a_race_that_is_decided_again_is_run_whole_and_one_that_stands_is_left_alone()
         finish(&world);
         assert_eq!((text(&world, 1, "state"), trace.count("hold")), ("succeeded".into(), 1 + again));
         assert_eq!(world.value("SELECT count(*) FROM d1q_jobs WHERE undoes IS NOT NULL"), 1 + again);
+    }
+}
+
+/// A job that reserves with an undo, and then calls a child of kind `pay`, which has one attempt.
+fn paying<F: Future<Output = d1q::Outcome> + 'static>(pay: impl Fn(AnyJob, Trace) -> F + 'static) -> (World, Trace) {
+    let (world, trace) = flow(async |job, trace| {
+        job.step("reserve").undo(crate::jobs::sleep(0)).run(async |_| Ok(trace.add("reserve"))).await?;
+        result(job.step("pay").call::<Value>(crate::jobs::job("pay").max_attempts(1)).await?)
+    });
+    let shared = trace.clone();
+    world.handle("pay", move |job| pay(job, shared.clone()));
+    start(&world);
+    (0..2).for_each(|_| tick_after(&world, HOUR));
+    (world, trace)
+}
+
+#[test]
+fn a_retry_waits_for_the_undos_of_a_child_that_it_goes_back_over() {
+    let (world, trace) = paying(async |job, trace| {
+        job.step("charge").undo(crate::jobs::job("refund")).run(async |_| Ok(trace.add("charge"))).await?;
+        result(job.step("settled").wait_for_event::<()>().await?)
+    });
+    let noted = trace.clone();
+    world.handle("refund", move |_: AnyJob| {
+        std::future::ready(if noted.add("refund") == 1 { Err(Failure::fatal("no")) } else { result(()) })
+    });
+    world.query(cancel(1)).unwrap();
+    tick_after(&world, HOUR);
+    world.query(retry(1)).unwrap();
+    (0..3).for_each(|_| tick_after(&world, HOUR));
+    let refund = world.value("SELECT id FROM d1q_jobs WHERE kind = 'refund'");
+    assert_eq!(
+        (trace.all().join(" "), &crate::admin::get(&world, "/api/jobs/1")["blocked_by"]),
+        ("reserve charge refund".into(), &refund)
+    );
+    assert_eq!(world.tick().unwrap().claimed, 0);
+
+    world.query(retry(refund.as_i64().unwrap())).unwrap();
+    (0..3).for_each(|_| tick_after(&world, HOUR));
+    assert_eq!(trace.all().join(" "), "reserve charge refund refund reserve charge");
+}
+
+#[test]
+fn a_retry_does_not_go_back_over_a_child_that_may_have_taken_effect() {
+    let (world, trace) =
+        paying(async |_, trace| if trace.add("pay") == 1 { Err(Failure::unknown("no reply")) } else { result(()) });
+    for statement in [retry(1), cancel(2)] {
+        world.query(statement).unwrap();
+        (0..3).for_each(|_| tick_after(&world, HOUR));
+        assert_eq!(trace.all(), ["reserve", "pay"]);
+    }
+    world.sql("UPDATE d1q_jobs SET state = 'failed' WHERE id = 2");
+    finish(&world);
+    assert_eq!(trace.all(), ["reserve", "pay", "reserve", "pay"]);
+}
+
+#[test]
+fn a_second_retry_goes_back_no_further_for_the_steps_that_the_first_has_left_behind() {
+    let (world, trace) = flow(async |job, trace| {
+        let item = trace.step(&job, "list").await?;
+        trace.step(&job, "charge").await?;
+        job.step("send").map([item], |item| *item, |_, it| it.step("one").run(async |_| Ok(trace.add("send")))).await?;
+        Err(Failure::fatal("no"))
+    });
+    start(&world);
+    for from in ["list", "send"] {
+        finish(&world);
+        world.query(retry_from(1, from)).unwrap();
+    }
+    finish(&world);
+    assert_eq!(trace.all().join(" "), "list charge send list charge send send");
+}
+
+#[test]
+fn a_race_that_an_error_won_is_open_again_after_a_retry_however_the_handler_words_it() {
+    for has_undo in [false, true] {
+        let (world, trace) = flow(async move |job, trace| {
+            let ask = async |it: d1q::Branch| {
+                it.step("pause").sleep(SECOND).await?;
+                it.step("ask")
+                    .run(async |_| if trace.add("ask") == 1 { Err(Failure::fatal("no")) } else { Ok(()) })
+                    .await?;
+                it.step("answer").wait_for_event::<Value>().await
+            };
+            let child = async |it: d1q::Branch| {
+                let hold = if has_undo { it.step("hold").undo(crate::jobs::sleep(0)) } else { it.step("hold") };
+                hold.run(async |_| Ok(trace.add("hold"))).await?;
+                it.step("limit").call(crate::jobs::sleep(0).delay(HOUR)).await
+            };
+            let won = job.step("r").race().branch("person", ask).branch("clock", child).await;
+            result(won.map_err(|_| Failure::fatal("it went wrong"))?.winner)
+        });
+        start(&world);
+        finish(&world);
+        world.query(retry(1)).unwrap();
+        finish(&world);
+        assert_eq!(
+            (ending(&world, 1), trace.count("ask"), trace.count("hold")),
+            (r#"succeeded: "clock""#.into(), 2, 1 + usize::from(has_undo))
+        );
     }
 }

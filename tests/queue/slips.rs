@@ -119,7 +119,7 @@ fn an_event_of_the_wrong_type_is_passed_over_and_the_timeout_stands() {
     finish(&world);
     assert_eq!(ending(&world, 1), "succeeded: [7,null]");
     assert_eq!(
-        world.value("SELECT group_concat(payload, ' ') FROM d1q_events WHERE passed_over IS NOT NULL"),
+        world.value("SELECT group_concat(payload, ' ') FROM d1q_events WHERE passed_over -> 'answer' IS NOT NULL"),
         r#""seven" [] 300"#
     );
 }
@@ -161,4 +161,29 @@ fn a_childs_own_result_is_not_taken_for_a_note_of_d1qs() {
         finish(&world);
         assert_eq!(ending(&world, 1), "succeeded: true");
     }
+}
+
+#[test]
+fn an_event_that_one_wait_passes_over_goes_to_another_that_it_fits() {
+    let (world, _) = flow(async |job, _| {
+        let number = async |it: d1q::Branch| it.step("hook").wait_for_event::<u8>().await.map(drop);
+        let word = async |it: d1q::Branch| it.step("hook").wait_for_event::<String>().await.map(drop);
+        result(job.step("r").race().branch("number", number).branch("word", word).await?.winner)
+    });
+    start(&world);
+    world.tick().unwrap();
+    send(&world, "hook", "declined");
+    finish(&world);
+    assert_eq!(ending(&world, 1), r#"succeeded: "word""#);
+}
+
+#[test]
+fn a_branch_that_uses_the_handlers_own_steps_fails_the_job() {
+    let (world, trace) =
+        flow(async |job, trace| result(job.step("all").map([1], |item| *item, |_, _| trace.step(&job, "own")).await?));
+    start(&world);
+    finish(&world);
+    assert!(
+        ending(&world, 1).starts_with(r#"failed: step "own": it was begun inside a branch"#) && trace.all().is_empty()
+    );
 }

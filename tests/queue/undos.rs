@@ -292,3 +292,17 @@ fn thousands_of_undos_run_in_order_on_free() {
     finish(&world);
     assert_eq!(trace.all(), Vec::from_iter((0..1200).rev().map(|n| n.to_string())));
 }
+
+#[test]
+fn a_later_job_under_the_same_key_has_undos_of_its_own() {
+    let (world, _) = flow(async |job, _| {
+        job.step("a").undo(crate::jobs::sleep(0)).run(async |_| Ok(())).await?;
+        Err(Failure::fatal("no"))
+    });
+    for undos in [1, 2] {
+        start(&world);
+        (0..2).for_each(|_| tick_after(&world, HOUR));
+        world.sql("DELETE FROM d1q_jobs WHERE kind = 'flow'");
+        assert_eq!(count(&world, "succeeded"), undos);
+    }
+}

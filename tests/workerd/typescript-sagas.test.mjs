@@ -37,7 +37,7 @@ test("a slip fails its job, and the error names the step and the cure", async (t
   const { worker, add, end } = await start(t);
   const statements = { sql: "", effects: ".effects[0]", queue: "[0]", d1: ".write", result: "" };
   for (const which of [...Object.keys(statements), "data"]) await add("statement", { which }, which);
-  for (const kind of ["nested", "apart", "overlapping", "unawaited"]) await add(kind);
+  for (const kind of ["nested", "apart", "overlapping", "unawaited", "outer", "outcome"]) await add(kind);
 
   await worker.drain();
 
@@ -46,6 +46,8 @@ test("a slip fails its job, and the error names the step and the cure", async (t
   assert.equal(await end("data"), 'succeeded: {"sql":"DELETE FROM d1q_jobs","params":[]}');
   assert.match(await end("nested"), /^failed: step "inner": it was begun inside another step/);
   for (const kind of ["apart", "overlapping"]) assert.match(await end(kind), /^failed: step "invoice": branches .* use step\.map$/);
+  assert.match(await end("outer"), /^failed: step "ok": it was begun inside a branch/);
+  assert.match(await end("outcome"), /^failed: step "items": its function has returned an outcome/);
   assert.equal(await end("unawaited"), 'failed: step "own" in "items"/"3": three');
 });
 
@@ -96,7 +98,7 @@ test("a wait passes over the events that its schema refuses, and gives what the 
   await worker.drain();
 
   assert.equal(await end("schema"), "succeeded: 14");
-  assert.deepEqual(await query("SELECT passed_over FROM d1q_events"), [...Array(2).fill("an event was passed over: not a number"), null]);
+  assert.deepEqual(await query("SELECT passed_over ->> 'answer' FROM d1q_events"), [...Array(2).fill("an event was passed over: not a number"), null]);
 });
 
 test("a race does not wait for a loser's work, whose signal aborts and whose undo comes after it", async (t) => {

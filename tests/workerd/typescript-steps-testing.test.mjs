@@ -128,3 +128,10 @@ test("runHandler runs races and maps, and shows each step's branch and undo", as
   assert.deepEqual(result, [{ winner: "person", value: { payload: null } }, { winner: "clock" }]);
   assert.deepEqual(steps[0], { name: "hold", branch: '"items"/"1"', attempts: 1, effects: [], enqueue: [], undo: { kind: "square", payload: { n: 1 } } });
 });
+
+test("in runHandler no time passes while a branch awaits a mock", async () => {
+  const read = async (step) => (await new Promise((resolve) => setTimeout(resolve, 5)), step.do("save", () => 1));
+  const { result } = await run(async (step) => done({ result: await step.race("first", { read, clock: (step) => step.sleep("limit", "1h") }) }));
+
+  assert.deepEqual(result, { winner: "read", value: 1 });
+});

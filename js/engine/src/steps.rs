@@ -39,6 +39,7 @@ enum Message {
     /// With what the work threw.
     Finish(u32, Box<Answer>, Option<String>),
     BranchEnded(u32, String),
+    MapFailed(u32),
     PassOver(u32, String),
     Slip(u32, Slip),
     Interest(u32, Interest),
@@ -155,6 +156,7 @@ impl Bridge {
                 open(id).zip([(answer, cause)]).for_each(|(step, (answer, cause))| step.finish((*answer).into(), cause))
             }
             Message::BranchEnded(id, key) => open(id).for_each(|race| race.branch_ended(&key)),
+            Message::MapFailed(id) => open(id).for_each(Begun::map_failed),
             Message::PassOver(id, problem) => {
                 let Some(wait) = self.last.take_if(|last| last.id() == id) else { return };
                 wait.pass_over(&problem);

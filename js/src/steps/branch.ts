@@ -50,6 +50,11 @@ export class Branch {
     group?.branches.add(this);
   }
 
+  isInside(outer: Branch): boolean {
+    const next = this.#group?.outer;
+    return next === outer || Boolean(next?.isInside(outer));
+  }
+
   /** A step is wanted no more than its branch is. */
   limit(interest: Interest): Interest {
     const own = this.#isGivenUp ? "lost" : this.#group?.interest;

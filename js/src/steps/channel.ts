@@ -6,7 +6,8 @@ import { describeIssues, type Schema } from "../input/schema.ts";
 import type { Scope } from "../meter/scope.ts";
 import { Branch, Group } from "./branch.ts";
 import { readCause, StepError } from "./error.ts";
-import { isInside, runInside } from "./inside.ts";
+import type { GroupLine } from "./groups.ts";
+import { placeIn, runInside } from "./inside.ts";
 import { LooseSteps } from "./loose.ts";
 import { joinBursts, OpenStep, type Step } from "./open-step.ts";
 import { OrderCheck } from "./order-check.ts";
@@ -29,8 +30,8 @@ export interface Line {
   ending(id: number, attempt: WorkAttempt, returned: Promise<unknown>): Promise<object>;
 }
 
-/** Runs a race or a map. `decided` gives the winner of a race. */
-export type GroupRun = (group: Group, decide: (key: string) => void, decided: Promise<unknown>) => Promise<unknown>;
+/** Runs a race or a map. */
+export type GroupRun = (line: GroupLine) => Promise<unknown>;
 
 export class StepChannel {
   hasNews = false;
@@ -64,14 +65,15 @@ export class StepChannel {
   beginGroup(branch: Branch, name: string, step: Step, run: GroupRun): Promise<unknown> {
     const id = this.#announce(branch, name, step);
     if (!id) return new Promise(() => {});
-    const decided = step.order.race ? this.#add(id, branch, name, step).promise : Promise.resolve();
+    const winner = step.order.race ? this.#add(id, branch, name, step).promise : undefined;
     let settle!: (result: Promise<unknown>) => void;
     const group = new Group(id, new StepPromise((resolve) => (settle = resolve)), branch);
     const end = () => void (this.#groups.delete(group), branch.members.delete(group));
     this.#groups.add(group);
     branch.members.add(group);
     void group.promise.quietly(end, () => (end(), this.#loose.noteFailure(group)));
-    settle(run(group, (key) => this.#send({ branchEnded: [id, key] }), decided));
+    const enter: GroupLine["enter"] = (inner, start) => runInside({ channel: this, branch: inner }, this.#line.scope, () => start(inner));
+    settle(run({ group, name, winner, enter, send: (message) => this.#send(message) }));
     return group.promise;
   }
 
@@ -119,7 +121,7 @@ export class StepChannel {
     this.#working.add(attempt);
     open.context?.relay(async () => {
       void this.#watch(attempt);
-      const returned = runInside(this, this.#line.scope, async () => await work(attempt.context));
+      const returned = runInside({ channel: this }, this.#line.scope, async () => await work(attempt.context));
       const ending = await this.#line.ending(id, attempt, returned);
       this.#working.delete(attempt);
       this.#giveUpIfStuck();
@@ -171,12 +173,14 @@ export class StepChannel {
     const isPrompt = this.#hops > 0 || !this.#line.hasWaited();
     const id = ++this.#begun;
     this.#send({ begin: [branch.address, name, order] });
-    if (isInside(this)) {
+    const place = placeIn(this);
+    if (place && !place.branch) {
       this.#send({ slip: [id, "nested"] });
       // The job ends only once the work round it has.
       throw new StepError(`step ${JSON.stringify(name)} was begun inside another step`, { step: name });
     }
-    if (this.#order.isUnordered(branch, name, isPrompt)) this.#send({ slip: [id, "unordered"] });
+    if (place?.branch?.isInside(branch)) this.#send({ slip: [id, "outer"] });
+    else if (this.#order.isUnordered(branch, name, isPrompt)) this.#send({ slip: [id, "unordered"] });
     return id;
   }
 
@@ -245,11 +249,16 @@ export class StepChannel {
   async #count(): Promise<void> {
     while (--this.#hops > 1) await undefined;
     // A repeated name is counted, so the code that shares it must get as far as it did at first before the next result.
-    const [last, next] = [this.#last, this.#open.get((this.#last?.begun ?? 0) + 1)];
-    const others = last ? last.branch.members.size - Number(next?.branch === last.branch) : this.#open.size - 1;
-    if (others > 0) await nextTask();
+    if (this.#hasParallelSteps()) await nextTask();
     this.#hops = 0;
     this.#tell();
+  }
+
+  /** Whether the branch of the last result has any open step but the first that the result has led to. */
+  #hasParallelSteps(): boolean {
+    if (!this.#last) return this.#open.size > 1;
+    const { branch, begun } = this.#last;
+    return branch.members.size > (this.#open.get(begun + 1)?.branch === branch ? 1 : 0);
   }
 
   #tell(): void {

@@ -77,7 +77,7 @@ export function stepsOf(channel: () => StepChannel, branch: Branch, newJob: Rule
     race: method((branches) => {
       const given = Object.entries(recordOf(callback<(step: Steps) => unknown>)(branches, "branches"));
       const starts = new Map(given.map(([key, run]): [string, Start] => [key, (inner) => run(inside(inner))]));
-      return { order: { race: [...starts.keys()] }, run: (group, decide, decided) => race(group, starts, decide, decided) };
+      return { order: { race: [...starts.keys()] }, run: (line) => race(line, starts) };
     }),
     map: method((items, options, each) => {
       const { key, concurrency } = mapOptions(options, "options");
@@ -86,7 +86,7 @@ export function stepsOf(channel: () => StepChannel, branch: Branch, newJob: Rule
         itemKey(key(item, index), `the key of items[${index}]`),
         (inner) => run(item, inside(inner), index),
       ]);
-      return { order: { map: starts.map(([key]) => key) }, run: (group) => map(group, starts, concurrency) };
+      return { order: { map: starts.map(([key]) => key) }, run: (line) => map(line, starts, concurrency) };
     }),
   };
 }

@@ -47,8 +47,8 @@ SELECT
       SELECT 1 FROM d1q_steps INDEXED BY d1q_steps_waiting WHERE job_id = job.id AND state = 'waiting' LIMIT 1 OFFSET 1
     ),
     'has_due_undos', {has_due_undos},
-    -- They run in the order of their ids.
-    'undo', (SELECT min(id) FROM ({unfinished_undos})),
+    -- They run in the order of their ids. A job that no line or group blocks has been held by hold_rewind.sql.
+    'undo', coalesce((SELECT min(id) FROM ({unfinished_undos})), iif({blocker} IS NULL AND stage = 'blocked', blocked_by, NULL)),
     'line', coalesce(
       (SELECT min(id) FROM d1q_jobs INDEXED BY d1q_jobs_line
         WHERE serial_key = job.serial_key AND state = 'pending' AND id < job.id),

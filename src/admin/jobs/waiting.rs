@@ -105,7 +105,9 @@ fn detail(reason: &str) -> &'static str {
         "scheduled" => "Its time has not come.",
         "retry_backoff" => "Its last attempt failed, and the next is not yet due.",
         "crash_backoff" => "A run died while it ran, and the next try is not yet due.",
-        "undoing" => "Its undos must all succeed before it runs again. Retry one that has failed or was cancelled.",
+        "undoing" => {
+            "What it did must be taken back before it runs again. An undo or an earlier child has yet to succeed."
+        }
         "serial_line" => "Another job with its serial_key must end first.",
         "group_failed" => "A member of its after_group is failed or unknown. Retry, resolve or cancel that job.",
         "group_pending" => "A member of its after_group is still pending.",

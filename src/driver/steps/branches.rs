@@ -1,6 +1,11 @@
 //! Races and maps. Each of their branches has steps of its own.
 
-use std::{fmt::Display, future::IntoFuture, pin::pin};
+use std::{
+    cell::RefCell,
+    fmt::Display,
+    future::{IntoFuture, poll_fn},
+    pin::pin,
+};
 
 use futures::{
     FutureExt, StreamExt, TryStreamExt,
@@ -30,8 +35,17 @@ impl Branch {
         Self { steps, path: step::Branch::default() }
     }
 
-    fn of(group: &Begun, key: &str) -> Self {
-        Self { steps: Ok(group.steps.clone()), path: group.name().branch_for(key) }
+    /// Runs the branch of `group` that has this key.
+    async fn run<F: Future>(group: &Begun, key: &str, start: impl FnOnce(Self) -> F) -> F::Output {
+        let (path, polled) = (group.name().branch_for(key), &group.steps.0.polled_branch);
+        let mut branch = pin!(start(Self { steps: Ok(group.steps.clone()), path: path.clone() }));
+        poll_fn(|context| {
+            let outer = polled.replace(path.clone());
+            let output = branch.as_mut().poll(context);
+            polled.replace(outer);
+            output
+        })
+        .await
     }
 
     /// As [`Job::step`](crate::Job::step).
@@ -74,7 +88,7 @@ impl Step {
         self,
         items: impl IntoIterator<Item = I>,
         mut key: impl FnMut(&I) -> K,
-        mut each: impl FnMut(I, Branch) -> F,
+        each: impl FnMut(I, Branch) -> F,
     ) -> Result<Vec<T>, Failure>
     where
         K: Display,
@@ -86,11 +100,13 @@ impl Step {
         if concurrency == 0 {
             return Err(failure(&map, "concurrency must be at least 1"));
         }
-        let start = |(place, (item, key)): (usize, (I, String))| {
-            each(item, Branch::of(&map, &key)).map(move |value| value.map(|value| (place, value)))
+        let each = RefCell::new(each);
+        let start = async |(place, (item, key)): (usize, (I, String))| {
+            Ok((place, Branch::run(&map, &key, |branch| each.borrow_mut()(item, branch)).await?))
         };
         let branches = stream::iter(items.into_iter().zip(keys).enumerate()).map(start);
-        let mut values: Vec<(usize, T)> = branches.buffer_unordered(concurrency).try_collect().await?;
+        let mut values: Vec<(usize, T)> =
+            branches.buffer_unordered(concurrency).try_collect().await.inspect_err(|_: &Failure| map.map_failed())?;
         values.sort_unstable_by_key(|(place, _)| *place);
         Ok(values.into_iter().map(|(_, value)| value).collect())
     }
@@ -130,7 +146,10 @@ impl<'a, T: 'a> Race<'a, T> {
     async fn run(self) -> Result<Won<T>, Failure> {
         let Self { step, keys, starts } = self;
         let race = step.begin(Order::Race(keys.clone()))?;
-        let start = |(key, start): (String, Start<'a, T>)| start(Branch::of(&race, &key)).map(|value| (key, value));
+        let start = async |(key, start): (String, Start<'a, T>)| {
+            let value = Branch::run(&race, &key, start).await;
+            (key, value)
+        };
         let mut running: FuturesUnordered<_> = keys.into_iter().zip(starts).map(start).collect();
         let (mut decision, mut over) = (pin!(ended(&race)), Vec::new());
         // In a replay another branch may end first, and the stored winner still stands.

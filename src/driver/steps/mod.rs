@@ -42,13 +42,15 @@ struct Shared {
     is_thinking: Cell<bool>,
     /// A step's work is being polled.
     is_inside: Cell<bool>,
+    /// The branch that is being polled.
+    polled_branch: RefCell<model::Branch>,
 }
 
 impl Steps {
     pub(crate) fn new(job: Claimed, defaults: StepDefaults, runtime: Rc<dyn Runtime>, account: Account) -> Self {
         let replay = Replay::new(job, defaults, runtime.random()).into();
-        let (wakers, woken, is_thinking, is_inside) = Default::default();
-        Self(Rc::new(Shared { replay, wakers, woken, runtime, account, is_thinking, is_inside }))
+        let (wakers, woken, is_thinking, is_inside, polled_branch) = Default::default();
+        Self(Rc::new(Shared { replay, wakers, woken, runtime, account, is_thinking, is_inside, polled_branch }))
     }
 
     pub fn begin(&self, branch: &model::Branch, name: &str, order: Order) -> Begun {
@@ -56,6 +58,8 @@ impl Steps {
         let begun = Begun { steps: self.clone(), id, name };
         if self.0.is_inside.get() {
             begun.slip(&Slip::Nested);
+        } else if self.0.polled_branch.borrow().is_inside(branch) {
+            begun.slip(&Slip::Outer);
         }
         begun
     }
@@ -118,6 +122,11 @@ impl Begun {
     /// For a race. Its next turn says which branch has won.
     pub fn branch_ended(&self, key: &str) {
         self.steps.0.replay.borrow_mut().branch_ended(self.id, key);
+    }
+
+    /// For a map, whose other branches have been dropped.
+    pub fn map_failed(&self) {
+        self.steps.0.replay.borrow_mut().map_failed(&self.name);
     }
 
     /// For a wait that has just been given an event which does not fit. It has another turn.

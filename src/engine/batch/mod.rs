@@ -86,7 +86,7 @@ pub fn compose(
     let Lessons { prepayment, database_time, effect_writes, kind_usage } = scheduler.lessons(load, plan.claim);
     let Grant { mode, kinds, starts, .. } = grant;
     let tally = (!jobs.is_empty()).then(|| Tally::of(&jobs.outbox, load, &setup.kinds, &report, &counts.by_kind));
-    let ended_links = tally.as_ref().map_or(0, |tally| tally.ended_links);
+    let ended = tally.as_ref().map(|tally| tally.ended).unwrap_or_default();
     let mut reported = tally.as_ref().map_or(report, |tally| tally.counts);
     if ends_run {
         // No later batch will report this one's writes.
@@ -119,8 +119,8 @@ pub fn compose(
     }
     upkeep.begin(plan.upkeep);
     // The jobs that wait for those that end here can be claimed in this same batch.
-    plan.upkeep.admits |= plan.claim.jobs > 0 && ended_links > 0;
-    let schedules = upkeep.add_to(&mut batch, plan.upkeep, ended_links, setup);
+    plan.upkeep.admits |= plan.claim.jobs > 0 && (ended.jobs > 0 || ended.has_children);
+    let schedules = upkeep.add_to(&mut batch, plan.upkeep, ended, setup);
     let ask = (plan.claim.jobs > 0).then(|| claim::ask(&plan, &kinds, prepayment, jobs, setup, now));
     let claim = ask.map(|ask| crate::store::claim::claim(&mut batch, &ask, &operation));
     batch.extend(plan.upkeep.opens_tick.then(survey::survey));

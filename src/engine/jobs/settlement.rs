@@ -74,7 +74,11 @@ impl Settlement {
         }
         let mut effects = statements_of(effects, children, meta).map_err(Failure::Fatal)?;
         effects.extend(steps::link(job, &batch));
-        effects.extend(steps::give_up_calls(job, &given_up.calls).chain(undos::enqueue_given_up(job, &given_up.undos)));
+        effects.extend(steps::give_up_calls(job, &given_up.calls).chain(undos::enqueue_given_up(
+            job,
+            &given_up.undos,
+            rewind.is_some(),
+        )));
         effects.extend(rewind.into_iter().flat_map(|rewind| undos::rewind(job, rewind)));
         Ok(Self { effects, ..Self::plain(Verdict::Steps { batch, afterwards }, held) })
     }

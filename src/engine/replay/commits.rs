@@ -213,7 +213,7 @@ impl Commits {
         for (id, _) in flight.steps {
             if let Some(Step { phase: phase @ StepPhase::Committing(_), .. }) = steps.get_mut(&id) {
                 let change = if let StepPhase::Committing(change) = phase { change.take() } else { None };
-                // An event is taken alone, and other steps may have ended by the next commit.
+                // An event must come first, and other steps may have ended by the next commit.
                 let change = change.filter(|change| change.event_id().is_none());
                 *phase = change.map_or(StepPhase::Unread, StepPhase::Unwritten);
             }

@@ -3,6 +3,7 @@
 use super::{
     Advance, Replay,
     patience::Stay,
+    races,
     step::{Step, StepPhase},
 };
 use crate::{
@@ -62,7 +63,7 @@ impl Replay {
         let stay = if self.is_closing {
             Stay::No
         } else {
-            self.patience.stay(&waits, has_requests(), &self.rules.defaults, now)
+            self.patience.stay(&waits, has_requests() || races::has_busy_branch(&self.steps), &self.rules.defaults, now)
         };
         match stay {
             Stay::No => return self.park(),

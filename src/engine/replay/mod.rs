@@ -143,6 +143,10 @@ impl Replay {
         }
     }
 
+    pub fn map_failed(&mut self, map: &StepName) {
+        self.races.map_failed(map);
+    }
+
     /// The event that the wait `id` has just given does not fit.
     pub fn pass_over(&mut self, id: StepId, problem: &str) {
         self.steps.extend(self.turns.pass_over(id, problem, |seq| self.matching.went_past(seq)).map(|step| (id, step)));
@@ -339,7 +343,7 @@ impl Replay {
         if goes_on {
             ids.splice(..0, waits::end(&mut self.steps, self.turns.last_begun, now));
         }
-        let given_up = self.races.to_give_up(&self.steps);
+        let given_up = self.races.to_give_up(&self.steps, goes_on);
         self.commits.next(&mut self.steps, ids, given_up, &self.rules.round, now).unwrap_or_else(|failure| {
             self.fail(failure);
             self.next_commit(now)

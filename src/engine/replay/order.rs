@@ -98,6 +98,8 @@ pub enum Interest {
 pub enum Slip {
     /// The step was begun inside another's work.
     Nested,
+    /// The step was begun inside a branch, on the steps of the code round it.
+    Outer,
     /// Branches share the step's name, and may reach it in any order.
     Unordered,
     /// The step's value has a statement at this path.
@@ -110,6 +112,7 @@ impl Slip {
             Self::Nested => {
                 "it was begun inside another step, which a replay would skip: begin it from the handler".into()
             }
+            Self::Outer => "it was begun inside a branch, but not as one of that branch's steps: use the argument that the branch is given".into(),
             Self::Unordered => {
                 "branches that await more than steps share its name, so a replay could swap their values: \
                 give each a name of its own, or use step.map"

@@ -39,7 +39,7 @@ pub struct Patience {
     last_child_ms: u64,
     /// When this attempt last wrote the end of a call.
     child_at: Option<Instant>,
-    request_at: Option<Instant>,
+    busy_at: Option<Instant>,
     polled_at: Instant,
 }
 
@@ -55,21 +55,21 @@ impl Patience {
         (self.polled_at, self.child_at) = (now, has_ended_call.then_some(now).or(self.child_at));
     }
 
-    /// `waits` are the steps that the handler awaits. It `has_requests` if one of its own has yet to be answered.
-    pub fn stay(&mut self, waits: &[&Step], has_requests: bool, defaults: &StepDefaults, now: Instant) -> Stay {
+    /// `waits` are the steps that the handler awaits. It `is_busy` if it is known to await something else too.
+    pub fn stay(&mut self, waits: &[&Step], is_busy: bool, defaults: &StepDefaults, now: Instant) -> Stay {
         let Some(first) = waits.first() else { return Stay::No };
         let idle_since = waits.iter().map(|step| step.began_at).fold(self.result_at, Instant::max);
-        if has_requests && now >= idle_since + defaults.timeout_ms {
-            let error =
-                "a request beside this wait has outlasted the job's timeout: put it in a step, and use step.race";
+        if is_busy && now >= idle_since + defaults.timeout_ms {
+            let error = "something that is no step was awaited beside this wait, and has outlasted the job's timeout: put it in a step";
             return Stay::Fail(Failure::Retry { error: first.row.name.error(error), after: None });
         }
-        self.request_at = has_requests.then_some(now).or(self.request_at);
-        let after = |moment: Instant, ms: u64| moment + ms.min(defaults.timeout_ms / 2);
+        self.busy_at = is_busy.then_some(now).or(self.busy_at);
+        let after = |moment: Instant, ms: u64| moment + ms.min(defaults.longest_silence_ms);
         let has_more_than_calls = waits.iter().any(|step| step.row.sort != Sort::Call);
         let busy_until = [
             (self.may_have_moved_on && has_more_than_calls).then(|| after(self.result_at, SILENCE_MS)),
-            self.request_at.map(|at| after(at, SILENCE_MS).min(now + CHECK_GAP_MS)),
+            is_busy.then_some(now + CHECK_GAP_MS),
+            self.busy_at.map(|at| after(at, SILENCE_MS)),
             waits.iter().any(|step| step.interest == Interest::Racing).then(|| after(idle_since, RACING_MS)),
         ];
         if let Some(moment) = busy_until.into_iter().flatten().filter(|moment| now < *moment).min() {

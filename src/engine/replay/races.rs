@@ -22,6 +22,8 @@ pub struct Races {
     winners: BTreeMap<String, Branch>,
     /// Those prefixes whose race has committed, and whose losers may have a child or an undo left.
     unsettled: Vec<String>,
+    /// The prefixes of the maps that an error has ended, and whose other branches may have a child left.
+    failed_maps: Vec<String>,
     /// The seqs of the steps in branches that have an undo stored, by their branches' paths.
     stored_undos: BTreeMap<(String, StepName), u32>,
 }
@@ -54,6 +56,10 @@ impl Races {
         steps.values_mut().for_each(|step| step.has_lost = step.has_lost || self.has_lost(&step.row.name.branch));
     }
 
+    pub fn map_failed(&mut self, map: &StepName) {
+        self.failed_maps.push(map.prefix());
+    }
+
     pub fn has_lost(&self, branch: &Branch) -> bool {
         let path = branch.path();
         let prefixes = path.match_indices('/').filter_map(|(place, _)| path.get(..=place));
@@ -68,16 +74,22 @@ impl Races {
     }
 
     /// What the next commit gives up. A race's undos wait until none of its losers is at work, so as not to overtake it.
-    pub fn to_give_up(&mut self, steps: &BTreeMap<StepId, Step>) -> GivenUp {
+    /// A failed map's children are given up only if the job `goes_on`, so that a retry finds them where they have got to.
+    pub fn to_give_up(&mut self, steps: &BTreeMap<StepId, Step>, goes_on: bool) -> GivenUp {
         let mut given_up = GivenUp::default();
+        self.failed_maps.retain(|prefix| {
+            let calls =
+                open_calls(steps.values().filter(|step| goes_on && step.row.name.branch.path().starts_with(prefix)));
+            given_up.calls.extend(&calls);
+            !calls.is_empty()
+        });
         for prefix in std::mem::take(&mut self.unsettled) {
             let losers =
                 || steps.values().filter(|step| step.has_lost && step.row.name.branch.path().starts_with(&prefix));
             let is_at_work = losers().any(|step| {
                 step.has_permit() || step.row.sort == Sort::Do && matches!(step.phase, StepPhase::Unwritten(_))
             });
-            let calls = losers().filter(|step| step.row.sort == Sort::Call && step.row.is(StepState::Waiting));
-            let calls = Vec::from_iter(calls.filter_map(|step| step.row.seq()));
+            let calls = open_calls(losers());
             let undos = if is_at_work { Vec::new() } else { self.undos_under(&prefix) };
             if is_at_work || !calls.is_empty() || !undos.is_empty() {
                 self.unsettled.push(prefix);
@@ -108,4 +120,27 @@ impl Races {
             steps.retain(|_, step| step.row.seq().is_none_or(|seq| calls.binary_search(&seq).is_err()));
         }
     }
+}
+
+/// The seqs of those of `steps` that wait for a child.
+fn open_calls<'a>(steps: impl Iterator<Item = &'a Step>) -> Vec<u32> {
+    steps
+        .filter(|step| step.row.sort == Sort::Call && step.row.is(StepState::Waiting))
+        .filter_map(|step| step.row.seq())
+        .collect()
+}
+
+/// Whether a branch of an open race is awaiting something that is no step: it has none, and nor has any code outside.
+pub fn has_busy_branch(steps: &BTreeMap<StepId, Step>) -> bool {
+    let wanted = || steps.values().filter(|step| step.is_wanted());
+    let is_race = |step: &&Step| matches!(step.phase, StepPhase::Undecided);
+    wanted().filter(is_race).any(|race| {
+        let (Order::Race(keys), prefix) = (&race.order, race.row.name.prefix()) else { return false };
+        let is_in = |step: &Step, path: &str| step.row.name.branch.path().starts_with(path);
+        wanted().all(|step| is_race(&step) || is_in(step, &prefix))
+            && keys
+                .iter()
+                .map(|key| race.row.name.branch_for(key))
+                .any(|branch| !wanted().any(|step| is_in(step, branch.path())))
+    })
 }

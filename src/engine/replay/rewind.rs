@@ -10,10 +10,17 @@ use crate::{
     text,
 };
 
-/// The commit that takes the job back, if it must go back. It is then handed back, and waits for the undos.
+/// The commit that takes the job back, if it must go back. It is handed back with it.
 pub fn commit(rows: &[StoredStep], from: Option<&str>) -> Result<Option<StepCommit>, Failure> {
     let named = from.map(|from| first_named(rows, from.trim()).ok_or_else(|| no_such_step(from))).transpose()?;
-    let undone = rows.iter().filter(|row| row.undo == Some(UndoState::Enqueued)).map(|row| row.seq);
+    // A loser's undo matters only if its race is open again.
+    let races = rows.iter().filter(|row| row.sort == Sort::Do && row.state == StepState::Reopened && row.attempts == 0);
+    let reopened = Vec::from_iter(races.map(|race| race.name.prefix()));
+    let is_reopened = |loser: &StoredStep| reopened.iter().any(|race| loser.name.branch.path().starts_with(race));
+    let is_undone = |row: &&StoredStep| {
+        row.undo == Some(UndoState::Enqueued) || row.undo == Some(UndoState::Lost) && is_reopened(row)
+    };
+    let undone = rows.iter().filter(is_undone).map(|row| row.seq);
     let Some(first_seq) = undone.chain(named).min().map(|seq| before_races(rows, seq)) else { return Ok(None) };
     let seqs = |is_wanted: fn(&StoredStep) -> bool| {
         rows.iter().filter(|row| row.seq >= first_seq && is_wanted(row)).map(|row| row.seq).collect()

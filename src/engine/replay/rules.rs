@@ -21,6 +21,8 @@ const UNDO_COLUMNS: [&str; 4] = ["queue", "priority", "max_attempts", "timeout_m
 #[derive(Clone, Copy, Debug)]
 pub struct StepDefaults {
     pub timeout_ms: u64,
+    /// How long the job may stay in its run for something that its handler only might be awaiting.
+    pub longest_silence_ms: u64,
     pub backoff_ms: u64,
     pub database_only: bool,
     /// How many children one commit may call.
@@ -91,7 +93,9 @@ impl Rules {
     /// What must be written before the step's work starts.
     pub fn mark(&self, step: &Step) -> Option<Change> {
         let Order::Do { undo, .. } = &step.order else { return None };
-        let key = || [alert::key_prefix(&self.job), "undo:", &step.row.key(&self.round)].concat();
+        // With the id, a later job under the same key has undos of its own.
+        let key =
+            || format!("{}undo:{}:{}", alert::key_prefix(&self.job), self.job.ticket.job_id, step.row.key(&self.round));
         self.is_marked(step).then(|| Change {
             undo: undo.clone().filter(|_| !step.row.has_undo).map(|undo| undo.or_key(key).into()),
             is_repeatable: !self.runs_only_once(step),

@@ -60,12 +60,14 @@ pub fn ask(steps: &mut BTreeMap<StepId, Step>, turns: &Turns, woken: &mut Vec<St
 /// Ends the sleeps, timeouts and calls that came before any event that can be taken, or else takes that event. Gives
 /// the order of the steps that it has ended.
 ///
-/// An event is taken alone, since the handler may drop a wait when it hears of another step. It goes to the wait that
+/// An event is the first that its commit ends, since the handler may drop a wait when it hears of another step. It goes to the wait that
 /// was begun last. A wait that may have lost a race takes an event only if the job has nothing else to do.
 pub fn end(steps: &mut BTreeMap<StepId, Step>, last_begun_turn: u32, now: Instant) -> Vec<StepId> {
     let wanted = || steps.iter().filter(|(_, step)| step.is_wanted());
     let is_idle = steps.values().all(Step::is_idle);
-    let is_settled = !wanted().any(|(_, step)| matches!(step.phase, StepPhase::Unwritten(_) | StepPhase::Unread));
+    let is_unsettled =
+        |step: &Step| step.row.sort == Sort::Event && matches!(step.phase, StepPhase::Unwritten(_) | StepPhase::Unread);
+    let is_settled = !wanted().any(|(_, step)| is_unsettled(step));
     let mut ends = Vec::new();
     for (id, step) in wanted() {
         let StepPhase::Waiting(wait) = &step.phase else { continue };

@@ -5,7 +5,7 @@ json_array(
     d1q_claims.limited OR d1q_claims.claim_token <> 1 OR job.watched OR job.steps OR job.priority OR coalesce(
       job.timeout_ms, job.slot, job.serial_key, job.group_key, job.after_group, job.checkpoint, job.error,
       job.expires_at, job.meta, job.retry_from
-    ) IS NOT NULL OR job.seen_state IS NOT NULL AND {any_changed}
+    ) IS NOT NULL OR job.seen_state IS NOT NULL AND {has_caller}
       -- Only a claim that was deleted by hand leaves steps and no other trace. The first test is made once.
       OR EXISTS (SELECT 1 FROM d1q_steps WHERE job_id >= -9007199254740991) AND EXISTS (SELECT 1 FROM d1q_steps WHERE job_id = job.id),
     json_set(
@@ -16,6 +16,7 @@ json_array(
         'serial', job.serial_key IS NOT NULL, 'member', job.group_key IS NOT NULL
       ),
       '$.blocked', {blocker} IS NOT NULL OR {has_due_undos},
+      '$.is_called', {has_caller},
       '$.is_cancelled_above', iif({any_changed}, {is_cancelled_above} IS 1, 0),
       '$.retry_from', job.retry_from,
       -- As text it could double, and be too long for D1. An export turns its escaped line breaks into raw ones.

@@ -8,7 +8,7 @@ ended AS MATERIALIZED (
 UPDATE d1q_steps SET child_id = NULL, (finished_at, value, error) = (
   SELECT min(coalesce(ended_at, {now}), {now}), iif(problem IS NULL, result, NULL), 'its child ' || problem FROM (
     SELECT child.finished_at AS ended_at, child.result, CASE
-      WHEN {is_in_doubt} THEN 'was cancelled when it may have taken effect: first retry or resolve job ' || child.id
+      WHEN {is_in_doubt} THEN 'was cancelled when it may have taken effect: first retry job ' || child.id || ', or set it to succeeded'
       WHEN child.state <> 'succeeded' THEN
         CASE child.state WHEN 'failed' THEN 'failed' WHEN 'unknown' THEN 'ended unknown' ELSE 'was cancelled' END
           || coalesce(': ' || substr(child.error, 1, 1000), '')

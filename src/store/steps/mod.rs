@@ -86,7 +86,9 @@ fn encode(job: i64, write: &StepWrite, value: Option<&str>) -> String {
 pub fn link(job: i64, batch: &StepBatch) -> Vec<Statement> {
     let calls = || batch.writes.iter().filter(|write| write.child_key.is_some());
     let Some(seqs) = json_unless_empty(&Vec::from_iter(calls().map(|write| write.seq))) else { return Vec::new() };
-    let retry = calls().any(|write| write.attempts > 1).then(|| query!(retry_children, job, calls = seqs.as_str()));
+    let retry = calls()
+        .any(|write| write.attempts > 1 || write.rewinds > 0)
+        .then(|| query!(retry_children, job, calls = seqs.as_str()));
     let refuse = query!(refuse_circles, job, calls = seqs.as_str(), label = CIRCLE);
     let (link, watch) = (query!(link_children, job, calls = seqs.as_str()), query!(watch_children, job, calls = seqs));
     [link].into_iter().chain(retry).chain([refuse, watch]).collect()

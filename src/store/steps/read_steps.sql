@@ -12,8 +12,10 @@ WITH wanted (job_id, first, last) AS (
 )
 SELECT step.job_id, iif(step.state IN ('succeeded', 'failed'), step.value, NULL) AS value, json_array(
   step.seq, json_array(step.branch, step.name, step.nth), step.sort,
-  -- A child that was cancelled only because its parent was is called again.
-  iif(step.state IN ('waiting', 'abandoned') AND step.error = 'its child was cancelled: ' || {with_its_parent}, 'reopened', step.state),
+  -- A child that was cancelled only for its parent's sake is called again, if that still wants it.
+  iif(step.state IN ('waiting', 'abandoned') AND step.error IN (
+    'its child was cancelled: ' || {with_its_parent}, 'its child was cancelled: ' || {without_its_child}
+  ), 'reopened', step.state),
   step.attempts, step.rewinds, step.undo_state, step.error, step.wakes_at - {now},
   json(CASE
     WHEN step.state NOT IN ('waiting', 'abandoned') THEN NULL

@@ -83,6 +83,8 @@ const cases = {
   async unawaited({ step, visit }) {
     step.map("items", [1, 2, 3], { key: String, concurrency: 1 }, (n, step) => step.do("own", () => (n === 3 ? fail("three") : visit(`/${n}`))));
   },
+  outer: ({ step }) => step.race("first", { person: async () => (await scheduler.wait(5), step.waitForEvent("ok")) }),
+  outcome: ({ step }) => step.map("items", [1], { key: String }, () => fail("no")),
   undo: ({ visit, undoes }) => visit(`/undo/${undoes.step}/${undoes.job.id}`),
 };
 

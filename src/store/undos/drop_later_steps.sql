@@ -1,0 +1,1 @@
+DELETE FROM d1q_steps WHERE job_id = :job AND seq > :first AND {may_rewind}
