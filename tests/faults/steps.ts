@@ -36,7 +36,7 @@ export default [
   },
   {
     name: "A replay hands results over in the order in which their steps began",
-    edits: [{ file: "src/engine/replay/turns.rs", find: "|seq| (seq, id)", replace: "|_| (0, id)" }],
+    edits: [{ file: "src/engine/replay/turns.rs", find: "step.row.seq().map(|seq| (seq, id))", replace: "step.row.seq().map(|_| (0, id))" }],
     caughtBy: [inStorms("replays_agree")],
   },
   {
