@@ -91,6 +91,9 @@ fn a_child_that_another_job_waits_for_outlives_the_race() {
         )
     });
     let ids = [100, 9000].map(|seconds| world.enqueue(NewJob::new("flow", &json!({ "seconds": seconds }))));
+    (0..4).for_each(|_| tick_after(&world, 60 * SECOND));
+    assert_eq!([text(&world, 1, "state"), text(&world, 3, "state")], ["succeeded", "pending"]);
+    assert_eq!(world.job(3)["version"], 1);
     finish(&world);
     assert_eq!(ids.map(|id| ending(&world, id)), [r#"succeeded: "clock""#, r#"succeeded: "child""#]);
 }
@@ -179,7 +182,9 @@ fn the_first_error_ends_a_map_and_one_retry_goes_on_with_every_item() {
             let work = async |_| if trace.add(item) == 1 && item < 2 { Err(Failure::fatal("no")) } else { Ok(item) };
             it.step("own").run(work).await
         };
-        result(job.step("items").concurrency(2).map(0..4, |item| *item, each).await?)
+        let all = job.step("items").concurrency(2).map(0..4, |item| *item, each).await;
+        job.step("tidy").run(async |_| Ok(())).await?;
+        result(all?)
     });
     start(&world);
     finish(&world);
@@ -249,7 +254,7 @@ fn an_event_stops_a_map_whose_steps_never_stop_committing() {
     let (world, trace) = flow(async |job, trace| {
         let each = async |item: u32, it: Branch| {
             it.step("own")
-                .run(|_| job.sleep(Duration::from_millis(1 + u64::from(item % 7))).map(|()| Ok(trace.add("own"))))
+                .run(|_| job.sleep(Duration::from_millis(3 + u64::from(item * 7 % 31))).map(|()| Ok(trace.add("own"))))
                 .await
         };
         let work =
@@ -264,11 +269,12 @@ fn an_event_stops_a_map_whose_steps_never_stop_committing() {
         )
     });
     start(&world);
+    world.server.latency_ms.set(10);
     let tick = world.spawn_tick();
     world.advance_until(|| trace.count("own") >= 20);
     send(&world, "stop", ());
     world.finish(&tick);
-    assert!(ending(&world, 1) == r#"succeeded: "stop""# && trace.count("own") < 40, "{} items", trace.count("own"));
+    assert!(ending(&world, 1) == r#"succeeded: "stop""# && trace.count("own") < 35, "{} items", trace.count("own"));
 }
 
 #[test]

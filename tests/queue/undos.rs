@@ -181,7 +181,9 @@ fn a_retry_waits_until_every_undo_has_succeeded_and_says_why() {
         shop.settle();
         shop.down.borrow_mut().clear();
         shop.world.query(statement).unwrap();
+        let version = shop.world.job(1)["version"].clone();
         shop.settle();
+        assert_eq!(shop.world.job(1)["version"], version, "its handler has run");
         let shown = get(&shop.world, "/api/jobs/1");
         assert_eq!((&shown["waiting_reason"], &shown["blocked_by"]), (&json!("undoing"), &json!(2)));
         assert_eq!(get(&shop.world, "/api/jobs/2")["undoes"]["step"], "charge");
