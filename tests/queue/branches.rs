@@ -254,11 +254,13 @@ fn an_event_stops_a_map_whose_steps_never_stop_committing() {
     let (world, trace) = flow(async |job, trace| {
         let each = async |item: u32, it: Branch| {
             it.step("own")
-                .run(|_| job.sleep(Duration::from_millis(3 + u64::from(item * 7 % 31))).map(|()| Ok(trace.add("own"))))
+                .run(|_| {
+                    job.sleep(Duration::from_millis(if item == 1 { 20 } else { 10 })).map(|()| Ok(trace.add("own")))
+                })
                 .await
         };
         let work =
-            async |it: Branch| it.step("all").concurrency(4).map(0..3000, |item| *item, each).await.map(|_| None);
+            async |it: Branch| it.step("all").concurrency(2).map(0..3000, |item| *item, each).await.map(|_| None);
         result(
             job.step("r")
                 .race()
