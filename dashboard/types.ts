@@ -118,6 +118,7 @@ export interface Job extends JobSummary {
   started_at: number | null;
   took_ms: number | null;
   claimed_at: number | null;
+  unique_key: string | null;
   parent_id: number | null;
   mended_child_id: number | null;
   undoes: { job: { id: number }; step: string } | null;

@@ -118,6 +118,7 @@ function Columns({ job, hasSteps }: { job: Job; hasSteps: boolean }) {
         ["Finished", job.state === "pending" ? null : <Time at={job.finished_at} full />],
         ["Idempotency key", key(job.idempotency_key)],
         ["Debounce key", key(job.debounce_key)],
+        ["Unique key", key(job.unique_key)],
         ["Version", job.version],
       ]}
     />

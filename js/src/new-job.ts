@@ -58,6 +58,7 @@ const OPTIONS = {
   delay: optional(duration),
   idempotencyKey: optional(text),
   debounceKey: optional(text),
+  uniqueKey: optional(text),
   expiresAt: optional(moment),
   meta: optional(jsonObject),
   timeout: optional(duration),

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{Operation, Queue, Rejection, Written, calls::Unanswered};
 use crate::{
     db::Statement,
-    model::{Added, Error, JobRef, Kind, KindDefaults, NewJob, Schedule, meta},
+    model::{Added, Error, Kind, KindDefaults, NewJob, Schedule, meta},
     store::{self, Batch, read, schema},
 };
 
@@ -41,9 +41,14 @@ impl Enqueuer {
         let job = job.or_key(|| format!("{:016x}{:016x}", queue.runtime.random(), queue.runtime.random()));
         let (key, is_debounced) = (job.key().unwrap_or_default().to_owned(), job.is_debounced());
         job.defect.clone().or_else(|| self.meta.clone().err()).map_or(Ok(()), |defect| Err(Error::Invalid(defect)))?;
+        let unique_key = job.column("unique_key").map(String::from);
         let insert = self.enqueue(job);
         insert.check().map_err(Error::Invalid)?;
-        if is_debounced { add_once(queue, insert, key).await } else { add_by_key(queue, insert, key, is_keyed).await }
+        if is_debounced {
+            add_once(queue, insert, key).await
+        } else {
+            add_by_key(queue, insert, (key, unique_key), is_keyed).await
+        }
     }
 
     fn fill(&self, mut job: NewJob) -> NewJob {
@@ -57,13 +62,18 @@ impl Enqueuer {
 }
 
 /// The key makes the INSERT safe to send again.
-async fn add_by_key(queue: &Queue, insert: Statement, key: String, is_keyed: bool) -> Result<Added, Error> {
-    let job = JobRef::Key(key.clone());
+async fn add_by_key(
+    queue: &Queue,
+    insert: Statement,
+    (key, unique_key): (String, Option<String>),
+    is_keyed: bool,
+) -> Result<Added, Error> {
+    let find = || read::find_added(&key, unique_key.as_deref());
     let mut batch = Batch::default();
     batch.push(schema::require_latest());
-    let before = batch.read(read::find_job(&job));
+    let before = batch.read(find());
     batch.push(insert);
-    let after = batch.read(read::find_job(&job));
+    let after = batch.read(find());
     let began_at = queue.runtime.now_ms();
     let (reply, was_resent) = match queue.send_until_answered(&batch).await {
         Ok(answer) => answer,
@@ -72,8 +82,9 @@ async fn add_by_key(queue: &Queue, insert: Statement, key: String, is_keyed: boo
     };
     // A job that is no older than this call was made by a copy whose reply was lost.
     let took_ms = i64::try_from(queue.runtime.now_ms().saturating_sub(began_at)).unwrap_or(i64::MAX);
-    let is_new = before.optional(&reply)?.is_none_or(|found| !is_keyed || was_resent && found.age_ms <= took_ms);
-    Ok(Added { id: after.only(&reply)?.id, key, is_new })
+    let is_own = |found: read::Holder| found.key == key && (!is_keyed || was_resent && found.age_ms <= took_ms);
+    let (is_new, found) = (before.optional(&reply)?.is_none_or(is_own), after.only(&reply)?);
+    Ok(Added { id: found.id, key: found.key, is_new })
 }
 
 /// A debounced job takes its key away when it is replaced, so a second copy would replace the newer job.

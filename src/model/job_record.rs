@@ -58,7 +58,7 @@ pub struct Added {
     pub id: i64,
     /// Its `idempotency_key`.
     pub key: String,
-    /// False if a job had this key before the call.
+    /// False if a job had its idempotency key or its unique key before the call. This is then that job.
     pub is_new: bool,
 }
 

@@ -47,7 +47,9 @@ pub const MIGRATIONS: &[Migration] = migrations![
     "0013_d1q_usage.sql",
     "0014_d1q_undos.sql",
     "0015_d1q_undoes.sql",
-    "0016_d1q_retry_from.sql"
+    "0016_d1q_retry_from.sql",
+    "0017_d1q_unique_key.sql",
+    "0018_d1q_unique_jobs.sql"
 ];
 
 /// What a Worker needs of them. Looking a name up in [`MIGRATIONS`] would make it carry all their text.

@@ -83,6 +83,12 @@ impl NewJob {
         self.excluding("idempotency_key").set("debounce_key", key)
     }
 
+    /// While a job with this key is pending or running, enqueueing another does nothing. A job that has ended and is
+    /// retried gives its key up. It is refused beside a debounce key, and in a [call](crate::Step::call).
+    pub fn unique_key(self, key: &str) -> Self {
+        self.set("unique_key", key)
+    }
+
     /// How often to try. With 1, the job starts at most once.
     pub fn max_attempts(self, attempts: u32) -> Self {
         self.set("max_attempts", attempts)
@@ -145,7 +151,11 @@ impl NewJob {
     }
 
     pub(crate) fn key(&self) -> Option<&str> {
-        self.columns.get("idempotency_key")?.as_str()
+        self.column("idempotency_key")
+    }
+
+    pub(crate) fn column(&self, name: &str) -> Option<&str> {
+        self.columns.get(name)?.as_str()
     }
 
     fn excluding(mut self, other_key: &str) -> Self {

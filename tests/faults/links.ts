@@ -1,4 +1,4 @@
-import { type Fault, inStorms } from "../../scripts/faults/fault.ts";
+import { type Fault, inStorms, queueTest } from "../../scripts/faults/fault.ts";
 
 export default [
   {
@@ -36,5 +36,15 @@ export default [
       },
     ],
     caughtBy: [inStorms("a_run_with_time_to_spare_leaves_no_due_job")],
+  },
+  {
+    name: "A repeat replaces the holder of its unique_key",
+    edits: [{ file: "src/store/enqueue/enqueue.sql", find: "ON CONFLICT (unique_key) WHERE {holds_unique_key} DO NOTHING", replace: "" }],
+    caughtBy: [queueTest("unique_keys::a_repeat_is_dropped_while_the_holder_waits_or_runs_and_never_replaces_it")],
+  },
+  {
+    name: "A job that is retried by hand keeps its unique_key",
+    edits: [{ file: "src/store/upkeep/acknowledge.sql", find: "state <> 'pending' OR {holds_unique_key}", replace: "1" }],
+    caughtBy: [queueTest("unique_keys::a_job_that_is_retried_gives_its_key_up")],
   },
 ] satisfies Fault[];

@@ -80,6 +80,7 @@ mod suspension;
 mod test_jobs;
 mod typed_kinds;
 mod undos;
+mod unique_keys;
 mod upgrade;
 mod upgrade_steps;
 mod values;

@@ -85,6 +85,15 @@ test("the second job of a line waits while the first runs, and through its retry
   assert.deepEqual(receiver.requests.map(({ path }) => path), ["/paid", "/paid", "/shipped"]);
 });
 
+test("a repeat under a unique key is dropped only while its job is pending", async (t) => {
+  const { receiver, recipe, tickThriceAtOnce } = await start(t);
+  for (const requests of [1, 2]) {
+    for (let repeat = 0; repeat < 3; repeat++) await recipe("Keep only one pending");
+    await tickThriceAtOnce();
+    assert.equal(receiver.requests.length, requests);
+  }
+});
+
 test("three debounced enqueues leave the last, which runs once when it is due", async (t) => {
   const { db, receiver, recipe, tickThriceAtOnce } = await start(t);
   for (let edit = 0; edit < 3; edit++) await recipe("Debounce");

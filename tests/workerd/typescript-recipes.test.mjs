@@ -70,6 +70,11 @@ test("the manual's TypeScript does what it says", async (t) => {
     assert.equal((await drain(queueWith({ paid }), env)).succeeded, 2);
   });
 
+  await t.test("three adds under a unique key leave one job", async () => {
+    for (let repeat = 0; repeat < 3; repeat++) await flow("Keep only one pending");
+    assert.equal((await drain(queue, env)).succeeded, 1);
+  });
+
   await t.test("three debounced adds leave one job, which waits", async () => {
     for (let edit = 0; edit < 3; edit++) await flow("Debounce");
     assert.deepEqual([await succeeded(), (await drain(queue, env)).succeeded], [0, 1]);

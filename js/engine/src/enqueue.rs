@@ -42,6 +42,8 @@ pub struct JobToEnqueue {
     idempotency_key: Option<String>,
     /// Takes the place of the last job with this key.
     debounce_key: Option<String>,
+    /// While a job with this key is pending or running, enqueueing another does nothing.
+    unique_key: Option<String>,
     /// With 1, the job starts at most once.
     max_attempts: Option<u32>,
     /// How long an attempt may run, in place of its kind's timeout.
@@ -71,6 +73,7 @@ impl From<JobToEnqueue> for NewJob {
             .maybe(job.meta.as_ref(), Self::meta)
             .maybe(job.idempotency_key.as_deref(), Self::idempotency_key)
             .maybe(job.debounce_key.as_deref(), Self::debounce_key)
+            .maybe(job.unique_key.as_deref(), Self::unique_key)
             .maybe(job.max_attempts, Self::max_attempts)
             .maybe(job.timeout.map(Duration::from_millis), Self::timeout)
             .maybe(job.serial_key.as_deref(), Self::serial_key)

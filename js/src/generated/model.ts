@@ -109,7 +109,7 @@ id: number,
  */
 key: string, 
 /**
- * False if a job had this key before the call.
+ * False if a job had its idempotency key or its unique key before the call. This is then that job.
  */
 isNew: boolean, };
 

@@ -39,6 +39,10 @@ idempotencyKey?: string,
  */
 debounceKey?: string, 
 /**
+ * While a job with this key is pending or running, enqueueing another does nothing.
+ */
+uniqueKey?: string, 
+/**
  * With 1, the job starts at most once.
  */
 maxAttempts?: number, 

@@ -9,7 +9,7 @@ SELECT
   substr(payload, 1, 200) AS payload_start,
   iif(:in_full, history, NULL) AS history, iif(:in_full, checkpoint, NULL) AS checkpoint,
   iif(:in_full, result, NULL) AS result, iif(:in_full, payload, NULL) AS payload,
-  iif(:in_full, progress, NULL) AS progress, iif(:in_full, meta, NULL) AS meta,
+  iif(:in_full, progress, NULL) AS progress, iif(:in_full, meta, NULL) AS meta, iif(:in_full, unique_key, NULL) AS unique_key,
   iif(:in_full AND expires_at IS NOT NULL, {expires_at_ms}, NULL) AS expires_at,
   iif(:in_full AND json_valid(last_attempt), last_attempt ->> 0, NULL) AS started_at,
   iif(:in_full AND json_valid(last_attempt), last_attempt ->> 1, NULL) AS took_ms,

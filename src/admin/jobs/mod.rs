@@ -31,7 +31,8 @@ use precondition::Precondition;
 use waiting::{Circumstances, Step, Wait};
 
 /// Lists leave out the large columns, and those that are stored after them.
-const LARGE_COLUMNS: [&str; 12] = [
+const LARGE_COLUMNS: [&str; 13] = [
+    "unique_key",
     "undoes",
     "mended_child_id",
     "payload",

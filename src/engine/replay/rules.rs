@@ -145,6 +145,9 @@ pub fn defect(id: StepId, name: &str, order: &Order) -> Option<String> {
             let column = undo.as_ref()?.columns.keys().find(|column| !UNDO_COLUMNS.contains(&column.as_str()))?;
             Some(format!("an undo cannot have {column}, since d1q decides when it runs and under which key"))
         }
+        Order::Call(child) => child.column("unique_key").map(|_| {
+            "a called child cannot have a unique_key, since a repeat would be dropped: share it by an idempotency_key".into()
+        }),
         Order::Race(keys) if keys.is_empty() => Some("a race needs at least one branch".into()),
         Order::Race(keys) | Order::Map(keys) => defect_of_keys(keys),
         _ => None,

@@ -10,10 +10,19 @@ use crate::{
 
 #[derive(Deserialize)]
 pub struct Found {
-    pub id: i64,
-    pub age_ms: i64,
     #[serde(deserialize_with = "flag")]
     pub is_pending: bool,
+}
+
+#[derive(Deserialize)]
+pub struct Holder {
+    pub id: i64,
+    pub key: String,
+    pub age_ms: i64,
+}
+
+pub fn find_added(key: &str, unique_key: Option<&str>) -> Query<Holder> {
+    query!(find_added, key, unique_key).into()
 }
 
 pub fn find_job(job: &JobRef) -> Query<Found> {

@@ -12,6 +12,7 @@ UPDATE d1q_jobs SET
   run_at = iif(state = 'pending' AND due_at > {now} AND (retry_from IS NOT NULL OR EXISTS (
     SELECT 1 FROM d1q_steps INDEXED BY d1q_steps_undos WHERE undo_state IN ('due', 'enqueued') AND job_id = d1q_jobs.id
   )), {now}, run_at),
+  unique_key = iif(state <> 'pending' OR {holds_unique_key}, unique_key, NULL),
   crashes = iif(state = 'pending' AND finished_at IS NOT NULL, 0, crashes)
 FROM changed WHERE d1q_jobs.id = changed.id AND NOT {blocks_others}
   AND (state = 'pending' OR NOT {is_called}) AND (state NOT IN ('failed', 'cancelled') OR NOT {has_stored_undos})
