@@ -28,6 +28,19 @@ const queue = defineQueue()({
       const results = await Promise.all(upTo(count).map((n) => step.call(`child ${n}`, { kind: "child", payload: { n } })));
       if (results.some((result, n) => result !== n)) throw new Error("a call gave another child's result");
     }),
+    undoable: kind(async ({ n = 0, count }, { step }) => {
+      for (const s of upTo(count)) await step.do(`step ${s}`, { undo: { kind: "child", payload: { n: -1 } } }, () => note(n * count + s));
+    }),
+    races: kind(async ({ count }, { step }) => {
+      for (const s of upTo(count))
+        await step.race("turn", { stop: (step) => step.waitForEvent("stop"), work: (step) => step.do("work", () => note(s)) });
+    }),
+    mapped_steps: kind(async ({ count }, { step }) => {
+      await step.map("all", upTo(count), { key: String, concurrency: 100 }, (n, step) => step.do("one", () => note(n)));
+    }),
+    mapped_calls: kind(async ({ count }, { step }) => {
+      await step.map("all", upTo(count), { key: String, concurrency: 100 }, (n, step) => step.call("one", { kind: "child", payload: { n } }));
+    }),
     large: kind(async ({ n, count, bytes }, { step }) => {
       for (const s of upTo(count)) {
         const value = await step.do(`step ${s}`, () => String(note(n * count + s)).padEnd(bytes, "x"));

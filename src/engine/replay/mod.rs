@@ -343,7 +343,7 @@ impl Replay {
         if goes_on {
             ids.splice(..0, waits::end(&mut self.steps, self.turns.last_begun, now));
         }
-        let given_up = self.races.to_give_up(&self.steps, goes_on);
+        let given_up = self.races.next_given_up(&self.steps, goes_on);
         self.commits.next(&mut self.steps, ids, given_up, &self.rules.round, now).unwrap_or_else(|failure| {
             self.fail(failure);
             self.next_commit(now)

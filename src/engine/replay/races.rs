@@ -75,7 +75,7 @@ impl Races {
 
     /// What the next commit gives up. A race's undos wait until none of its losers is at work, so as not to overtake it.
     /// A failed map's children are given up only if the job `goes_on`, so that a retry finds them where they have got to.
-    pub fn to_give_up(&mut self, steps: &BTreeMap<StepId, Step>, goes_on: bool) -> GivenUp {
+    pub fn next_given_up(&mut self, steps: &BTreeMap<StepId, Step>, goes_on: bool) -> GivenUp {
         let mut given_up = GivenUp::default();
         self.failed_maps.retain(|prefix| {
             let calls =
