@@ -75,6 +75,8 @@ impl Report {
             Verdict::Checkpoint { .. } => &mut self.continued,
             Verdict::Retry { .. } | Verdict::CountCrash { .. } => &mut self.retried,
             Verdict::AwaitOnFailure { .. } | Verdict::Steps { .. } | Verdict::StepsRefused(_) => return,
+            // Upkeep cancels most such children, and counts none.
+            Verdict::End { state: Ending::Cancelled, error, .. } if error == Ending::WITH_ITS_PARENT => return,
             Verdict::End { state: Ending::Cancelled, .. } => &mut self.expired,
             Verdict::End { state: Ending::Failed, .. } => &mut self.failed,
             Verdict::End { state: Ending::Unknown, .. } => &mut self.unknown,

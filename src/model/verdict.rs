@@ -160,3 +160,8 @@ impl StopCause {
         text.into()
     }
 }
+
+impl Ending {
+    /// A retry of the parent looks for this text: see `with_its_parent.sql`.
+    pub const WITH_ITS_PARENT: &str = "cancelled with its parent";
+}

@@ -17,8 +17,6 @@ use crate::{
 const MAX_CRASHES: i64 = 6;
 const TIED_BYTES: usize = 300_000;
 const EXPIRED: &str = "expired before it could start";
-/// A retry of the parent looks for this text: see `with_its_parent.sql`.
-const WITH_ITS_PARENT: &str = "cancelled with its parent";
 const BAD_EXPIRY: &str = "expires_at must be Unix seconds or milliseconds from 2001 on, or an ISO 8601 date";
 
 /// A verdict and the effects that commit with it.
@@ -113,7 +111,7 @@ impl Settlement {
             (Some(_), _) => return Err(held),
             _ if extras.died != Death::None && held.is_unrepeatable => return Ok(Self::of_only_start(held, None)),
             _ if extras.died != Death::None => after_death(&held, backoff),
-            _ if extras.is_cancelled_above => end(&held, Ending::Cancelled, WITH_ITS_PARENT.into(), false),
+            _ if extras.is_cancelled_above => end(&held, Ending::Cancelled, Ending::WITH_ITS_PARENT.into(), false),
             (_, Some(Expiry::Unreadable(_))) => end(&held, Ending::Failed, BAD_EXPIRY.into(), false),
             // Its followers would take a cancelled member for one that nobody wants any more.
             (_, Some(Expiry::InMs(..=0))) if extras.member => end(&held, Ending::Failed, EXPIRED.into(), false),
