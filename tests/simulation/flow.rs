@@ -28,6 +28,7 @@ pub struct Limits {
 pub enum Blocker {
     AheadInLine(i64),
     Member(i64),
+    Undo(i64),
 }
 
 impl State {
@@ -42,7 +43,8 @@ impl State {
         let member = (self.jobs.iter())
             .filter(|(_, job)| after_group.is_some() && job.links.group_key == *after_group)
             .find(|(_, job)| job.is("pending") || !despite_failures && (job.is("failed") || job.is("unknown")));
-        ahead.map(|(id, _)| Blocker::AheadInLine(*id)).or(member.map(|(id, _)| Blocker::Member(*id)))
+        let linked = ahead.map(|(id, _)| Blocker::AheadInLine(*id)).or(member.map(|(id, _)| Blocker::Member(*id)));
+        linked.or_else(|| self.unfinished_undos(id).next().map(Blocker::Undo))
     }
 
     /// Whether a pending job follows the group of this one.
@@ -72,6 +74,8 @@ impl State {
         }
         let unproven = self.claims.keys().filter(|id| claimed.contains(id) || before.held_up.contains_key(id));
         self.held_up = unproven.filter_map(|id| Some((*id, self.blocker(*id)?))).collect();
+        let unproven = self.claims.keys().filter(|id| claimed.contains(id) || before.doomed.contains(id));
+        self.doomed = unproven.copied().filter(|id| self.is_cancelled_above(*id)).collect();
     }
 }
 

@@ -14,6 +14,7 @@ macro_rules! require {
 mod support;
 
 mod backlog;
+mod calls;
 mod chance;
 mod chaos;
 mod checkers;
@@ -23,12 +24,14 @@ mod invoker;
 mod load;
 mod record;
 mod requests;
+mod sightings;
 mod state;
 mod steps;
 mod storm;
 mod story;
 mod subrequests;
 mod sweep;
+mod undos;
 mod witness;
 mod workloads;
 mod world_tests;

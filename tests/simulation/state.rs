@@ -1,11 +1,12 @@
 //! The database as the checkers see it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{
     flow::{self, Blocker, Limits, Links},
     steps,
     support::Sqlite,
+    undos::{Undoes, Undone},
     workloads::{
         once::{Deposit, read_deposits},
         schedules::{ScheduleRow, read_schedules},
@@ -42,6 +43,12 @@ pub struct State {
     pub queues: BTreeMap<String, Limits>,
     /// The claimed jobs that have had a blocker ever since their claim.
     pub held_up: BTreeMap<i64, Blocker>,
+    /// The claimed jobs that have been below a cancelled one ever since their claim.
+    pub doomed: BTreeSet<i64>,
+    /// By the key of the work that was undone.
+    pub undone: BTreeMap<String, Undone>,
+    /// A job that is being pruned a slice at a time. Nothing can name it, so it is not among `jobs`.
+    pub half_pruned: Option<i64>,
     /// By job id, when it first left `pending` after its last claim.
     pub ended_at: BTreeMap<i64, u64>,
     /// The idempotency key of the last job that was enqueued with a `debounce_key`.
@@ -63,6 +70,8 @@ pub struct JobRow {
     pub has_script: bool,
     /// Steps that were written in another round no longer count.
     pub round: String,
+    pub undoes: Option<Undoes>,
+    pub retry_from: Option<String>,
     pub max_attempts: i64,
     pub queue: String,
     pub links: Links,
@@ -133,16 +142,20 @@ impl JobRow {
         self.is("failed") && self.progress.error.as_ref().is_some_and(|error| error.starts_with("given up"))
     }
 
-    pub fn was_cancelled_with_its_parent(&self, old: &Self) -> bool {
-        self.is("cancelled") && !old.is("cancelled") && self.error_has("with its parent")
+    pub fn was_in_a_circle(&self) -> bool {
+        self.progress.error.as_ref().is_some_and(|error| error.starts_with("the call would wait for ever"))
+    }
+
+    /// Whether its parent has been cancelled or has gone on without it, or their circle has been broken.
+    pub fn was_cancelled_for_its_parent(&self, old: &Self) -> bool {
+        self.is("cancelled") && !old.is("cancelled") && (self.error_has("its parent") || self.was_in_a_circle())
     }
 
     /// Whether a verdict has been written since `old`. A job with steps also changes when it is woken, when a step
     /// clears its failures, and when its parent is cancelled or calls it again.
     fn is_settled_since(&self, old: &Self) -> bool {
         let moves = self.progress.version - old.progress.version;
-        old.progress != self.progress
-            && (!self.has_script || moves > i64::from(self.was_cancelled_with_its_parent(old)))
+        old.progress != self.progress && (!self.has_script || moves > i64::from(self.was_cancelled_for_its_parent(old)))
     }
 
     /// The last line of its history, or null.
@@ -189,7 +202,8 @@ impl Claim {
 impl State {
     /// The state after a write by `run`, or else by a user.
     pub fn next(&self, sqlite: &Sqlite, run: Option<usize>, now: u64, has_steps: bool) -> Self {
-        let (jobs, mut claims) = (read_jobs(sqlite), read_claims(sqlite));
+        let (mut jobs, mut claims) = (read_jobs(sqlite), read_claims(sqlite));
+        let half_pruned = jobs.extract_if(.., |_, job| job.kind == "d1q: pruned").last().map(|(id, _)| id);
         for (id, claim) in &mut claims {
             claim.holder = match self.claims.get(id) {
                 Some(old) if old.is_same_as(claim) => old.holder.clone(),
@@ -215,12 +229,16 @@ impl State {
             schedules: read_schedules(sqlite),
             queues: flow::read_queues(sqlite, self),
             held_up: BTreeMap::new(),
+            doomed: BTreeSet::new(),
+            undone: BTreeMap::new(),
+            half_pruned,
             ended_at: BTreeMap::new(),
             failed_in_passing: BTreeMap::new(),
             last_debounced: self.last_debounced.clone(),
         };
         next.failed_in_passing = next.failures_in_passing(self);
         next.follow_claims(self, now);
+        next.undone = next.follow_undos(self, run.is_none());
         next.ended_at = next.endings(self, now);
         next
     }
@@ -287,7 +305,7 @@ fn read_jobs(sqlite: &Sqlite) -> BTreeMap<i64, JobRow> {
           history, CAST(expires_at AS INTEGER), progress,
           iif(history ->> '$[#-1].ending.version' = version, history ->> '$[#-1].ending.state', NULL),
           history ->> '$[#-1].ending.spends_attempt',
-          payload -> 'script' NOT NULL, rounds || ' ' || kind
+          payload -> 'script' NOT NULL, rounds || ' ' || kind, undoes, retry_from
         FROM d1q_jobs";
     let rows = sqlite.select(JOBS, |row| {
         let progress = Progress {
@@ -305,6 +323,8 @@ fn read_jobs(sqlite: &Sqlite) -> BTreeMap<i64, JobRow> {
             payload: row.get(3)?,
             has_script: row.get(23)?,
             round: row.get(24)?,
+            undoes: row.get::<_, Option<String>>(25)?.map(|json| serde_json::from_str(&json).unwrap()),
+            retry_from: row.get(26)?,
             max_attempts: row.get(4)?,
             queue: row.get(5)?,
             links: Links {

@@ -7,14 +7,26 @@ use crate::{
     requests::Tab,
     state::{JobRow, State},
     support::Sqlite,
+    undos::UndoRow,
     workloads::handler::Act,
 };
 
 /// Where a job that waits with no timeout has its `run_at`.
 const LAST_MOMENT: i64 = 253_402_300_799_999;
 
-/// With how many steps of that name began before it.
+/// Its branch's path and its own name, with how many steps of that name began before it there.
 pub type StepName = (String, u32);
+
+/// How the names of the steps in a race or a map begin.
+pub fn prefix_of((name, nth): &StepName) -> String {
+    let (outer, own) = name.split_at(name.rfind('/').map_or(0, |place| place + 1));
+    if *nth == 0 { format!("{outer}\"{own}\"/") } else { format!("{outer}\"{own}\"#{nth}/") }
+}
+
+/// Which branch of `group` a step is in, if any.
+pub fn branch_in(group: &StepName, step: &StepName) -> Option<usize> {
+    step.0.strip_prefix(&prefix_of(group))?.split('"').nth(1)?.parse().ok()
+}
 
 /// The steps of one attempt at a job.
 #[derive(Default)]
@@ -42,6 +54,7 @@ pub struct Work {
     pub key: String,
     pub act: Act,
     pub runs_only_once: bool,
+    pub has_undo: bool,
     pub started_at: u64,
     pub tab: Rc<Tab>,
     /// It has returned, or its handler has gone past it.
@@ -63,6 +76,11 @@ impl Record {
 pub struct Rows {
     /// By job id and name.
     pub steps: BTreeMap<(i64, StepName), StepRow>,
+    pub seqs: BTreeMap<(i64, StepName), u32>,
+    /// Apart from the steps, since it takes no claim to change these.
+    pub undos: BTreeMap<(i64, StepName), UndoRow>,
+    /// Each job that waits for a child, and that child.
+    pub calls: Vec<(i64, i64)>,
     pub events: BTreeMap<i64, EventRow>,
     /// The work behind each row of `step_effects`, oldest first.
     pub effects: Vec<usize>,
@@ -73,6 +91,7 @@ pub struct StepRow {
     pub sort: String,
     pub state: String,
     pub round: String,
+    pub rewinds: u32,
     pub wakes_at: Option<i64>,
     pub event_type: Option<String>,
     pub child_key: Option<String>,
@@ -98,33 +117,43 @@ impl StepRow {
 impl Rows {
     pub fn read(sqlite: &Sqlite) -> Self {
         const STEPS: &str = "
-            SELECT job_id, name, nth, sort, state, round, wakes_at, event_type, child_key,
-              iif(state = 'succeeded', CAST(value AS INTEGER), NULL), iif(state = 'failed', error, NULL)
-            FROM d1q_steps";
+            SELECT job_id, coalesce(branch || '/', '') || name, nth, iif(name GLOB 'race*', 'race', sort), state, round,
+              wakes_at, event_type, iif(sort = 'call', child_key, NULL),
+              iif(state = 'succeeded', CAST(trim(value, '\"') AS INTEGER), NULL), iif(state = 'failed', error, NULL),
+              rewinds, seq, iif(state = 'waiting', child_id, NULL), undo_state, undo ->> 'step_key', child_key
+            FROM d1q_steps WHERE (SELECT kind FROM d1q_jobs WHERE id = job_id) IS NOT 'd1q: pruned'";
         const EVENTS: &str =
             "SELECT id, job_key, lower(type), CAST(payload AS INTEGER), created_at, taken_at NOT NULL FROM d1q_events";
-        let steps = sqlite.select(STEPS, |row| {
+        let read = sqlite.select(STEPS, |row| {
             let step = StepRow {
                 sort: row.get(3)?,
                 state: row.get(4)?,
                 round: row.get(5)?,
+                rewinds: row.get(11)?,
                 wakes_at: row.get(6)?,
                 event_type: row.get(7)?,
                 child_key: row.get(8)?,
                 value: row.get::<_, Option<u32>>(9)?.map(|value| value as usize),
                 error: row.get(10)?,
             };
-            Ok(((row.get(0)?, (row.get(1)?, row.get(2)?)), step))
+            let (seq, child, work_key, job_key) = (row.get(12)?, row.get(13)?, row.get(15)?, row.get(16)?);
+            let undo = row.get::<_, Option<_>>(14)?.map(|state| UndoRow { state, seq, work_key, job_key });
+            Ok(((row.get(0)?, (row.get(1)?, row.get(2)?)), step, seq, child, undo))
         });
         let events = sqlite.select(EVENTS, |row| {
             let (job_key, event_type, payload) = (row.get(1)?, row.get(2)?, row.get::<_, u32>(3)? as usize);
             Ok((row.get(0)?, EventRow { job_key, event_type, payload, created_at: row.get(4)?, is_taken: row.get(5)? }))
         });
         let effects = sqlite.select("SELECT work FROM step_effects", |row| Ok(row.get::<_, u32>(0)? as usize));
-        let count = steps.len();
-        let steps = BTreeMap::from_iter(steps);
-        assert_eq!(steps.len(), count, "a step has two rows");
-        Self { steps, events: events.into_iter().collect(), effects }
+        let mut rows = Self { events: events.into_iter().collect(), effects, ..Self::default() };
+        for (key, step, seq, child, undo) in read {
+            let key: (i64, StepName) = key;
+            rows.calls.extend(Some(key.0).zip(child));
+            rows.undos.extend(undo.map(|undo| (key.clone(), undo)));
+            rows.seqs.insert(key.clone(), seq);
+            assert!(rows.steps.insert(key, step).is_none(), "a step has two rows");
+        }
+        rows
     }
 }
 
@@ -137,6 +166,32 @@ impl State {
 
     pub fn step(&self, id: i64, name: &StepName) -> Option<&StepRow> {
         self.steps_of(id).find(|(other, _)| *other == name).map(|(_, step)| step)
+    }
+
+    /// Whether a step of job `id` is in a branch that has lost a race.
+    pub fn has_lost(&self, id: i64, name: &StepName) -> bool {
+        let mut decided = self.steps_of(id).filter(|(_, step)| step.sort == "race" && step.is("succeeded"));
+        decided.any(|(race, step)| branch_in(race, name).is_some_and(|key| Some(key) != step.value))
+    }
+
+    /// How often a retry has taken job `id` back.
+    pub fn rewinds_of(&self, id: i64) -> u32 {
+        self.steps_of(id).map(|(_, step)| step.rewinds).max().unwrap_or(0)
+    }
+
+    /// Whether a retry has gone back over this step since `before`.
+    pub fn has_gone_back(&self, before: &Self, id: i64, name: &StepName) -> bool {
+        self.step(id, name).zip(before.step(id, name)).is_some_and(|(new, old)| new.rewinds > old.rewinds)
+    }
+
+    /// The seq of the first step that `retry_from` names. The handler's own steps, races and maps come first.
+    pub fn first_named(&self, id: i64, from: &str) -> Option<u32> {
+        let rank = |name: &StepName| {
+            let is_outermost = name.0 == from || name.0.starts_with(&format!("\"{from}\""));
+            let seq = self.stepping.seqs[&(id, name.clone())];
+            (is_outermost || name.0.ends_with(&format!("/{from}"))).then_some((!is_outermost, seq))
+        };
+        self.steps_of(id).filter_map(|(name, _)| rank(name)).min().map(|(_, seq)| seq)
     }
 
     /// The job's id, name and row of each step that has come to `state` since `before`.

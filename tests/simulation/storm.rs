@@ -70,6 +70,7 @@ impl Scene {
         let has_steps = random.u32(..4) == 0;
         let setup = Setup {
             has_steps,
+            has_sagas: has_steps && random.bool(),
             lease_ms: pick(&mut random, &[400, 1000, 3000, 12_000, 30_000]),
             latency_ms: pick(&mut random, &[1, 5, 30]),
             backoff_ms: pick(&mut random, &[0, 100, 2000]),
@@ -150,6 +151,9 @@ impl Scene {
             self.advance(if self.setup.daily_writes.is_some() { DAY_MS } else { LONG_WAIT_MS });
             if let Some(runners) = self.runners.as_ref().filter(|_| ticks > 0) {
                 self.witness.check(&Event::LongAfterTick { deepest: runners.deepest.get() });
+            }
+            if ticks == 1 || ticks == 2 {
+                self.workloads.clone().iter().for_each(|workload| workload.interrupt_calm(self));
             }
             if self.witness.violation.borrow().is_some() || !workloads::is_work_left(&self.witness.record()) {
                 break;

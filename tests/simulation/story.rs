@@ -27,6 +27,7 @@ pub fn changes(before: &State, after: &State) -> String {
     }
     let (old, new) = (&before.stepping, &after.stepping);
     parts.extend(new.steps.iter().filter(|(key, it)| old.steps.get(key) != Some(it)).map(|step| format!("{step:?}")));
+    parts.extend(new.undos.iter().filter(|(key, it)| old.undos.get(key) != Some(it)).map(|undo| format!("{undo:?}")));
     parts.extend(new.events.iter().filter(|(id, it)| old.events.get(id) != Some(it)).map(|event| format!("{event:?}")));
     for (id, old) in &before.claims {
         match after.claims.get(id) {

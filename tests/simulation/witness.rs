@@ -12,9 +12,11 @@ use crate::{
     invocation,
     record::{Attempt, Ending, Event, Record, Role, Setup},
     requests::Refusal,
+    sightings,
     state::{JobRow, State},
     story,
     support::{Call, Clock, Executor, START_MS, Sqlite, die},
+    undos::{Owner, Undoes},
 };
 
 pub struct Witness {
@@ -94,8 +96,10 @@ impl Witness {
         counted.extend(record.state.steps_newly("succeeded", &before).map(|(.., step)| match step.sort.as_str() {
             "event" if step.value.is_some() => "steps that took an event",
             "call" => "steps that got a child's result",
+            "race" => "sagas: races decided",
             _ => "steps that worked, slept or timed out",
         }));
+        counted.extend(sightings::of_sagas(&record.state, &before));
         counted.into_iter().for_each(|what| record.count(what));
     }
 
@@ -103,7 +107,7 @@ impl Witness {
     fn note_cancelled_children(&self, before: &State) {
         let Record { state, touched_at, now, .. } = &mut *self.record();
         let was_cancelled =
-            |id, job: &JobRow| before.jobs.get(id).is_some_and(|old| job.was_cancelled_with_its_parent(old));
+            |id, job: &JobRow| before.jobs.get(id).is_some_and(|old| job.was_cancelled_for_its_parent(old));
         touched_at.extend(state.jobs.iter().filter(|(id, job)| was_cancelled(*id, job)).map(|(id, _)| (*id, *now)));
     }
 
@@ -137,7 +141,13 @@ impl Witness {
             claim: claim.and_then(|claim| claim.holder.clone()).filter(|holder| holder.run == run),
             restores_before: record.restores,
             rewinds_before: record.rewinds(),
+            went_back: record.state.rewinds_of(job.id()),
             has_script,
+            undoes: job.undoes().ok().map(|it| Undoes {
+                job: Owner { id: it.job.id },
+                value: it.value().unwrap(),
+                key: it.key,
+            }),
             started_at: record.now,
             is_unrepeatable: works_outside && job.max_attempts() == 1 && role != Role::OnFailure && !has_script,
             tab: if let Role::Joins(first) = role { record.attempts[first].tab.clone() } else { Rc::default() },

@@ -60,7 +60,9 @@ pub fn children_commit_with_their_parent() -> impl FnMut(&Event, &Record) -> Ver
         let successes = successes(record, before, *run)?;
         let parents: Vec<_> = successes.iter().flat_map(|(_, writes)| &writes.children).collect();
         let added = record.state.jobs.iter().filter(|(id, _)| !before.jobs.contains_key(id));
-        for (id, child) in added.filter(|(_, job)| origin(&job.key).is_none() && !job.has_script) {
+        for (id, child) in
+            added.filter(|(_, job)| origin(&job.key).is_none() && !job.has_script && job.undoes.is_none())
+        {
             let parent = serde_json::from_str::<Payload>(&child.payload).unwrap().parent.unwrap_or_default();
             require!(parents.contains(&&parent), "job {id} was enqueued by a parent that did not succeed");
             let first_key = child_keys.entry(parent).or_insert_with(|| child.key.clone());

@@ -31,7 +31,7 @@ pub fn verdicts_are_earned(event: &Event, record: &Record) -> Verdict {
             }
             Some(attempt) => new.progress.attempts == old.progress.attempts + 1 && follows(new, attempt, record),
             // One batch can count its run's death and then cancel it with its parent.
-            None if new.was_cancelled_with_its_parent(old) => new.crashes == old.crashes + 1,
+            None if new.was_cancelled_for_its_parent(old) => new.crashes == old.crashes + 1,
             None => new.has_expired() || follows_a_death(old, new, record.touched_at.contains_key(&id)),
         };
         require!(is_earned, "job {id} became {:?} after {attempt:?}", new.progress);

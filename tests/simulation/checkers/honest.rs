@@ -40,10 +40,10 @@ pub fn reports_match_what_landed() -> impl FnMut(&Event, &Record) -> Verdict {
                 require!(!(is_final && record.state.has_moved_from(before)), "call {call} outlived run {run}");
                 for (_, old, job) in record.state.settled_since(before) {
                     // An end is counted only after `on_failure`, even if the same batch goes on to cancel the job.
-                    if job.pending_end.is_some() || job.was_cancelled_with_its_parent(old) && job.had_pending_end() {
+                    if job.pending_end.is_some() || job.was_cancelled_for_its_parent(old) && job.had_pending_end() {
                         continue;
                     }
-                    let state = if job.was_cancelled_with_its_parent(old) { "pending" } else { &job.progress.state };
+                    let state = if job.was_cancelled_for_its_parent(old) { "pending" } else { &job.progress.state };
                     landed.entry(run).or_default()[STATES.iter().position(|it| *it == state).unwrap()] += 1;
                 }
             }

@@ -13,12 +13,16 @@ mod on_failure;
 mod once;
 mod progress;
 mod queues;
+mod races;
 pub mod refusals;
 mod retention;
+mod retries;
 mod runners;
 mod schedules;
 mod settings;
 mod steps;
+mod trees;
+mod undos;
 mod waits;
 mod within_limits;
 
@@ -57,6 +61,20 @@ pub fn all() -> Vec<(&'static str, Checker)> {
         waits::calls_end_as_their_children_did,
         waits::jobs_sleep_on_what_they_await,
         waits::no_waiting_job_is_left_asleep(),
+        retries::no_success_rests_on_an_undone_step,
+        retries::steps_run_again_only_after_their_undos,
+        retries::retries_go_back_to_the_right_step,
+        undos::undos_are_stored_before_their_work,
+        undos::no_undo_is_lost,
+        undos::steps_are_undone_once_and_for_a_reason,
+        undos::undos_know_their_work,
+        undos::undos_run_in_order,
+        undos::no_undo_overtakes_its_work,
+        races::losers_begin_no_step_and_take_no_event,
+        races::losers_are_undone_and_their_children_cancelled,
+        trees::nothing_starts_below_a_cancelled_job,
+        trees::no_circle_of_waits_lasts,
+        trees::only_circles_are_broken,
         batches::batches_keep_to_their_size,
         batches::shared_effects_commit_with_all_or_none,
         on_failure::bad_ends_commit_with_their_on_failure,

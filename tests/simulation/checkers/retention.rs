@@ -16,7 +16,7 @@ pub fn only_expired_jobs_are_pruned(event: &Event, record: &Record) -> Verdict {
 
 pub fn every_expired_job_is_pruned(event: &Event, record: &Record) -> Verdict {
     let Event::AtRest = event else { return Ok(()) };
-    let kept = record.overdue_job().map(|id| (id, &record.state.jobs[&id]));
+    let kept = record.overdue_job().map(|id| (id, record.state.jobs.get(&id)));
     require!(kept.is_none(), "faults stopped, and this job was never pruned: {kept:?}");
     Ok(())
 }

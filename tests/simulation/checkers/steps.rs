@@ -24,6 +24,8 @@ pub fn finished_steps_never_run_again(event: &Event, record: &Record) -> Verdict
         Event::Landed { run, before, .. } => {
             for (key @ (id, _), old) in before.stepping.steps.iter().filter(|(_, step)| step.is("succeeded")) {
                 let counts = record.state.jobs.get(id).is_some_and(|job| job.round == old.round);
+                // `retries.rs` checks how far a retry goes back.
+                let counts = counts && !record.state.has_gone_back(before, *id, &key.1);
                 let new = record.state.stepping.steps.get(key);
                 require!(!counts || new == Some(old), "run {run} changed step {key:?} from {old:?} to {new:?}");
             }
@@ -100,6 +102,7 @@ pub fn replays_agree(event: &Event, record: &Record) -> Verdict {
     // A child that was deleted and is called again has its old key, but is a new job with no steps.
     let is_comparable = |other: &&Attempt| {
         (other.job, round(other), other.rewinds_before) == (attempt.job, round(attempt), record.rewinds())
+            && other.went_back == attempt.went_back
             && !record.runs[&other.run].trouble.was_restored
     };
     let so_far = &record.plays[&attempt.number].told;
@@ -125,6 +128,7 @@ pub fn verdicts_follow_from_steps(event: &Event, record: &Record) -> Verdict {
         };
         let is_earned = match new.progress.state.as_str() {
             _ if old.pending_end.is_some() || !record.runs[run].is_untroubled() => true,
+            "failed" if old.retry_from.as_ref().is_some_and(|from| before.first_named(id, from).is_none()) => true,
             "failed" => attempt.ending == Ending::Fatal || has_failed_for_greed(&new, attempt, record),
             "unknown" => record.works.iter().any(may_be_unknown) || record.has_been_disturbed(),
             "pending" => new.progress.attempts <= old.progress.attempts,

@@ -8,7 +8,7 @@ use super::Verdict;
 use super::runners::unless_followed;
 use crate::{
     record::{Ending, Event, Record},
-    state::State,
+    state::{JobRow, State},
     steps::EventRow,
 };
 
@@ -79,7 +79,11 @@ pub fn calls_end_as_their_children_did(event: &Event, record: &Record) -> Verdic
             None => {
                 let is_gone = step.error.as_ref().is_some_and(|error| error.contains("was deleted"));
                 let has_failed = child.is_some_and(|child| !child.is("pending") && !child.is("succeeded"));
-                has_failed && !is_gone || record.has_been_disturbed()
+                let is_refused = step.error.as_ref().is_some_and(|error| error.contains("would wait for ever"));
+                let is_linked = |job: &JobRow| job.links.serial_key.is_some() || job.links.group_key.is_some();
+                has_failed && !is_gone
+                    || is_refused && before.jobs.values().any(is_linked)
+                    || record.has_been_disturbed()
             }
         };
         require!(

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::{requests::Tab, state::Holder};
+use crate::{requests::Tab, state::Holder, undos::Undoes};
 
 #[derive(Clone, Debug)]
 pub struct Attempt {
@@ -21,7 +21,11 @@ pub struct Attempt {
     pub claim: Option<Holder>,
     pub restores_before: usize,
     pub rewinds_before: usize,
+    /// How often a retry had taken its job back.
+    pub went_back: u32,
     pub has_script: bool,
+    /// What its handler was told to undo.
+    pub undoes: Option<Undoes>,
     pub started_at: u64,
     /// It has one attempt, and works outside the database.
     pub is_unrepeatable: bool,

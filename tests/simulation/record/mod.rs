@@ -168,8 +168,15 @@ impl Record {
 
     /// A job that the calm phase must prune. It does not sit out a long `D1Q_KEEP_MS`.
     pub fn overdue_job(&self) -> Option<i64> {
-        let is_overdue = |id: &i64| self.is_past_keeping(&self.state, *id) && !self.state.is_followed(*id);
-        self.state.jobs.keys().copied().find(is_overdue).filter(|_| self.setup.keep_ms < DAY_MS)
+        let is_needed = |id| self.state.is_followed(id) || self.state.is_kept_for_undos(id);
+        let is_overdue = |id: &i64| self.is_past_keeping(&self.state, *id) && !is_needed(*id);
+        self.state
+            .jobs
+            .keys()
+            .copied()
+            .find(is_overdue)
+            .or(self.state.half_pruned)
+            .filter(|_| self.setup.keep_ms < DAY_MS)
     }
 
     /// Whether `run` may lack the calls for another job as costly as any has been, or twice that after a shortage.

@@ -14,6 +14,8 @@ pub struct Setup {
     /// Of every kind. At 1 they have plain handlers.
     pub batch_size: usize,
     pub has_steps: bool,
+    /// Whether those have undos, races, maps and children with links.
+    pub has_sagas: bool,
     pub has_on_failure: bool,
     pub reports_progress: bool,
     pub outside: Outside,

@@ -9,6 +9,7 @@ mod links;
 mod on_failure;
 pub mod once;
 mod queues;
+mod sagas;
 pub mod schedules;
 pub mod steps;
 mod users;
@@ -34,6 +35,9 @@ pub trait Workload {
 
     /// When faults stop. A source of endless work ends here.
     fn end(&self, _scene: &mut Scene) {}
+
+    /// After each of the first two ticks of the calm, when jobs have got further than a storm lets them.
+    fn interrupt_calm(&self, _scene: &mut Scene) {}
 
     /// Sets columns of a job that any workload is about to enqueue.
     fn adorn(&self, job: NewJob, _random: &mut Rng) -> NewJob {
@@ -64,8 +68,11 @@ pub fn all(random: &mut Rng, setup: Setup) -> Vec<Rc<dyn Workload>> {
     }
     if setup.has_steps {
         // Listed twice, it takes more of the storm.
-        let steps = Rc::new(steps::Steps::new(random, setup.lease_ms));
+        let steps = Rc::new(steps::Steps::new(random, setup));
         all.extend([steps.clone(), steps as Rc<dyn Workload>]);
+    }
+    if setup.has_sagas {
+        all.push(Rc::new(sagas::Sagas));
     }
     all
 }
@@ -77,6 +84,7 @@ pub fn is_runnable(state: &State, id: i64) -> bool {
         && job.kind != handler::UNHANDLED
         && !state.limits(&job.queue).paused
         && state.blocker(id).is_none()
+        && !state.has_due_undos(id)
         && !state.is_rightly_asleep(id)
 }
 
@@ -86,5 +94,8 @@ pub fn is_claimable(state: &State, id: i64, now: u64) -> bool {
 }
 
 pub fn is_work_left(record: &Record) -> bool {
-    record.state.jobs.keys().any(|id| is_runnable(&record.state, *id)) || record.overdue_job().is_some()
+    record.state.jobs.keys().any(|id| is_runnable(&record.state, *id))
+        || record.overdue_job().is_some()
+        || record.state.job_owed_undos().is_some()
+        || record.state.call_in_a_circle(record.now).is_some()
 }

@@ -14,7 +14,7 @@ use super::{
     handler::{INSIDE, OUTSIDE, Payload},
     jobs::any_requests,
 };
-use crate::{chance::pick, storm::Scene};
+use crate::{chance::pick, record::Setup, storm::Scene};
 
 pub struct Steps {
     author: Author,
@@ -25,8 +25,8 @@ pub struct Steps {
 }
 
 impl Steps {
-    pub fn new(random: &mut Rng, lease_ms: u64) -> Self {
-        Self { author: Author::new(random, lease_ms), has_operators: random.bool(), jobs: 0.into(), events: 0.into() }
+    pub fn new(random: &mut Rng, setup: Setup) -> Self {
+        Self { author: Author::new(random, setup), has_operators: random.bool(), jobs: 0.into(), events: 0.into() }
     }
 
     fn enqueue(&self, scene: &mut Scene) {

@@ -1,0 +1,61 @@
+//! A retry waits for its job's undos, and goes back as far as it must and no further.
+
+use super::{Verdict, steps::is_current};
+use crate::record::{Event, Record};
+
+pub fn no_success_rests_on_an_undone_step(event: &Event, record: &Record) -> Verdict {
+    let (Event::Landed { before, .. }, state) = (event, &record.state) else { return Ok(()) };
+    for (id, ..) in state.settled_since(before).filter(|(_, _, job)| job.has_script && job.is("succeeded")) {
+        for (name, step) in state.steps_of(id).filter(|(name, step)| step.sort == "do" && !state.has_lost(id, name)) {
+            let undo = step.value.and_then(|work| state.undone.get(&record.works[work].key));
+            require!(undo.is_none(), "job {id} succeeded, though {name:?} has {undo:?}");
+        }
+    }
+    Ok(())
+}
+
+pub fn steps_run_again_only_after_their_undos(event: &Event, record: &Record) -> Verdict {
+    let Event::Worked(work) = event else { return Ok(()) };
+    let attempt = &record.attempts[work.attempt];
+    let mut undos = record.state.undone.values().filter(|undo| undo.owner == attempt.job && undo.step == work.name);
+    let unsettled = undos.find(|undo| !undo.is_settled).filter(|_| record.is_punctual(attempt.run));
+    require!(unsettled.is_none(), "{work:?} began before {unsettled:?} had succeeded");
+    Ok(())
+}
+
+/// It goes back to the earlier of the step that it names and the first undone step, and over a race only as a whole.
+pub fn retries_go_back_to_the_right_step(event: &Event, record: &Record) -> Verdict {
+    let state = &record.state;
+    match event {
+        Event::Worked(work) if is_current(&record.attempts[work.attempt], record) => {
+            let from = record.attempts[work.attempt].claim.as_ref().and_then(|holder| holder.job.retry_from.as_ref());
+            require!(from.is_none(), "{work:?} began, though its job must go back to {from:?}");
+        }
+        Event::Landed { before, .. } if record.setup.has_sagas => {
+            for (&id, job) in before.jobs.iter().filter(|(id, _)| state.rewinds_of(**id) > before.rewinds_of(**id)) {
+                let seq = |name: &_| before.stepping.seqs[&(id, Clone::clone(name))];
+                let steps = || before.steps_of(id).map(|(name, _)| name);
+                let undone = before.stepping.undos.iter().filter(|(it, undo)| it.0 == id && undo.state == "enqueued");
+                // The run read the name at its claim.
+                let holder = before.claims.get(&id).and_then(|claim| claim.holder.as_ref());
+                let from = holder.map_or(&job.retry_from, |holder| &holder.job.retry_from).as_deref();
+                let named = from.and_then(|from| before.first_named(id, from));
+                let Some(mut first) = undone.map(|(_, undo)| undo.seq).chain(named).min() else {
+                    return Err(format!("job {id} went back, with no step named or undone"));
+                };
+                let is_in_a_reopened_race = |name, first| {
+                    steps().any(|race| seq(race) >= first && crate::steps::branch_in(race, name).is_some())
+                };
+                while let Some(earlier) = steps().find(|name| seq(name) < first && is_in_a_reopened_race(name, first)) {
+                    first = seq(earlier);
+                }
+                for name in steps() {
+                    let has_gone_back = state.has_gone_back(before, id, name);
+                    require!(has_gone_back == (seq(name) >= first), "job {id} must go back to {first}: {name:?}");
+                }
+            }
+        }
+        _ => {}
+    }
+    Ok(())
+}
