@@ -17,6 +17,8 @@ ALTER TABLE d1q_steps ADD COLUMN undo TEXT
 
 -- stored, due, enqueued or lost. In the last two, child_key is the key of the job that the undo has become.
 ALTER TABLE d1q_steps ADD COLUMN undo_state TEXT;
+-- The ids of the jobs above this one in its chain of calls when the undo was stored, as a JSON array.
+ALTER TABLE d1q_steps ADD COLUMN undo_callers TEXT;
 CREATE INDEX d1q_steps_undos ON d1q_steps (undo_state, job_id) WHERE undo_state IS NOT NULL;
 
 -- For each wait that could not use the event, its name and the reason, as a JSON object.
