@@ -34,9 +34,15 @@ impl StepService<'_> {
         let Some(execution) = jobs.execution_mut(id).filter(|execution| execution.is_running()) else { return };
         execution.restart_clock(now);
         match request {
-            StepRequest::Permit { step, timeout_ms, only_once, is_marked } => {
+            StepRequest::Permit { step, timeout_ms, only_once, is_marked, has_undo } => {
                 let timeout_ms = timeout_ms.unwrap_or(execution.timeout_ms).min(LONGEST_ATTEMPT_MS);
-                execution.stepping.requests.push_back(PermitRequest { step, timeout_ms, only_once, is_marked });
+                execution.stepping.requests.push_back(PermitRequest {
+                    step,
+                    timeout_ms,
+                    only_once,
+                    is_marked,
+                    has_undo,
+                });
             }
             StepRequest::Rest => execution.stepping.is_committing = true,
             StepRequest::Began(step) => execution.stepping.began(step, now),

@@ -255,6 +255,7 @@ pub enum StepRequest {
         timeout_ms: Option<u64>,
         only_once: bool,
         is_marked: bool,
+        has_undo: bool,
     },
     Began(StepId),
     /// Its work has ended, or is no longer wanted.

@@ -126,7 +126,8 @@ impl Execution {
             }
             Phase::Running { deadline } => {
                 let deadline = if self.stepping.is_busy() { self.works_until } else { deadline };
-                let exclusive = self.jobs.iter().filter(|held| held.is_exclusive() && !held.is_lost);
+                let may_be_undone = self.stepping.may_be_undone();
+                let exclusive = self.jobs.iter().filter(|held| (may_be_undone || held.is_exclusive()) && !held.is_lost);
                 exclusive.map(|held| held.lease.ends_at()).fold(deadline, Instant::min)
             }
             Phase::Stopping { until, .. } => until,

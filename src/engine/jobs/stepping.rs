@@ -10,6 +10,7 @@ pub struct PermitRequest {
     pub only_once: bool,
     /// A commit must come before its work.
     pub is_marked: bool,
+    pub has_undo: bool,
 }
 
 struct AtWork {
@@ -17,6 +18,7 @@ struct AtWork {
     timeout_ms: u64,
     /// `None` while it waits for its mark.
     deadline: Option<Instant>,
+    has_undo: bool,
 }
 
 #[derive(Default)]
@@ -36,10 +38,10 @@ pub struct Stepping {
 }
 
 impl Stepping {
-    pub fn permit(&mut self, PermitRequest { step, timeout_ms, is_marked, .. }: PermitRequest, now: Instant) {
+    pub fn permit(&mut self, PermitRequest { step, timeout_ms, is_marked, has_undo, .. }: PermitRequest, now: Instant) {
         self.unpaid_commits = 0;
         self.has_had_permit = true;
-        self.at_work.push(AtWork { step, timeout_ms, deadline: (!is_marked).then(|| now + timeout_ms) });
+        self.at_work.push(AtWork { step, timeout_ms, deadline: (!is_marked).then(|| now + timeout_ms), has_undo });
     }
 
     pub fn began(&mut self, step: StepId, now: Instant) {
@@ -71,6 +73,11 @@ impl Stepping {
 
     pub fn steps_at_work(&self) -> usize {
         self.at_work.len()
+    }
+
+    /// Whether a step is at work whose undo may start once the job's lease ends.
+    pub fn may_be_undone(&self) -> bool {
+        self.at_work.iter().any(|work| work.has_undo)
     }
 
     /// Until then, what the job's start has reserved is for its first step.

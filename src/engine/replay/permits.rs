@@ -30,7 +30,8 @@ pub fn ask(
     for (id, step) in steps.iter_mut().filter(|(_, step)| step.is_wanted() && is_ready(step)) {
         let timeout_ms = if let Order::Do { timeout_ms, .. } = step.order { timeout_ms } else { None };
         let (only_once, is_marked) = (rules.runs_only_once(step), rules.is_marked(step));
-        requests.push(StepRequest::Permit { step: *id, timeout_ms, only_once, is_marked });
+        let has_undo = step.row.has_undo || matches!(step.order, Order::Do { undo: Some(_), .. });
+        requests.push(StepRequest::Permit { step: *id, timeout_ms, only_once, is_marked, has_undo });
         step.phase = StepPhase::Asked;
     }
     Ok(())
