@@ -30,8 +30,9 @@ pub fn store(job: i64, undos: Vec<Undo>, meta: Option<&str>) -> impl Iterator<It
 
 /// Enqueues the undos of jobs that have ended badly and that no run holds.
 pub fn enqueue_due(Slice { rows, fewest_edits, .. }: Slice, allowance: Allowance) -> impl Iterator<Item = Statement> {
+    let fence = query!(fence_undone, rows, fewest_edits, daily_writes = allowance.daily_writes);
     let due = query!(make_undos_due, rows, fewest_edits, daily_writes = allowance.daily_writes);
-    [due].into_iter().chain(enqueue(rows.min(allowance.most_children()), None, "[]", "enqueued"))
+    [fence, due].into_iter().chain(enqueue(rows.min(allowance.most_children()), None, "[]", "enqueued"))
 }
 
 /// Enqueues the undos of steps that `job` has given up: in order to go back over them, or because they lost a race.
