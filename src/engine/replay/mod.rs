@@ -21,7 +21,7 @@ use super::jobs::Exit;
 use crate::{
     model::{
         Claimed, Failure, Instant, Outcome, Outcomes,
-        step::{Afterwards, Branch, Sort, StepCommit, StepId, StepName, StepReply, StepRequest, StoredStep},
+        step::{Afterwards, Branch, Sort, StepCommit, StepId, StepName, StepReply, StepRequest, StepState, StoredStep},
     },
     sorted,
 };
@@ -335,8 +335,12 @@ impl Replay {
 
     fn next_commit(&mut self, now: Instant) -> Option<StepCommit> {
         let goes_on = self.goes_on();
-        // Once the job is over or leaving, only work that has been done is worth writing.
-        let is_written = |step: &Step| step.row.sort == Sort::Do || step.is_wanted() && goes_on;
+        // Once the job is over or leaving, only work that has been done is worth writing. So is a call that has been
+        // refused, which the next run would otherwise have to find out again.
+        let has_failed = |step: &Step| matches!(&step.phase, StepPhase::Unwritten(it) if it.state == StepState::Failed);
+        let is_written = |step: &Step| {
+            step.row.sort == Sort::Do || step.is_wanted() && (goes_on || self.is_closing && has_failed(step))
+        };
         let is_pending =
             |step: &Step| matches!(step.phase, StepPhase::Unwritten(_) | StepPhase::Unread) && is_written(step);
         let mut ids: Vec<_> = self.steps.iter().filter(|(_, step)| is_pending(step)).map(|(id, _)| *id).collect();
