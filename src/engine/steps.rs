@@ -46,6 +46,7 @@ impl StepService<'_> {
             }
             StepRequest::Rest => execution.stepping.is_committing = true,
             StepRequest::Began(step) => execution.stepping.began(step, now),
+            StepRequest::Ended(step) if execution.stepping.take_back(step) => scheduler.take_back(execution, now),
             StepRequest::Ended(step) if execution.stepping.ended(step) => scheduler.steps_changed(execution, now),
             StepRequest::Ended(_) => {}
             StepRequest::Commit(commit) => match settlement(execution, commit, defaults) {

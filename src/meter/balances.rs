@@ -88,6 +88,14 @@ impl Balances {
         self.reserved = self.reserved.plus(usage);
     }
 
+    pub fn withdraw(&mut self, account: u32) {
+        let Some(tab) = self.tabs.get_mut(&account) else { return };
+        tab.pieces = tab.pieces.saturating_sub(1);
+        if tab.pieces == 0 {
+            self.reserved = self.reserved.minus(std::mem::replace(&mut tab.reserved, Usage::NONE));
+        }
+    }
+
     pub fn raise(&mut self, account: u32, at_least: Usage) -> bool {
         let spare = self.free().minus(Usage::calls(CALLS_KEPT));
         let Some(tab) = self.tabs.get_mut(&account) else { return false };

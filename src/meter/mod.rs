@@ -121,6 +121,11 @@ impl Meter {
         self.shared.borrow_mut().balances.reserve(account.id, usage);
     }
 
+    /// One of those pieces will not begin, and so counts for nothing.
+    pub fn withdraw(&self, account: Account) {
+        self.shared.borrow_mut().balances.withdraw(account.id);
+    }
+
     pub fn owed_to_lone_handler(&self) -> u32 {
         self.shared.borrow().balances.owed_to_lone_handler()
     }

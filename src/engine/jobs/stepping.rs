@@ -18,6 +18,8 @@ struct AtWork {
     timeout_ms: u64,
     /// `None` while it waits for its mark.
     deadline: Option<Instant>,
+    /// The commits that its permit has paid for.
+    paid_commits: u32,
     has_undo: bool,
 }
 
@@ -34,20 +36,35 @@ pub struct Stepping {
     /// The values of the steps that it has committed.
     pub written_bytes: usize,
     at_work: Vec<AtWork>,
-    has_had_permit: bool,
+    permits: u32,
 }
 
 impl Stepping {
     pub fn permit(&mut self, PermitRequest { step, timeout_ms, is_marked, has_undo, .. }: PermitRequest, now: Instant) {
-        self.unpaid_commits = 0;
-        self.has_had_permit = true;
-        self.at_work.push(AtWork { step, timeout_ms, deadline: (!is_marked).then(|| now + timeout_ms), has_undo });
+        let paid_commits = std::mem::take(&mut self.unpaid_commits);
+        self.permits = self.permits.saturating_add(1);
+        self.at_work.push(AtWork {
+            step,
+            timeout_ms,
+            deadline: (!is_marked).then(|| now + timeout_ms),
+            paid_commits,
+            has_undo,
+        });
     }
 
     pub fn began(&mut self, step: StepId, now: Instant) {
         for work in self.at_work.iter_mut().filter(|work| work.step == step) {
             work.deadline = Some(now + work.timeout_ms);
         }
+    }
+
+    /// Takes back the permit of a step that still waits for its mark, as if it had never had one. Gives whether it did.
+    pub fn take_back(&mut self, step: StepId) -> bool {
+        let unbegun = self.at_work.extract_if(.., |work| work.step == step && work.deadline.is_none()).next();
+        let Some(work) = unbegun else { return false };
+        self.permits = self.permits.saturating_sub(1);
+        self.unpaid_commits = self.unpaid_commits.saturating_add(work.paid_commits);
+        true
     }
 
     /// Gives whether it was at work.
@@ -64,7 +81,7 @@ impl Stepping {
 
     /// Its handler has been stopped.
     pub fn clear(&mut self) {
-        *self = Self { written_bytes: self.written_bytes, has_had_permit: self.has_had_permit, ..Self::default() };
+        *self = Self { written_bytes: self.written_bytes, permits: self.permits, ..Self::default() };
     }
 
     pub fn deadlines(&self) -> impl Iterator<Item = Instant> {
@@ -82,7 +99,7 @@ impl Stepping {
 
     /// Until then, what the job's start has reserved is for its first step.
     pub fn has_had_permit(&self) -> bool {
-        self.has_had_permit
+        self.permits > 0
     }
 
     /// Whether its handler waits for a step, so that the job's own timeout does not count.

@@ -129,6 +129,16 @@ impl Scheduler {
         }
     }
 
+    /// A step of `execution` has given up its permit unused. What the job's start reserved stays for its next step.
+    pub fn take_back(&mut self, execution: &Execution, now: Instant) {
+        if execution.stepping.has_had_permit() {
+            self.meter().withdraw(execution.account);
+            self.steps_changed(execution, now);
+        } else {
+            self.meter().keep_connections(execution.account, execution.connections());
+        }
+    }
+
     /// Frees the slot of a handler that only waits for its steps' commit.
     pub fn suspend(&mut self, jobs: &mut Jobs, id: HoldId, now: Instant) {
         let Some(mut execution) = self.vacate(jobs, id, now) else { return };
