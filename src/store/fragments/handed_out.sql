@@ -4,7 +4,7 @@ json_array(
   iif(
     d1q_claims.limited OR d1q_claims.claim_token <> 1 OR job.watched OR job.steps OR job.priority OR coalesce(
       job.timeout_ms, job.slot, job.serial_key, job.group_key, job.after_group, job.checkpoint, job.error,
-      job.expires_at, job.meta, job.retry_from
+      job.expires_at, job.meta, job.retry_from, job.undoes
     ) IS NOT NULL OR job.seen_state IS NOT NULL AND {has_caller}
       -- Only a claim that was deleted by hand leaves steps and no other trace. The first test is made once.
       OR EXISTS (SELECT 1 FROM d1q_steps WHERE job_id >= -9007199254740991) AND EXISTS (SELECT 1 FROM d1q_steps WHERE job_id = job.id),
