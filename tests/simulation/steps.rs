@@ -120,7 +120,7 @@ impl Rows {
             SELECT job_id, coalesce(branch || '/', '') || name, nth, iif(name GLOB 'race*', 'race', sort), state, round,
               wakes_at, event_type, iif(sort = 'call', child_key, NULL),
               iif(state = 'succeeded', CAST(trim(value, '\"') AS INTEGER), NULL), iif(state = 'failed', error, NULL),
-              rewinds, seq, iif(state = 'waiting', child_id, NULL), undo_state, undo ->> 'step_key', child_key
+              rewinds, seq, iif(state = 'waiting', child_id, NULL), undo_state, undo ->> 'step_key', child_key, undo_callers
             FROM d1q_steps WHERE (SELECT kind FROM d1q_jobs WHERE id = job_id) IS NOT 'd1q: pruned'";
         const EVENTS: &str =
             "SELECT id, job_key, lower(type), CAST(payload AS INTEGER), created_at, taken_at NOT NULL FROM d1q_events";
@@ -137,7 +137,8 @@ impl Rows {
                 error: row.get(10)?,
             };
             let (seq, child, work_key, job_key) = (row.get(12)?, row.get(13)?, row.get(15)?, row.get(16)?);
-            let undo = row.get::<_, Option<_>>(14)?.map(|state| UndoRow { state, seq, work_key, job_key });
+            let callers = row.get::<_, Option<String>>(17)?.map_or(Vec::new(), |it| serde_json::from_str(&it).unwrap());
+            let undo = row.get::<_, Option<_>>(14)?.map(|state| UndoRow { state, seq, work_key, job_key, callers });
             Ok(((row.get(0)?, (row.get(1)?, row.get(2)?)), step, seq, child, undo))
         });
         let events = sqlite.select(EVENTS, |row| {

@@ -152,10 +152,10 @@ impl Scene {
             if let Some(runners) = self.runners.as_ref().filter(|_| ticks > 0) {
                 self.witness.check(&Event::LongAfterTick { deepest: runners.deepest.get() });
             }
-            if ticks == 1 || ticks == 2 {
-                self.workloads.clone().iter().for_each(|workload| workload.interrupt_calm(self));
-            }
-            if self.witness.violation.borrow().is_some() || !workloads::is_work_left(&self.witness.record()) {
+            let has_acted = (1..=2).contains(&ticks) && self.workloads.clone().iter().any(|it| it.interrupt_calm(self));
+            if self.witness.violation.borrow().is_some()
+                || !has_acted && !workloads::is_work_left(&self.witness.record())
+            {
                 break;
             }
             let plan = pick(&mut self.random, &[Plan::Free, Plan::Paid]);

@@ -15,6 +15,8 @@ pub struct UndoRow {
     pub work_key: Option<String>,
     /// The key of the undo's own job, from then on.
     pub job_key: Option<String>,
+    /// The jobs that were above its own when it was stored.
+    pub callers: Vec<i64>,
 }
 
 /// The `undoes` column of a job.
@@ -34,6 +36,7 @@ pub struct Owner {
 #[derive(Clone, Debug)]
 pub struct Undone {
     pub owner: i64,
+    pub round: String,
     pub step: StepName,
     pub id: i64,
     /// It has succeeded, or a user has deleted it.
@@ -80,26 +83,32 @@ impl State {
         of_job.filter_map(move |(_, undo)| Some(*find(undo.job_key.as_ref()?)?.0))
     }
 
-    /// Whether pruning must wait for the undos of job `id`, or it is a cancelled undo that holds its job back.
+    /// Whether pruning must wait for the undos of job `id`, or it is a cancelled undo that holds its job back, or
+    /// it has undone steps and may be called again.
     pub fn is_kept_for_undos(&self, id: i64) -> bool {
         let job = &self.jobs[&id];
+        let undone = self.stepping.undos.iter().filter(|((job, _), undo)| *job == id && undo.job_key.is_some());
+        let mut callers = undone.flat_map(|(_, undo)| &undo.callers).filter_map(|caller| self.jobs.get(caller));
         self.has_due_undos(id)
+            || callers.any(|caller| !caller.is("succeeded"))
             || self.unfinished_undos(id).any(|undo| !self.jobs[&undo].is("cancelled"))
             || job.is("cancelled") && job.undoes.as_ref().is_some_and(|it| self.jobs.contains_key(&it.job.id))
     }
 
-    /// By the key of the work. A user who deletes a job, or gives it another kind, starts it afresh.
+    /// By the key of the work. A user who deletes a job, gives it another kind or revives it after its success starts
+    /// it afresh.
     pub fn follow_undos(&self, before: &Self, is_by_user: bool) -> BTreeMap<String, Undone> {
         let mut undone = before.undone.clone();
         for (id, undoes) in self.new_undos(before) {
-            let step = self.step_undone_by(id).map(|((_, name), _)| name.clone()).unwrap_or_default();
-            undone.insert(undoes.key.clone(), Undone { owner: undoes.job.id, step, id, is_settled: false });
+            let Some((key, _)) = self.step_undone_by(id) else { continue };
+            let (round, step) = (self.stepping.steps[key].round.clone(), key.1.clone());
+            undone.insert(undoes.key.clone(), Undone { owner: undoes.job.id, round, step, id, is_settled: false });
         }
         for undo in undone.values_mut() {
             let is_deleted = is_by_user && before.jobs.contains_key(&undo.id);
             undo.is_settled |= self.jobs.get(&undo.id).map_or(is_deleted, |job| job.is("succeeded"));
         }
-        let round = |state: &Self, id| state.jobs.get(&id).map(|job| job.round.clone());
+        let round = |state: &Self, id| state.jobs.get(&id).map(|job| (job.round.clone(), job.is("succeeded")));
         undone.retain(|_, undo| !is_by_user || round(self, undo.owner) == round(before, undo.owner));
         undone
     }

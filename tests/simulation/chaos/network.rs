@@ -79,7 +79,10 @@ pub fn connect(scene: &mut Scene, weather: Weather) {
             witness.tell(|| format!("run {}'s call {} is unsendable", call.host, call.number));
             return Delivery::Dropped(errors::NEVER_SEEN);
         }
-        let delivery = weather.delivery(call, &mut random, record.setup, record.now);
+        let delivery = match record.runs.get(&call.host).is_some_and(|run| run.is_isolated) {
+            true => Delivery::Dropped(errors::TRANSIENT[0]),
+            false => weather.delivery(call, &mut random, record.setup, record.now),
+        };
         if delivery != Delivery::Normal {
             witness.tell(|| format!("run {}'s call {} will be {delivery:?}", call.host, call.number));
             note(&mut record, call.host, call.number, delivery);

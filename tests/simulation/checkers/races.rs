@@ -31,9 +31,11 @@ pub fn losers_are_undone_and_their_children_cancelled(event: &Event, record: &Re
         if !is_asleep && !job.is("succeeded") {
             continue;
         }
-        let stored = state.stored_undos(id).find(|(name, undo)| undo.state == "stored" && state.has_lost(id, name));
+        // Success ends the round that has those steps.
+        let rows = if is_asleep { state } else { before };
+        let stored = rows.stored_undos(id).find(|(name, undo)| undo.state == "stored" && rows.has_lost(id, name));
         require!(stored.is_none(), "job {id} has gone on, and left a loser with {stored:?}");
-        for (name, step) in state.steps_of(id).filter(|(name, _)| state.has_lost(id, name)) {
+        for (name, step) in rows.steps_of(id).filter(|(name, _)| rows.has_lost(id, name)) {
             let child = state.child_of(step).filter(|child| child.is("pending"));
             let is_revived = |key| record.extra_starts.get(key).is_some_and(|starts| *starts > 0);
             require!(child.is_none_or(|it| is_revived(&it.key)), "{name:?} of job {id} has lost, and has {child:?}");

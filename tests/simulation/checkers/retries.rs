@@ -6,7 +6,7 @@ use crate::record::{Event, Record};
 pub fn no_success_rests_on_an_undone_step(event: &Event, record: &Record) -> Verdict {
     let (Event::Landed { before, .. }, state) = (event, &record.state) else { return Ok(()) };
     for (id, ..) in state.settled_since(before).filter(|(_, _, job)| job.has_script && job.is("succeeded")) {
-        for (name, step) in state.steps_of(id).filter(|(name, step)| step.sort == "do" && !state.has_lost(id, name)) {
+        for (name, step) in before.steps_of(id).filter(|(name, step)| step.sort == "do" && !before.has_lost(id, name)) {
             let undo = step.value.and_then(|work| state.undone.get(&record.works[work].key));
             require!(undo.is_none(), "job {id} succeeded, though {name:?} has {undo:?}");
         }
@@ -18,7 +18,9 @@ pub fn steps_run_again_only_after_their_undos(event: &Event, record: &Record) ->
     let Event::Worked(work) = event else { return Ok(()) };
     let attempt = &record.attempts[work.attempt];
     let mut undos = record.state.undone.values().filter(|undo| undo.owner == attempt.job && undo.step == work.name);
-    let unsettled = undos.find(|undo| !undo.is_settled).filter(|_| record.is_punctual(attempt.run));
+    let round = attempt.claim.as_ref().map(|holder| &holder.job.round);
+    let unsettled =
+        undos.find(|undo| !undo.is_settled && Some(&undo.round) == round).filter(|_| record.is_punctual(attempt.run));
     require!(unsettled.is_none(), "{work:?} began before {unsettled:?} had succeeded");
     Ok(())
 }
@@ -36,9 +38,9 @@ pub fn retries_go_back_to_the_right_step(event: &Event, record: &Record) -> Verd
                 let seq = |name: &_| before.stepping.seqs[&(id, Clone::clone(name))];
                 let steps = || before.steps_of(id).map(|(name, _)| name);
                 let undone = before.stepping.undos.iter().filter(|(it, undo)| it.0 == id && undo.state == "enqueued");
-                // The run read the name at its claim.
+                // The run read the name at its claim, or later if it had to look that claim up.
                 let holder = before.claims.get(&id).and_then(|claim| claim.holder.as_ref());
-                let from = holder.map_or(&job.retry_from, |holder| &holder.job.retry_from).as_deref();
+                let from = holder.and_then(|holder| holder.job.retry_from.as_deref()).or(job.retry_from.as_deref());
                 let named = from.and_then(|from| before.first_named(id, from));
                 let Some(mut first) = undone.map(|(_, undo)| undo.seq).chain(named).min() else {
                     return Err(format!("job {id} went back, with no step named or undone"));

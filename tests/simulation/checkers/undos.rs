@@ -53,6 +53,7 @@ pub fn steps_are_undone_once_and_for_a_reason(event: &Event, record: &Record) ->
         let has_reason = has_ended_badly(*owner)
             || before.has_due_undos(*owner)
             || before.has_lost(*owner, name)
+            || state.has_lost(*owner, name)
             || state.has_gone_back(before, *owner, name);
         require!(has_reason && !state.jobs[owner].is("succeeded"), "job {id} undoes {name:?} of job {owner}");
     }

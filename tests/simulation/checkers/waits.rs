@@ -79,7 +79,8 @@ pub fn calls_end_as_their_children_did(event: &Event, record: &Record) -> Verdic
             None => {
                 let is_gone = step.error.as_ref().is_some_and(|error| error.contains("was deleted"));
                 let has_failed = child.is_some_and(|child| !child.is("pending") && !child.is("succeeded"));
-                let is_refused = step.error.as_ref().is_some_and(|error| error.contains("would wait for ever"));
+                let is_refused =
+                    step.error.as_ref().is_some_and(|error| error.ends_with(&format!("job {id}, which is the caller")));
                 let is_linked = |job: &JobRow| job.links.serial_key.is_some() || job.links.group_key.is_some();
                 has_failed && !is_gone
                     || is_refused && before.jobs.values().any(is_linked)
@@ -100,7 +101,9 @@ pub fn jobs_sleep_on_what_they_await(event: &Event, record: &Record) -> Verdict 
     for (id, old, job) in record.state.settled_since(before).filter(|(_, _, job)| job.has_script && job.is("pending")) {
         let play = record.attempt_under_claim(before, id, *run).and_then(|attempt| record.plays.get(&attempt.number));
         let is_asleep = job.progress.due_at > record.now as i64 && job.history == old.history;
-        for name in play.filter(|_| is_asleep).into_iter().flat_map(|play| play.awaited.values()) {
+        let begun = play.filter(|_| is_asleep).into_iter().flat_map(|play| play.awaited.values());
+        // A replay begins the losers of a race again, and awaits only its winner.
+        for name in begun.filter(|name| !record.state.has_lost(id, name)) {
             let step = record.state.step(id, name);
             let waits =
                 step.is_some_and(|it| it.is("waiting") && it.wakes_at.is_none_or(|at| job.progress.due_at <= at));

@@ -24,6 +24,8 @@ pub struct RunRecord {
     /// When it first met an error, since it last heard that a write of its own had landed.
     pub failing_since: Option<u64>,
     pub trouble: Trouble,
+    /// All its calls are dropped for now, while those of other runs get through.
+    pub is_isolated: bool,
     /// Its calls that it will never see a reply to.
     pub unheard: Vec<usize>,
 }
@@ -60,6 +62,7 @@ impl RunRecord {
             subrequests: Subrequests::new(Plan::Free),
             failing_since: None,
             trouble: Trouble::default(),
+            is_isolated: false,
             unheard: Vec::new(),
         }
     }

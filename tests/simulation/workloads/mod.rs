@@ -36,8 +36,11 @@ pub trait Workload {
     /// When faults stop. A source of endless work ends here.
     fn end(&self, _scene: &mut Scene) {}
 
-    /// After each of the first two ticks of the calm, when jobs have got further than a storm lets them.
-    fn interrupt_calm(&self, _scene: &mut Scene) {}
+    /// After each of the first two ticks of the calm, when jobs have got further than a storm lets them. Gives
+    /// whether it did anything.
+    fn interrupt_calm(&self, _scene: &mut Scene) -> bool {
+        false
+    }
 
     /// Sets columns of a job that any workload is about to enqueue.
     fn adorn(&self, job: NewJob, _random: &mut Rng) -> NewJob {
