@@ -28,7 +28,8 @@ pub struct Limits {
 pub enum Blocker {
     AheadInLine(i64),
     Member(i64),
-    Undo(i64),
+    /// An undo, or a child, that a retry waits for before it goes back.
+    Rewind(i64),
 }
 
 impl State {
@@ -44,7 +45,7 @@ impl State {
             .filter(|(_, job)| after_group.is_some() && job.links.group_key == *after_group)
             .find(|(_, job)| job.is("pending") || !despite_failures && (job.is("failed") || job.is("unknown")));
         let linked = ahead.map(|(id, _)| Blocker::AheadInLine(*id)).or(member.map(|(id, _)| Blocker::Member(*id)));
-        linked.or_else(|| self.unfinished_undos(id).next().map(Blocker::Undo))
+        linked.or_else(|| self.unfinished_undos(id).next().or_else(|| self.holder_of_rewind(id)).map(Blocker::Rewind))
     }
 
     /// Whether a pending job follows the group of this one.

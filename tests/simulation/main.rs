@@ -24,6 +24,7 @@ mod invoker;
 mod load;
 mod record;
 mod requests;
+mod rewinds;
 mod sightings;
 mod state;
 mod steps;

@@ -7,7 +7,9 @@ pub fn of_sagas(state: &State, before: &State) -> Vec<&'static str> {
     for (id, undoes) in state.new_undos(before) {
         seen.extend(state.step_undone_by(id).map(|(_, undo)| match undo.state.as_str() {
             "lost" => "sagas: undos of losers",
-            "rewound" => "sagas: undos for a retry from a step",
+            _ if !before.has_ended_badly(undoes.job.id) && !state.has_ended_badly(undoes.job.id) => {
+                "sagas: undos of retried jobs"
+            }
             _ => "sagas: undos after a bad end",
         }));
         seen.extend(undoes.value.is_none().then_some("sagas: undos with no value"));

@@ -173,6 +173,12 @@ impl JobRow {
         self.last_line()["needs"].is_object()
     }
 
+    /// Whether it was cancelled when it may have taken effect.
+    pub fn is_in_doubt(&self) -> bool {
+        self.is("cancelled")
+            && (self.last_line()["in_doubt"] == true || self.max_attempts == 1 && self.progress.attempts > 0)
+    }
+
     pub fn is_suspect(&self) -> bool {
         self.crashes > 0
     }

@@ -175,26 +175,6 @@ impl State {
         decided.any(|(race, step)| branch_in(race, name).is_some_and(|key| Some(key) != step.value))
     }
 
-    /// How often a retry has taken job `id` back.
-    pub fn rewinds_of(&self, id: i64) -> u32 {
-        self.steps_of(id).map(|(_, step)| step.rewinds).max().unwrap_or(0)
-    }
-
-    /// Whether a retry has gone back over this step since `before`.
-    pub fn has_gone_back(&self, before: &Self, id: i64, name: &StepName) -> bool {
-        self.step(id, name).zip(before.step(id, name)).is_some_and(|(new, old)| new.rewinds > old.rewinds)
-    }
-
-    /// The seq of the first step that `retry_from` names. The handler's own steps, races and maps come first.
-    pub fn first_named(&self, id: i64, from: &str) -> Option<u32> {
-        let rank = |name: &StepName| {
-            let is_outermost = name.0 == from || name.0.starts_with(&format!("\"{from}\""));
-            let seq = self.stepping.seqs[&(id, name.clone())];
-            (is_outermost || name.0.ends_with(&format!("/{from}"))).then_some((!is_outermost, seq))
-        };
-        self.steps_of(id).filter_map(|(name, _)| rank(name)).min().map(|(_, seq)| seq)
-    }
-
     /// The job's id, name and row of each step that has come to `state` since `before`.
     pub fn steps_newly<'a>(
         &'a self,

@@ -28,7 +28,7 @@ pub fn losers_are_undone_and_their_children_cancelled(event: &Event, record: &Re
     let (Event::Landed { before, .. }, state) = (event, &record.state) else { return Ok(()) };
     for (id, old, job) in state.settled_since(before).filter(|(_, _, job)| job.has_script) {
         let is_asleep = job.is("pending") && job.progress.due_at > record.now as i64 && job.history == old.history;
-        if !is_asleep && !job.is("succeeded") {
+        if !is_asleep && !job.is("succeeded") || state.must_go_back(id) {
             continue;
         }
         // Success ends the round that has those steps.

@@ -35,25 +35,22 @@ pub fn retries_go_back_to_the_right_step(event: &Event, record: &Record) -> Verd
         }
         Event::Landed { before, .. } if record.setup.has_sagas => {
             for (&id, job) in before.jobs.iter().filter(|(id, _)| state.rewinds_of(**id) > before.rewinds_of(**id)) {
-                let seq = |name: &_| before.stepping.seqs[&(id, Clone::clone(name))];
-                let steps = || before.steps_of(id).map(|(name, _)| name);
-                let undone = before.stepping.undos.iter().filter(|(it, undo)| it.0 == id && undo.state == "enqueued");
                 // The run read the name at its claim, or later if it had to look that claim up.
                 let holder = before.claims.get(&id).and_then(|claim| claim.holder.as_ref());
                 let from = holder.and_then(|holder| holder.job.retry_from.as_deref()).or(job.retry_from.as_deref());
-                let named = from.and_then(|from| before.first_named(id, from));
-                let Some(mut first) = undone.map(|(_, undo)| undo.seq).chain(named).min() else {
+                let Some(first) = before.first_to_run_again(id, from) else {
                     return Err(format!("job {id} went back, with no step named or undone"));
                 };
-                let is_in_a_reopened_race = |name, first| {
-                    steps().any(|race| seq(race) >= first && crate::steps::branch_in(race, name).is_some())
-                };
-                while let Some(earlier) = steps().find(|name| seq(name) < first && is_in_a_reopened_race(name, first)) {
-                    first = seq(earlier);
-                }
-                for name in steps() {
-                    let has_gone_back = state.has_gone_back(before, id, name);
-                    require!(has_gone_back == (seq(name) >= first), "job {id} must go back to {first}: {name:?}");
+                let has_not_moved =
+                    |it: &i64| state.jobs.get(it).is_some_and(|job| job.progress == before.jobs[it].progress);
+                let left = before.left_behind(id, first).filter(has_not_moved);
+                require!(left.is_none(), "job {id} went back without waiting for job {left:?}");
+                for (name, _) in before.steps_of(id) {
+                    let must = before.stepping.seqs[&(id, name.clone())] >= first;
+                    require!(
+                        state.has_gone_back(before, id, name) == must,
+                        "job {id} must go back to {first}: {name:?}"
+                    );
                 }
             }
         }

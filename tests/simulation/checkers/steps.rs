@@ -27,6 +27,10 @@ pub fn finished_steps_never_run_again(event: &Event, record: &Record) -> Verdict
                 // `retries.rs` checks how far a retry goes back.
                 let counts = counts && !record.state.has_gone_back(before, *id, &key.1);
                 let new = record.state.stepping.steps.get(key);
+                // A race that was won by the error which has now ended its job is open again.
+                let has_ended =
+                    record.state.settled_since(before).any(|(job, _, row)| job == *id && !row.is("pending"));
+                let counts = counts && !(old.sort == "race" && has_ended && new.is_some_and(|new| new.is("reopened")));
                 require!(!counts || new == Some(old), "run {run} changed step {key:?} from {old:?} to {new:?}");
             }
         }

@@ -49,15 +49,22 @@ pub fn steps_are_undone_once_and_for_a_reason(event: &Event, record: &Record) ->
     for (id, undoes) in state.new_undos(before) {
         let earlier = before.undone.get(&undoes.key);
         require!(earlier.is_none(), "job {id} undoes again what was undone by {earlier:?}");
-        let Some(((owner, name), _)) = state.step_undone_by(id) else { return Err(format!("no step has undo {id}")) };
+        let Some(((owner, name), undo)) = state.step_undone_by(id) else {
+            return Err(format!("no step has undo {id}"));
+        };
         let has_reason = has_ended_badly(*owner)
             || before.has_due_undos(*owner)
             || before.has_lost(*owner, name)
             || state.has_lost(*owner, name)
-            || state.has_gone_back(before, *owner, name);
+            || goes_back_over(before, *owner, undo.seq);
         require!(has_reason && !state.jobs[owner].is("succeeded"), "job {id} undoes {name:?} of job {owner}");
     }
     Ok(())
+}
+
+fn goes_back_over(state: &State, id: i64, seq: u32) -> bool {
+    let at_claim = state.claims.get(&id).and_then(|claim| claim.holder.as_ref()?.job.retry_from.as_deref());
+    state.first_to_run_again(id, at_claim.or(state.jobs[&id].retry_from.as_deref())).is_some_and(|first| first <= seq)
 }
 
 /// An undo has the key of its step's work, and the value of that work if it committed.

@@ -38,7 +38,10 @@ pub fn each_event_reaches_one_wait(event: &Event, record: &Record) -> Verdict {
             .iter()
             .any(|(id, job)| job.key == old.job_key && !record.is_past_keeping(&record.state, *id));
         require!(new.is_some() || !has_job, "run {run} deleted {old:?}");
-        taken.extend(new.filter(|event| event.is_taken).map(|event| event.payload));
+        // A wait that runs again needs a new event, so a retry that goes back uses up those that came before it.
+        let has_gone_back = |id: &i64| record.state.rewinds_of(*id) > before.rewinds_of(*id);
+        let is_used_up = before.jobs.iter().any(|(id, job)| job.key == old.job_key && has_gone_back(id));
+        taken.extend(new.filter(|event| event.is_taken && !is_used_up).map(|event| event.payload));
     }
     delivered.sort();
     require!(taken == delivered, "run {run} took events {taken:?}, and gave {delivered:?} to waits");
@@ -100,7 +103,9 @@ pub fn jobs_sleep_on_what_they_await(event: &Event, record: &Record) -> Verdict 
     let Event::Landed { run, before, .. } = event else { return Ok(()) };
     for (id, old, job) in record.state.settled_since(before).filter(|(_, _, job)| job.has_script && job.is("pending")) {
         let play = record.attempt_under_claim(before, id, *run).and_then(|attempt| record.plays.get(&attempt.number));
-        let is_asleep = job.progress.due_at > record.now as i64 && job.history == old.history;
+        // One that must go back first looks again in a few seconds, whatever its steps say.
+        let is_asleep =
+            job.progress.due_at > record.now as i64 && job.history == old.history && !record.state.must_go_back(id);
         let begun = play.filter(|_| is_asleep).into_iter().flat_map(|play| play.awaited.values());
         // A replay begins the losers of a race again, and awaits only its winner.
         for name in begun.filter(|name| !record.state.has_lost(id, name)) {
