@@ -53,7 +53,10 @@ export default [
   },
   {
     name: "Sagas: a retry does not wait for a failed undo",
-    edits: [{ file: "src/store/fragments/unfinished_undos.sql", find: "undo.state <> 'succeeded'", replace: "undo.state = 'pending'" }],
+    edits: [
+      { file: "src/store/fragments/unfinished_undos.sql", find: "undo.state <> 'succeeded'", replace: "undo.state = 'pending'" },
+      { file: "src/store/undos/hold_rewind.sql", find: "undo.state <> 'succeeded'", replace: "undo.state = 'pending'" },
+    ],
     caughtBy: [inStorms("steps_run_again_only_after_their_undos")],
   },
   {

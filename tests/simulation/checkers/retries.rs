@@ -1,7 +1,10 @@
 //! A retry waits for its job's undos, and goes back as far as it must and no further.
 
 use super::{Verdict, steps::is_current};
-use crate::record::{Event, Record};
+use crate::{
+    record::{Event, Record},
+    state::State,
+};
 
 pub fn no_success_rests_on_an_undone_step(event: &Event, record: &Record) -> Verdict {
     let (Event::Landed { before, .. }, state) = (event, &record.state) else { return Ok(()) };
@@ -15,6 +18,9 @@ pub fn no_success_rests_on_an_undone_step(event: &Event, record: &Record) -> Ver
 }
 
 pub fn steps_run_again_only_after_their_undos(event: &Event, record: &Record) -> Verdict {
+    if let (Event::Landed { before, .. }, true) = (event, record.setup.has_sagas) {
+        return retries_wait_to_go_back(before, &record.state);
+    }
     let Event::Worked(work) = event else { return Ok(()) };
     let attempt = &record.attempts[work.attempt];
     let mut undos = record.state.undone.values().filter(|undo| undo.owner == attempt.job && undo.step == work.name);
@@ -22,6 +28,18 @@ pub fn steps_run_again_only_after_their_undos(event: &Event, record: &Record) ->
     let unsettled =
         undos.find(|undo| !undo.is_settled && Some(&undo.round) == round).filter(|_| record.is_punctual(attempt.run));
     require!(unsettled.is_none(), "{work:?} began before {unsettled:?} had succeeded");
+    Ok(())
+}
+
+/// They wait for the children of those steps too. The same batch may have ended what they waited for.
+fn retries_wait_to_go_back(before: &State, state: &State) -> Verdict {
+    for &id in before.jobs.keys().filter(|id| state.rewinds_of(**id) > before.rewinds_of(**id)) {
+        let reopened = before.steps_of(id).filter(|(name, _)| state.has_gone_back(before, id, name));
+        let first = reopened.map(|(name, _)| before.stepping.seqs[&(id, name.clone())]).min();
+        let has_not_moved = |it: &i64| state.jobs.get(it).is_some_and(|job| job.progress == before.jobs[it].progress);
+        let left = first.and_then(|first| before.left_behind(id, first)).filter(has_not_moved);
+        require!(left.is_none(), "job {id} went back without waiting for job {left:?}");
+    }
     Ok(())
 }
 
@@ -41,10 +59,6 @@ pub fn retries_go_back_to_the_right_step(event: &Event, record: &Record) -> Verd
                 let Some(first) = before.first_to_run_again(id, from) else {
                     return Err(format!("job {id} went back, with no step named or undone"));
                 };
-                let has_not_moved =
-                    |it: &i64| state.jobs.get(it).is_some_and(|job| job.progress == before.jobs[it].progress);
-                let left = before.left_behind(id, first).filter(has_not_moved);
-                require!(left.is_none(), "job {id} went back without waiting for job {left:?}");
                 for (name, _) in before.steps_of(id) {
                     let must = before.stepping.seqs[&(id, name.clone())] >= first;
                     require!(
