@@ -11,6 +11,21 @@ impl State {
 
     /// Whether a cancelled job is above this one, with only pending jobs between. No child of a storm has two callers.
     pub fn is_cancelled_above(&self, id: i64) -> bool {
+        !self.reprieved.contains(&id) && self.has_cancelled_caller(id)
+    }
+
+    /// The jobs that have been revived below a cancelled one, which is to ask for them to run in spite of it.
+    pub fn follow_reprieves(&mut self, before: &Self) {
+        self.reprieved = before.reprieved.clone();
+        let is_revived = |id: &i64| {
+            let has_ended = before.jobs.get(id).is_some_and(|old| !old.is("pending"));
+            before.reprieved.contains(id) || has_ended && self.jobs.get(id).is_some_and(|job| job.is("pending"))
+        };
+        let children = self.stepping.calls.iter().map(|(_, child)| *child);
+        self.reprieved = children.filter(is_revived).filter(|id| self.has_cancelled_caller(*id)).collect();
+    }
+
+    fn has_cancelled_caller(&self, id: i64) -> bool {
         self.callers(id).any(|caller| {
             self.jobs[&caller].is("cancelled") || self.jobs[&caller].is("pending") && self.is_cancelled_above(caller)
         })

@@ -45,6 +45,7 @@ pub struct State {
     pub held_up: BTreeMap<i64, Blocker>,
     /// The claimed jobs that have been below a cancelled one ever since their claim.
     pub doomed: BTreeSet<i64>,
+    pub reprieved: BTreeSet<i64>,
     /// By the key of the work that was undone.
     pub undone: BTreeMap<String, Undone>,
     /// A job that is being pruned a slice at a time. Nothing can name it, so it is not among `jobs`.
@@ -236,6 +237,7 @@ impl State {
             queues: flow::read_queues(sqlite, self),
             held_up: BTreeMap::new(),
             doomed: BTreeSet::new(),
+            reprieved: BTreeSet::new(),
             undone: BTreeMap::new(),
             half_pruned,
             ended_at: BTreeMap::new(),
@@ -243,6 +245,7 @@ impl State {
             last_debounced: self.last_debounced.clone(),
         };
         next.failed_in_passing = next.failures_in_passing(self);
+        next.follow_reprieves(self);
         next.follow_claims(self, now);
         next.undone = next.follow_undos(self, run.is_none());
         next.ended_at = next.endings(self, now);
