@@ -34,12 +34,19 @@ impl StepService<'_> {
         let Some(execution) = jobs.execution_mut(id).filter(|execution| execution.is_running()) else { return };
         execution.restart_clock(now);
         match request {
-            StepRequest::Permit { step, timeout_ms, only_once, is_marked } => {
+            StepRequest::Permit { step, timeout_ms, only_once, is_marked, has_undo } => {
                 let timeout_ms = timeout_ms.unwrap_or(execution.timeout_ms).min(LONGEST_ATTEMPT_MS);
-                execution.stepping.requests.push_back(PermitRequest { step, timeout_ms, only_once, is_marked });
+                execution.stepping.requests.push_back(PermitRequest {
+                    step,
+                    timeout_ms,
+                    only_once,
+                    is_marked,
+                    has_undo,
+                });
             }
             StepRequest::Rest => execution.stepping.is_committing = true,
             StepRequest::Began(step) => execution.stepping.began(step, now),
+            StepRequest::Ended(step) if execution.stepping.take_back(step) => scheduler.take_back(execution, now),
             StepRequest::Ended(step) if execution.stepping.ended(step) => scheduler.steps_changed(execution, now),
             StepRequest::Ended(_) => {}
             StepRequest::Commit(commit) => match settlement(execution, commit, defaults) {

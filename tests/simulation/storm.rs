@@ -70,6 +70,7 @@ impl Scene {
         let has_steps = random.u32(..4) == 0;
         let setup = Setup {
             has_steps,
+            has_sagas: has_steps && random.bool(),
             lease_ms: pick(&mut random, &[400, 1000, 3000, 12_000, 30_000]),
             latency_ms: pick(&mut random, &[1, 5, 30]),
             backoff_ms: pick(&mut random, &[0, 100, 2000]),
@@ -151,7 +152,10 @@ impl Scene {
             if let Some(runners) = self.runners.as_ref().filter(|_| ticks > 0) {
                 self.witness.check(&Event::LongAfterTick { deepest: runners.deepest.get() });
             }
-            if self.witness.violation.borrow().is_some() || !workloads::is_work_left(&self.witness.record()) {
+            let has_acted = (1..=2).contains(&ticks) && self.workloads.clone().iter().any(|it| it.interrupt_calm(self));
+            if self.witness.violation.borrow().is_some()
+                || !has_acted && !workloads::is_work_left(&self.witness.record())
+            {
                 break;
             }
             let plan = pick(&mut self.random, &[Plan::Free, Plan::Paid]);

@@ -8,7 +8,7 @@ use super::Verdict;
 use super::runners::unless_followed;
 use crate::{
     record::{Ending, Event, Record},
-    state::State,
+    state::{JobRow, State},
     steps::EventRow,
 };
 
@@ -38,7 +38,10 @@ pub fn each_event_reaches_one_wait(event: &Event, record: &Record) -> Verdict {
             .iter()
             .any(|(id, job)| job.key == old.job_key && !record.is_past_keeping(&record.state, *id));
         require!(new.is_some() || !has_job, "run {run} deleted {old:?}");
-        taken.extend(new.filter(|event| event.is_taken).map(|event| event.payload));
+        // A wait that runs again needs a new event, so a retry that goes back uses up those that came before it.
+        let has_gone_back = |id: &i64| record.state.rewinds_of(*id) > before.rewinds_of(*id);
+        let is_used_up = before.jobs.iter().any(|(id, job)| job.key == old.job_key && has_gone_back(id));
+        taken.extend(new.filter(|event| event.is_taken && !is_used_up).map(|event| event.payload));
     }
     delivered.sort();
     require!(taken == delivered, "run {run} took events {taken:?}, and gave {delivered:?} to waits");
@@ -79,7 +82,12 @@ pub fn calls_end_as_their_children_did(event: &Event, record: &Record) -> Verdic
             None => {
                 let is_gone = step.error.as_ref().is_some_and(|error| error.contains("was deleted"));
                 let has_failed = child.is_some_and(|child| !child.is("pending") && !child.is("succeeded"));
-                has_failed && !is_gone || record.has_been_disturbed()
+                let is_refused =
+                    step.error.as_ref().is_some_and(|error| error.ends_with(&format!("job {id}, which is the caller")));
+                let is_linked = |job: &JobRow| job.links.serial_key.is_some() || job.links.group_key.is_some();
+                has_failed && !is_gone
+                    || is_refused && before.jobs.values().any(is_linked)
+                    || record.has_been_disturbed()
             }
         };
         require!(
@@ -95,8 +103,12 @@ pub fn jobs_sleep_on_what_they_await(event: &Event, record: &Record) -> Verdict 
     let Event::Landed { run, before, .. } = event else { return Ok(()) };
     for (id, old, job) in record.state.settled_since(before).filter(|(_, _, job)| job.has_script && job.is("pending")) {
         let play = record.attempt_under_claim(before, id, *run).and_then(|attempt| record.plays.get(&attempt.number));
-        let is_asleep = job.progress.due_at > record.now as i64 && job.history == old.history;
-        for name in play.filter(|_| is_asleep).into_iter().flat_map(|play| play.awaited.values()) {
+        // One that must go back first looks again in a few seconds, whatever its steps say.
+        let is_asleep =
+            job.progress.due_at > record.now as i64 && job.history == old.history && !record.state.must_go_back(id);
+        let begun = play.filter(|_| is_asleep).into_iter().flat_map(|play| play.awaited.values());
+        // A replay begins the losers of a race again, and awaits only its winner.
+        for name in begun.filter(|name| !record.state.has_lost(id, name)) {
             let step = record.state.step(id, name);
             let waits =
                 step.is_some_and(|it| it.is("waiting") && it.wakes_at.is_none_or(|at| job.progress.due_at <= at));
