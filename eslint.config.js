@@ -3,7 +3,7 @@ import { defineConfig, globalIgnores } from "eslint/config";
 import globals from "globals";
 import typescript from "typescript-eslint";
 
-const RUNS_IN_WORKERD = ["js/engine/loaders/workerd.js", "bench/d1/in-worker/**", "scripts/free-cpu/in-worker.js"];
+const RUNS_IN_WORKERD = ["js/engine/loaders/workerd.js", "bench/d1/in-worker/**", "scripts/free-cpu/in-worker.js", "tests/workerd/ts-app/sagas.js"];
 
 export default defineConfig(
   globalIgnores(["**/.wrangler/", "**/build/", "**/target/", "js/dist/", "src/admin/dashboard/"]),

@@ -10,7 +10,7 @@ use super::{Answer, Problem, Request, Response};
 use crate::{Error, Queue, driver::runtime::within};
 
 /// Well within the timeouts of monitors and scrapers.
-const PATIENCE_MS: u64 = 5000;
+const ANSWER_TIMEOUT_MS: u64 = 5000;
 
 pub fn list(queue: &Queue) -> Answer {
     let each = queue.in_each_database();
@@ -30,10 +30,10 @@ pub async fn read_each<'a, T: 'a>(
     queues: &'a [Queue],
     read: impl Fn(&'a Queue) -> LocalBoxFuture<'a, Result<T, Error>>,
 ) -> Vec<Result<T, Error>> {
-    let silence = || Err(Error::Database(format!("no answer came in {PATIENCE_MS} ms")));
+    let silence = || Err(Error::Database(format!("no answer came in {ANSWER_TIMEOUT_MS} ms")));
     let bounded = |queue: &'a Queue| match queue.label() {
         None => read(queue),
-        Some(_) => within(&*queue.runtime, PATIENCE_MS, read(queue))
+        Some(_) => within(&*queue.runtime, ANSWER_TIMEOUT_MS, read(queue))
             .map(move |read| read.unwrap_or_else(silence))
             .boxed_local(),
     };

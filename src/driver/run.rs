@@ -6,7 +6,7 @@ use futures::FutureExt;
 
 use super::{
     DatabaseContext,
-    fleet::{Mailbox, PATIENCE_MS},
+    fleet::{Mailbox, REQUEST_TIMEOUT_MS},
     isolate::MemoryAccount,
     log,
     runtime::within,
@@ -155,7 +155,7 @@ async fn failed(
         && run.pay_for_last_call(runtime.now())
     {
         let record = [ledger::record_error(id, source, &error.to_string())];
-        within(runtime, PATIENCE_MS, async { database.db.batch(&record).await }.boxed_local()).await;
+        within(runtime, REQUEST_TIMEOUT_MS, async { database.db.batch(&record).await }.boxed_local()).await;
     }
     error
 }

@@ -6,7 +6,7 @@ use futures::{FutureExt, future::join_all};
 
 use super::{
     DatabaseContext,
-    fleet::{PATIENCE_MS, request},
+    fleet::{REQUEST_TIMEOUT_MS, request},
     log,
     run::{Quota, RunHost, run},
     runtime::within,
@@ -104,7 +104,7 @@ async fn offer<'a>(database: &'a DatabaseContext, source: Source, calls: &Cell<u
 /// Any other trouble with the database is left to the runner.
 async fn lacks_a_migration(database: &DatabaseContext) -> bool {
     let check = async { schema::send(&*database.db, &Batch::default()).await }.boxed_local();
-    matches!(within(&*database.runtime, PATIENCE_MS, check).await, Some(Err(Error::SchemaBehind(_))))
+    matches!(within(&*database.runtime, REQUEST_TIMEOUT_MS, check).await, Some(Err(Error::SchemaBehind(_))))
 }
 
 /// The `served` databases whose turn it is, last first. Each minute begins where the last one ended. The one that goes

@@ -9,7 +9,7 @@ use crate::model::{Instant, Source};
 /// The time between runs. It grows with those still alive, since each has slots and connections of its own.
 const GAP_MS: u64 = 100;
 /// A run that is this late in beginning has lost its invocation, and is no longer relied on.
-const PATIENCE_MS: u64 = 1000;
+const LATEST_START_MS: u64 = 1000;
 
 #[derive(Default)]
 pub struct Wakes {
@@ -23,7 +23,7 @@ pub struct Wakes {
 impl Wakes {
     /// Gives how long this wake should wait before it makes a run, or `None` if another wake will make it.
     pub fn book(&mut self, now: Instant) -> Option<u64> {
-        if self.booked_for.is_some_and(|moment| now < moment + PATIENCE_MS) {
+        if self.booked_for.is_some_and(|moment| now < moment + LATEST_START_MS) {
             return None;
         }
         self.alive.retain(|began_at| may_be_alive(*began_at, now));

@@ -12,13 +12,13 @@ use super::{
 use crate::{engine::Tasks, model::Instant, store::runners::Survey};
 
 /// A tick makes the run itself once no runner has been heard from for this long after one asked.
-const PATIENCE_MS: u64 = 180_000;
+const LONGEST_SILENCE_MS: u64 = 180_000;
 /// If no runner can take a poll for this long, it is left to the next tick.
 const RETRY_MS: u64 = 60_000;
 /// A burst of wakes shares a poll.
 const POLL_GAP_MS: u64 = 25;
 /// The least time between surveys: for a backlog, and for cancelled jobs alone.
-const BACKLOG_GAP_MS: u64 = 200;
+const BACKLOG_SURVEY_GAP_MS: u64 = 200;
 const CANCEL_GAP_MS: u64 = 1000;
 const MOST_COUNTED: usize = 2500;
 /// Each order is one of the alarm's 1,000 calls.
@@ -120,7 +120,7 @@ impl Dispatcher {
         let unheard_ms = self.unheard_since.map_or(0, |moment| now - moment);
         match &self.error {
             Some(error) => Answer::Broken(format!("the last run of a runner failed: {error}")),
-            None if unheard_ms >= PATIENCE_MS => {
+            None if unheard_ms >= LONGEST_SILENCE_MS => {
                 Answer::Broken(format!("no runner has made a run in the {} s since a tick asked", unheard_ms / 1000))
             }
             None if self.roster.is_exhausted() => Answer::Full,
@@ -303,7 +303,8 @@ impl Dispatcher {
     }
 
     fn survey_at(&self, now: Instant) -> Option<Instant> {
-        let gap_ms = self.can_recruit(now).then_some(BACKLOG_GAP_MS).or(self.may_have_cancels.then_some(CANCEL_GAP_MS));
+        let gap_ms =
+            self.can_recruit(now).then_some(BACKLOG_SURVEY_GAP_MS).or(self.may_have_cancels.then_some(CANCEL_GAP_MS));
         gap_ms.map(|ms| self.times.survey + ms)
     }
 

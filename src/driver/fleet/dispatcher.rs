@@ -121,7 +121,7 @@ impl DispatcherDriver {
 
     /// No order can go before the first answer, so that one is worth waiting for.
     async fn region(&self, database: &DatabaseContext) -> Result<Option<String>, String> {
-        let ms = if self.dispatcher.borrow().has_region() { ROUND_MS } else { super::PATIENCE_MS };
+        let ms = if self.dispatcher.borrow().has_region() { ROUND_MS } else { super::REQUEST_TIMEOUT_MS };
         let region = within(&*database.runtime, ms, database.db.region()).await;
         region.unwrap_or_else(|| Err(format!("no answer came in {ms} ms")))
     }

@@ -7,6 +7,6 @@ mod runner;
 mod storage;
 
 pub use object::{Object, of_another_queue};
-pub use requests::{PATIENCE_MS, Runners, request};
+pub use requests::{REQUEST_TIMEOUT_MS, Runners, request};
 pub use runner::Mailbox;
 pub use storage::RunnerStorage;

@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// An object answers at once, even in the middle of a run. This leaves a wake the time to make the run itself.
-pub const PATIENCE_MS: u64 = 5000;
+pub const REQUEST_TIMEOUT_MS: u64 = 5000;
 
 /// The way to a queue's runners. In a Worker, it is the Durable Object binding `D1Q_RUNNERS`.
 pub trait Runners {
@@ -39,7 +39,9 @@ pub enum Address<'a> {
 pub async fn request(database: &DatabaseContext, is_tick: bool) -> Answer {
     let (identity, build) = (database.identity.as_deref().map(Into::into), database.build());
     let request = Request { is_tick, identity, build: (!database.is_in_handler).then_some(build) };
-    send(database, Address::Dispatcher, Message::Request(request), PATIENCE_MS).await.unwrap_or_else(Answer::Broken)
+    send(database, Address::Dispatcher, Message::Request(request), REQUEST_TIMEOUT_MS)
+        .await
+        .unwrap_or_else(Answer::Broken)
 }
 
 /// The request leaves when this is first polled.

@@ -13,7 +13,7 @@ use futures::{
 };
 
 use super::{
-    requests::{Address, PATIENCE_MS, send},
+    requests::{Address, REQUEST_TIMEOUT_MS, send},
     storage::{Storage, Stored},
 };
 use crate::{
@@ -123,7 +123,7 @@ impl RunnerDriver {
     }
 
     async fn send(&self, database: &DatabaseContext, report: Report) {
-        let answer = send(database, Address::Dispatcher, Message::Report(report.clone()), PATIENCE_MS).await;
+        let answer = send(database, Address::Dispatcher, Message::Report(report.clone()), REQUEST_TIMEOUT_MS).await;
         self.0.runner.borrow_mut().reported(&report, answer.ok(), database.runtime.now());
     }
 

@@ -52,7 +52,7 @@ pub use starts::{Permit, Seating};
 /// How soon a runner asks again whether its isolate has memory for a claim.
 const MEMORY_POLL_MS: u64 = 50;
 /// A runner that has no job stays this long for the database's share. After that, the dispatcher keeps the time.
-const LINGER_MS: u64 = 1000;
+const SHARE_WAIT_MS: u64 = 1000;
 const LONGEST_LEASE_MS: u64 = 3_600_000;
 
 pub struct Scheduler {
@@ -117,7 +117,7 @@ impl Scheduler {
         let stuck_at = jobs.slots.connections_ran_out_at().map(|at| at + sizer.horizon_ms() + 1);
         let memory_at = claim.lacks_memory.then(|| now + MEMORY_POLL_MS);
         let spare_at = jobs.slots.spare_is_free().then(|| self.slow_from(jobs));
-        let polls_until = self.time.polls_until.max(now + LINGER_MS).min(self.time.claims_until);
+        let polls_until = self.time.polls_until.max(now + SHARE_WAIT_MS).min(self.time.claims_until);
         let changes = [stuck_at, memory_at, spare_at, Some(self.time.claims_until)].into_iter().flatten();
         Grant {
             mode,

@@ -1,5 +1,4 @@
 // Handlers as people write them, with the natural mistakes too. A job's kind names its case.
-/* global scheduler */
 import { AsyncLocalStorage } from "node:async_hooks";
 import { env as importedEnv, withEnv } from "cloudflare:workers";
 import { NonRetryableError } from "cloudflare:workflows";
