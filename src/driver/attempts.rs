@@ -23,7 +23,7 @@ use super::{
 use crate::{
     engine::{Event, Exit, HoldId, Start, replay::StepDefaults},
     meter::{Account, Caller},
-    model::{Failure, Instant, JobFailure, Outcome, Outcomes, Plan, step::StepReply},
+    model::{Failure, Instant, JobFailure, Outcome, Outcomes, Plan, step::{StepReply, StepRequest}},
     store::upkeep::Allowance,
 };
 
@@ -145,7 +145,7 @@ impl<'a> Attempts<'a> {
     pub fn stop(&mut self, id: HoldId, events: &mut Vec<Event>) {
         let working = self.working.remove(&id);
         let unwritten = working.as_ref().and_then(|working| working.supervisor.as_ref()?.cut_off());
-        events.extend(unwritten.map(|commit| Event::CutOff(id, commit)));
+        events.extend(unwritten.map(|commit| Event::Stepped(id, StepRequest::Commit(commit))));
         let links = working.iter().flat_map(|working| &working.links);
         let left_going: Vec<_> = links.filter_map(|(_, link)| link.take_unstoppable()).collect();
         if left_going.is_empty() {

@@ -7,7 +7,7 @@ use crate::{
     model::{
         Claimed, Ending, Error, Instant, Kind, KindDefaults, Settings, Source,
         alert::AlertRoutes,
-        step::{StepCommit, StepReply, StepRequest},
+        step::{StepReply, StepRequest},
     },
     store::{schedule::Declaration, upkeep::Allowance},
 };
@@ -50,8 +50,6 @@ pub enum Event {
     Exited(HoldId, Exit),
     /// A handler's steps need something.
     Stepped(HoldId, StepRequest),
-    /// A handler that was told to stop had finished these steps, and not yet asked to commit them.
-    CutOff(HoldId, StepCommit),
     /// A handler has reported this JSON as a job's progress.
     Progressed(HoldId, String),
     /// A handler that was told to stop has done so.

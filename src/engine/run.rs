@@ -58,9 +58,6 @@ impl Run {
             Event::Stepped(id, request) => {
                 self.with_steps(now, |steps, setup| steps.request(id, request, &setup.defaults))
             }
-            Event::CutOff(id, commit) => {
-                self.with_steps(now, |steps, setup| steps.cut_off(id, commit, &setup.defaults))
-            }
             Event::Progressed(id, json) => self.parts.progress.report(id, json),
             Event::IsolateAllows(bytes) => self.parts.scheduler.isolate_allows(bytes),
             Event::HandlersHeld(are_held) => self.parts.jobs.are_held = are_held,

@@ -31,9 +31,16 @@ impl StepService<'_> {
     #[inline(never)]
     pub fn request(self, id: HoldId, request: StepRequest, defaults: &KindDefaults) {
         let Self { jobs, scheduler, actions, now } = self;
-        let Some(execution) = jobs.execution_mut(id).filter(|execution| execution.is_running()) else { return };
+        let Some(execution) = jobs.execution_mut(id) else { return };
         execution.restart_clock(now);
         match request {
+            // The claim of a handler that its run has cut off is still good for the steps that it had finished.
+            StepRequest::Commit(commit) if execution.was_cut_off() => {
+                if let Some(Ok(settlement)) = settlement(execution, commit, defaults) {
+                    jobs.outbox.push(settlement, Instant::LONG_AGO);
+                }
+            }
+            _ if !execution.is_running() => {}
             StepRequest::Permit { step, timeout_ms, only_once, is_marked, has_undo } => {
                 let timeout_ms = timeout_ms.unwrap_or(execution.timeout_ms).min(LONGEST_ATTEMPT_MS);
                 execution.stepping.requests.push_back(PermitRequest {
@@ -58,14 +65,6 @@ impl StepService<'_> {
                 Some(Err(failure)) => actions.push_back(Action::Resume(id, StepReply::Refused(failure))),
                 None => {}
             },
-        }
-    }
-
-    /// Writes the steps that a handler had finished when its run cut it off.
-    pub fn cut_off(self, id: HoldId, commit: StepCommit, defaults: &KindDefaults) {
-        let execution = self.jobs.slots.get_mut(id).filter(|execution| execution.was_cut_off());
-        if let Some(Ok(settlement)) = execution.and_then(|execution| settlement(execution, commit, defaults)) {
-            self.jobs.outbox.push(settlement, Instant::LONG_AGO);
         }
     }
 

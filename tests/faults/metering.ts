@@ -71,6 +71,11 @@ export default [
     caughtBy: [queueTest("refused_steps::a_step_that_ignores_a_refusal_is_not_stored_with_the_finished_ones_when_its_job_is_stopped")],
   },
   {
+    name: "A job that is stopped loses the commit that it had asked for",
+    edits: [{ file: "src/engine/steps.rs", find: "if execution.was_cut_off()", replace: "if false" }],
+    caughtBy: [queueTest("refused_steps::a_finished_step_is_stored_even_if_its_job_is_stopped_before_the_run_hears_of_its_commit")],
+  },
+  {
     name: "Measured use is ignored",
     edits: [{ file: "src/engine/scheduler/budget.rs", find: "self.estimates.measure(kind, measurement.each)", replace: "()" }],
     caughtBy: [queueTest("metering::what_one_run_has_measured_keeps_the_next_from_starting_too_many")],

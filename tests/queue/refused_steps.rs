@@ -1,9 +1,9 @@
 //! A step that was refused a request has not finished, even if its work returns.
 
-use std::time::Duration;
+use std::{cell::Cell, time::Duration};
 
 use d1q::{Done, Failure, NewJob, meter::Destination};
-use futures::future::try_join;
+use futures::{FutureExt, channel::oneshot, future::try_join};
 use serde_json::json;
 
 use crate::{stepping::*, support::Delivery};
@@ -56,4 +56,37 @@ fn a_one_attempt_step_that_was_marked_and_never_began_still_runs_when_another_ha
 
         assert_eq!((ending(&world, id), trace.count("charge")), ("succeeded: [true,1]".into(), 1), "after {ms} ms");
     }
+}
+
+#[test]
+fn a_finished_step_is_stored_even_if_its_job_is_stopped_before_the_run_hears_of_its_commit() {
+    let (ring, bell) = oneshot::channel::<()>();
+    let (ring, bell) = (Cell::new(Some(ring)), bell.shared());
+    let steps_bell = bell.clone();
+    let (world, trace) = flow(async move |job, trace| {
+        let at_the_bell = async |name, calls| {
+            _ = steps_bell.clone().await;
+            trace.add(name);
+            Ok::<_, Failure>(make_calls(&job, calls))
+        };
+        let cheap = job.step("cheap").run(async |_| at_the_bell("cheap", 1).await);
+        result(try_join(cheap, job.step("costly").run(async |_| at_the_bell("costly", 600).await)).await?)
+    });
+    // It ends just before the steps do, and its end makes the run look at the meter.
+    world.handle("spend", move |job: AnyJob| {
+        let were_allowed = make_calls(&job, 500);
+        bell.clone().map(move |_| Ok(Done::new().result(&were_allowed)))
+    });
+    world.handle("ring", move |job: AnyJob| {
+        let ring = ring.take();
+        async move { result(job.sleep(SECOND).map(|()| drop(ring)).await) }
+    });
+    world.enqueue(NewJob::new("spend", &json!({})).priority(1));
+    let id = start(&world);
+    world.enqueue(NewJob::new("ring", &json!({})));
+
+    finish(&world);
+
+    assert_eq!(ending(&world, id), "succeeded: [true,true]");
+    assert_eq!((trace.count("cheap"), trace.count("costly")), (1, 2));
 }
