@@ -17,6 +17,7 @@ export { continueFrom, done, fail, type Outcome, type Resultless, retry, unknown
 export { defineQueue, type Queue } from "./queue.ts";
 export type { RunnerClass } from "./runner.ts";
 export { expectChanges, sql, type Sql, type SqlValue, type Statement } from "./sql.ts";
+export type { EventOptions, RetryOptions } from "./statements.ts";
 export { StepError } from "./steps/error.ts";
 export type { DoOptions, Steps, StepValue } from "./steps/types.ts";
 export type { StepContext } from "./steps/work.ts";

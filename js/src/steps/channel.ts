@@ -1,5 +1,4 @@
 // What passes between a handler's steps and the engine, which decides everything. js/engine/src/steps.rs is the other side.
-import { nextTask } from "#engine/loader";
 import { encode } from "../engine/encode.ts";
 import { describe } from "../input/describe.ts";
 import { describeIssues, type Schema } from "../input/schema.ts";
@@ -12,10 +11,8 @@ import { LooseSteps } from "./loose.ts";
 import { joinBursts, OpenStep, type Step } from "./open-step.ts";
 import { OrderCheck } from "./order-check.ts";
 import { StepPromise } from "./promise.ts";
+import { HOPS, Thinking } from "./thinking.ts";
 import { WorkAttempt } from "./work.ts";
-
-/** How many microtasks a handler gets to react to a result, if no other step could overtake it, or work gets to end without waiting. */
-const HOPS = 32;
 
 /** What a channel needs from its attempt. */
 export interface Line {
@@ -34,7 +31,6 @@ export interface Line {
 export type GroupRun = (line: GroupLine) => Promise<unknown>;
 
 export class StepChannel {
-  hasNews = false;
   readonly #line: Line;
   readonly #open = new Map<number, OpenStep>();
   readonly #groups = new Set<Group>();
@@ -42,19 +38,21 @@ export class StepChannel {
   readonly #working = new Set<WorkAttempt>();
   readonly #loose = new LooseSteps();
   readonly #order = new OrderCheck();
+  readonly #thinking = new Thinking(() => this.#line.tell(), () => this.#hasParallelSteps());
   #messages: unknown[] = [];
   #begun = 0;
   /** The branch of the handler's last result, and how many steps had begun by then. */
   #last: { branch: Branch; begun: number } | undefined;
-  #hops = 0;
-  /** A schema has yet to say whether an event fits. */
-  #isChecking = false;
   #hasLeft = false;
   /** Set once the handler has returned, and called once the engine has heard all. */
   #onClosed: (() => void) | undefined;
 
   constructor(line: Line) {
     this.#line = line;
+  }
+
+  get hasNews(): boolean {
+    return this.#thinking.hasNews;
   }
 
   begin(branch: Branch, name: string, step: Step): Promise<unknown> {
@@ -88,7 +86,7 @@ export class StepChannel {
     const closed = new Promise<void>((resolve) => (this.#onClosed = resolve));
     if (isIdle || this.#hasLeft) return void this.#loose.release();
     for (const open of this.#open.values()) open.reconsider();
-    this.#think();
+    this.#thinking.restart();
     return closed;
   }
 
@@ -96,7 +94,7 @@ export class StepChannel {
   take(): string | undefined {
     if (!this.hasNews) return undefined;
     const messages = this.#messages;
-    [this.hasNews, this.#messages] = [false, []];
+    [this.#thinking.hasNews, this.#messages] = [false, []];
     joinBursts(this.#changed);
     for (const open of this.#changed) {
       const told = !this.#onClosed ? open.toTell : this.#loose.has(open) ? "now" : "lost";
@@ -128,7 +126,7 @@ export class StepChannel {
       if (open.attempt !== attempt) return;
       open.attempt = undefined;
       this.#messages.push(ending);
-      if (this.#hops === 0) this.#tell();
+      this.#thinking.tell();
     });
   }
 
@@ -136,18 +134,18 @@ export class StepChannel {
     const open = this.#open.get(id);
     const attempt = open?.attempt;
     if (open) open.attempt = undefined;
-    this.#think();
+    this.#thinking.restart();
     attempt?.stop();
   }
 
   succeed(id: number, json: string | undefined): void {
     const open = this.#open.get(id);
-    if (!open) return this.#think();
+    if (!open) return this.#thinking.restart();
     try {
       const { order, schema } = open.step;
       const value: unknown = json === undefined ? undefined : JSON.parse(json);
       if (json === undefined || !order.event) this.#end(open).resolve(value);
-      else if (schema) void this.#check(open, schema, value);
+      else if (schema) void this.#thinking.holdFor(() => this.#check(open, schema, value));
       else this.#end(open).resolve({ payload: value });
     } catch (error) {
       this.#reject(open, `step ${JSON.stringify(open.name)}: its stored value is not JSON: ${describe(error)}`);
@@ -157,7 +155,7 @@ export class StepChannel {
   fail(id: number, error: string, cause: string | undefined): void {
     const open = this.#open.get(id);
     if (open) this.#reject(open, error, readCause(cause));
-    else this.#think();
+    else this.#thinking.restart();
   }
 
   /** The job waits, has ended or is lost. Its handler is left where it stands, so no `catch` or `finally` runs. */
@@ -170,7 +168,7 @@ export class StepChannel {
   /** Tells the engine of a step, and gives its id. It has none if the handler has returned. */
   #announce(branch: Branch, name: string, { order }: Step): number | undefined {
     if (this.#onClosed && !this.#loose.areAdopted) return undefined;
-    const isPrompt = this.#hops > 0 || !this.#line.hasWaited();
+    const isPrompt = this.#thinking.goesOn || !this.#line.hasWaited();
     const id = ++this.#begun;
     this.#send({ begin: [branch.address, name, order] });
     const place = placeIn(this);
@@ -194,11 +192,10 @@ export class StepChannel {
 
   #send(message: object): void {
     this.#messages.push(message);
-    this.#think();
+    this.#thinking.restart();
   }
 
   async #check(open: OpenStep, schema: Schema, payload: unknown): Promise<void> {
-    [this.#isChecking, this.hasNews] = [true, false];
     try {
       const verdict = await schema["~standard"].validate(payload);
       if (verdict.issues) this.#send({ passOver: [open.id, describeIssues(verdict.issues)] });
@@ -206,7 +203,6 @@ export class StepChannel {
     } catch (thrown) {
       this.#send({ passOver: [open.id, `its schema threw: ${describe(thrown)}`] });
     }
-    this.#isChecking = false;
   }
 
   async #watch(attempt: WorkAttempt): Promise<void> {
@@ -217,7 +213,7 @@ export class StepChannel {
   #end(open: OpenStep): OpenStep {
     this.#open.delete(open.id);
     this.#last = { branch: open.branch, begun: this.#begun };
-    this.#think();
+    this.#thinking.restart();
     open.end();
     return open;
   }
@@ -232,26 +228,11 @@ export class StepChannel {
   readonly #reconsider = (open: OpenStep): void => {
     if (!this.#open.has(open.id)) return;
     this.#changed.add(open);
-    if (this.#hops === 0) this.#think();
+    if (!this.#thinking.goesOn) this.#thinking.restart();
   };
 
   #giveUpIfStuck(): void {
     if (this.#hasLeft && this.#working.size === 0 && (this.#open.size > 0 || this.#onClosed)) this.#line.giveUp();
-  }
-
-  /** Tells the engine once the handler has been quiet for a while. */
-  #think(): void {
-    const isCounting = this.#hops > 0;
-    [this.#hops, this.hasNews] = [HOPS, false];
-    if (!isCounting) void this.#count();
-  }
-
-  async #count(): Promise<void> {
-    while (--this.#hops > 1) await undefined;
-    // A repeated name is counted, so the code that shares it must get as far as it did at first before the next result.
-    if (this.#hasParallelSteps()) await nextTask();
-    this.#hops = 0;
-    this.#tell();
   }
 
   /** Whether the branch of the last result has any open step but the first that the result has led to. */
@@ -259,11 +240,5 @@ export class StepChannel {
     if (!this.#last) return this.#open.size > 1;
     const { branch, begun } = this.#last;
     return branch.members.size > (this.#open.get(begun + 1)?.branch === branch ? 1 : 0);
-  }
-
-  #tell(): void {
-    if (this.#isChecking) return;
-    this.hasNews = true;
-    this.#line.tell();
   }
 }
