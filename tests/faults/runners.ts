@@ -93,4 +93,9 @@ export default [
     ],
     caughtBy: [inLoads("woken_jobs_start_beside_any_others")],
   },
+  {
+    name: "A cramped runner counts as full once the others are",
+    edits: [{ file: "src/engine/scheduler/room.rs", find: "slots.any_is_untaken()", replace: "slots.free() > 0" }],
+    caughtBy: [inLoads("woken_jobs_start_beside_any_others")],
+  },
 ] satisfies Fault[];

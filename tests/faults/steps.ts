@@ -53,7 +53,7 @@ export default [
   },
   {
     name: "Finished steps are dropped when a job is cut off",
-    edits: [{ file: "src/engine/steps.rs", find: "self.jobs.outbox.push(settlement, Instant::LONG_AGO)", replace: "()" }],
+    edits: [{ file: "src/engine/steps.rs", find: "jobs.outbox.push(settlement, Instant::LONG_AGO)", replace: "()" }],
     caughtBy: [queueTest("finished_steps::a_step_that_finishes_while_an_earlier_commit_is_in_flight_does_not_run_again")],
   },
   {

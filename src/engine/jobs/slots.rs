@@ -60,12 +60,17 @@ impl Slots {
         self.usual(self.size).saturating_sub(self.taken.len())
     }
 
+    /// Whether one is free, if only the spare one.
+    pub fn any_is_untaken(&self) -> bool {
+        self.taken.len() < self.size
+    }
+
     pub fn keep_spare(&mut self, crowd: Option<Vec<String>>) {
         self.crowd = crowd;
     }
 
     pub fn spare_is_free(&self) -> bool {
-        self.crowd.is_some() && self.taken.len() < self.size && self.kept_connections() < self.connections
+        self.crowd.is_some() && self.any_is_untaken() && self.kept_connections() < self.connections
     }
 
     pub fn queues_elsewhere(&self) -> impl Iterator<Item = &str> {

@@ -26,7 +26,7 @@ impl Room {
         let lacks_memory = !memory.has_room_for_steps(jobs) || memory.room_for_payloads(jobs) == 0;
         if lacks_memory && slots.is_empty() {
             Self::Unsettled
-        } else if slots.free() > 0 && (lacks_memory || slots.are_full() && slots.few_keep_the_connections()) {
+        } else if slots.any_is_untaken() && (lacks_memory || slots.are_full() && slots.few_keep_the_connections()) {
             Self::Cramped(slow_from)
         } else if slots.are_full() {
             if slots.spare_is_free() { Self::Spare(slow_from) } else { Self::Full(slow_from) }
