@@ -78,9 +78,13 @@ impl Budget {
 
     /// The time between batches that makes the calls last for `work_ms`. It is 0 until only the reserve is left.
     pub fn gap_ms(&self, work_ms: u64) -> u64 {
-        let free = self.free().calls.saturating_sub(self.meter.owed_to_lone_handler());
-        let batches = self.own_part(free).saturating_sub(LAST_CALLS).max(1);
-        if free > RESERVE { 0 } else { work_ms.checked_div(batches.into()).unwrap_or(0) }
+        let batches = self.spare_batches().max(1);
+        if self.unowed_calls() > RESERVE { 0 } else { work_ms.checked_div(batches.into()).unwrap_or(0) }
+    }
+
+    /// Whether each of so many jobs could have a batch to itself, and leave half of the reserve for heartbeats.
+    pub fn has_a_batch_for_each(&self, jobs: usize) -> bool {
+        self.spare_batches().saturating_sub(RESERVE / 2) as usize > jobs
     }
 
     /// What it would reserve for such work.
@@ -135,6 +139,14 @@ impl Budget {
     /// What is neither reserved nor needed for trials. The calls that the meter keeps cover the first of those.
     fn free(&self) -> Usage {
         self.meter.free().minus(Usage::calls(self.only_starts.saturating_mul(TRIAL_CALLS).saturating_sub(CALLS_KEPT)))
+    }
+
+    fn unowed_calls(&self) -> u32 {
+        self.free().calls.saturating_sub(self.meter.owed_to_lone_handler())
+    }
+
+    fn spare_batches(&self) -> u32 {
+        self.own_part(self.unowed_calls()).saturating_sub(LAST_CALLS)
     }
 
     fn own_part(&self, calls: u32) -> u32 {

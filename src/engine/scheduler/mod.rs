@@ -113,6 +113,9 @@ impl Scheduler {
         let gap_ms = budget.gap_ms(jobs.slots.over_at(now) - self.last_sent_at).max(cpu.gap_ms());
         // A lease is renewed when a quarter of it is spent.
         let lease_ms = gap_ms.saturating_mul(4).min(LONGEST_LEASE_MS).max(self.lease_ms);
+        // Other jobs may be waiting for these results, so they are held back only if the calls would not last.
+        let is_prompt = gap_ms == 0 || budget.has_a_batch_for_each(jobs.unfinished().count());
+        let results_gap_ms = if is_prompt { cpu.gap_ms() } else { gap_ms };
         // From then on the connections count as stuck, and a claim asks for jobs that need none.
         let stuck_at = jobs.slots.connections_ran_out_at().map(|at| at + sizer.horizon_ms() + 1);
         let memory_at = claim.lacks_memory.then(|| now + MEMORY_POLL_MS);
@@ -133,7 +136,7 @@ impl Scheduler {
             carries_progress: writes.any_left(),
             allows_progress: writes.any_left() && budget.allows_progress() && cpu.allows_progress(),
             load,
-            results_at: self.last_sent_at + gap_ms,
+            results_at: self.last_sent_at + results_gap_ms,
             lease_ms,
             sign_of_life_at: self.last_sent_at + lease_ms / 2,
             ask_again_at: changes.filter(|at| *at > now).fold(Instant::NEVER, Instant::min),
