@@ -23,7 +23,10 @@ use super::{
 use crate::{
     engine::{Event, Exit, HoldId, Start, replay::StepDefaults},
     meter::{Account, Caller},
-    model::{Failure, Instant, JobFailure, Outcome, Outcomes, Plan, step::{StepReply, StepRequest}},
+    model::{
+        Failure, Instant, JobFailure, Outcome, Outcomes, Plan,
+        step::{StepReply, StepRequest},
+    },
     store::upkeep::Allowance,
 };
 

@@ -61,8 +61,8 @@ impl UpkeepWork {
 pub struct EndedLinks {
     /// How many are in a line or a group, or have gained a blocker themselves.
     pub jobs: usize,
-    /// One is another job's child.
-    pub has_children: bool,
+    /// One is another job's child, or may be waiting for its own undos.
+    pub concern_steps: bool,
 }
 
 /// How far the run has got with the last tick that asked.
@@ -203,7 +203,7 @@ impl Upkeep {
             let fewest_edits = FEWEST_EDITS.saturating_add(ended.jobs);
             let slice = Slice { rows, fewest, fewest_edits, has_searched: work.searches };
             // Most batches have no use for these statements, and D1 would still parse them.
-            if ended.has_children
+            if ended.concern_steps
                 || self.remaining.as_ref().is_some_and(|remaining| remaining.changed || remaining.unnoticed)
             {
                 batch.extend(steps::wake(slice, allowance));

@@ -31,4 +31,9 @@ export default [
     edits: [{ file: "src/store/edit/retry_named.sql", find: "kind <> {pruned_kind}", replace: "1" }],
     caughtBy: [queueTest("step_retention::a_cancelled_job_keeps_all_its_steps_for_as_long_as_it_can_be_retried")],
   },
+  {
+    name: "A job that expires leaves its children running",
+    edits: [{ file: "src/store/fragments/end_needs_upkeep.sql", find: "OR {has_children}", replace: "" }],
+    caughtBy: [queueTest("cancelled_trees::a_job_that_expires_after_an_edit_cancels_the_children_that_it_had_called")],
+  },
 ] satisfies Fault[];

@@ -124,4 +124,9 @@ export default [
     ],
     caughtBy: [inLoads("computing_keeps_to_the_cpu_limit")],
   },
+  {
+    name: "A draining run holds back results that it has calls for",
+    edits: [{ file: "src/engine/scheduler/mod.rs", find: "budget.has_a_batch_for_each(jobs.unfinished().count())", replace: "budget.has_a_batch_for_each(usize::MAX)" }],
+    caughtBy: [queueTest("metering::a_run_that_has_only_its_reserve_writes_a_result_at_once_while_it_has_a_call_for_each_job")],
+  },
 ] satisfies Fault[];

@@ -91,4 +91,9 @@ export default [
     edits: [{ file: "src/engine/replay/rules.rs", find: "self.job.ticket.job_id", replace: "0" }],
     caughtBy: [queueTest("undos::a_later_job_under_the_same_key_has_undos_of_its_own")],
   },
+  {
+    name: "A job that waits for its own undos is claimed in their way",
+    edits: [{ file: "src/engine/batch/results.rs", find: "concern_steps = ended_links > 0", replace: "concern_steps = false" }],
+    caughtBy: [queueTest("undos::a_job_that_is_retried_while_its_undos_are_due_is_undone_and_then_runs")],
+  },
 ] satisfies Fault[];

@@ -94,3 +94,12 @@ fn a_failed_parent_says_when_its_child_has_been_mended() {
     finish(&world);
     assert_eq!((ending(&world, 1), trace.count("pay")), ("succeeded: 7".into(), 2));
 }
+
+#[test]
+fn a_job_that_expires_after_an_edit_cancels_the_children_that_it_had_called() {
+    let (world, trace) = tree(1, 3);
+    world.sql("UPDATE d1q_jobs SET kind = 'leaf', expires_at = '2020-01-01', run_at = NULL WHERE id = 1");
+    tick_after(&world, SECOND);
+    tick_after(&world, HOUR);
+    assert_eq!((trace.count("leaf"), count(&world, "cancelled")), (0, 4.into()));
+}

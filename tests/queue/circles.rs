@@ -90,3 +90,13 @@ fn calls_into_a_busy_line_are_no_circle() {
     finish(&world);
     assert_eq!(count(&world, "succeeded"), 92);
 }
+
+#[test]
+fn a_circle_is_found_beside_one_that_has_no_call_in_it() {
+    let world = callers();
+    world.enqueue(sleep(0).serial_key("a").after_group("all"));
+    let parent = world.enqueue(calling(json!(["plain", "line a"])).group_key("all"));
+    world.enqueue(sleep(0).serial_key("a").group_key("all"));
+    (0..6).for_each(|_| tick_after(&world, 60 * SECOND));
+    assert!(ending(&world, parent).contains("the call would wait for ever"), "{}", ending(&world, parent));
+}

@@ -308,3 +308,18 @@ fn a_later_job_under_the_same_key_has_undos_of_its_own() {
         assert_eq!(count(&world, "succeeded"), undos);
     }
 }
+
+#[test]
+fn a_job_that_is_retried_while_its_undos_are_due_is_undone_and_then_runs() {
+    let shop = Shop::new(json!({ "charge": 20 }), &[]);
+    let first = shop.world.spawn_tick();
+    shop.world.advance(5000);
+    first.kill();
+    for state in ["cancelled", "pending"] {
+        shop.world
+            .sql(&format!("UPDATE d1q_jobs SET state = '{state}', finished_at = iif(state = 'pending', 1, NULL)"));
+        shop.world.tick().unwrap();
+    }
+    (0..2).for_each(|_| shop.settle());
+    assert_eq!(shop.words(), "reserve charge undo-charge undo-reserve reserve charge ship");
+}

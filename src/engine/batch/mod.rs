@@ -119,7 +119,7 @@ pub fn compose(
     }
     upkeep.begin(plan.upkeep);
     // The jobs that wait for those that end here can be claimed in this same batch.
-    plan.upkeep.admits |= plan.claim.jobs > 0 && (ended.jobs > 0 || ended.has_children);
+    plan.upkeep.admits |= plan.claim.jobs > 0 && (ended.jobs > 0 || ended.concern_steps);
     let schedules = upkeep.add_to(&mut batch, plan.upkeep, ended, setup);
     let ask = (plan.claim.jobs > 0).then(|| claim::ask(&plan, &kinds, prepayment, jobs, setup, now));
     let claim = ask.map(|ask| crate::store::claim::claim(&mut batch, &ask, &operation));

@@ -31,9 +31,9 @@ impl Tally {
     pub fn of(outbox: &Outbox, load: Load, all_kinds: &[Kind], counts: &Report, by_kind: &KindCounts) -> Self {
         let (mut added, mut kinds) = (Report::default(), by_kind.clone());
         let mut ended_links = outbox.returned(load).iter().filter(|(_, why)| *why == Return::Blocked).count();
-        let mut has_children = false;
+        let mut concern_steps = ended_links > 0;
         for item in outbox.items(load) {
-            has_children |= item.held.job.extras.is_called && item.verdict.ends_job();
+            concern_steps |= item.held.job.extras.is_called && item.verdict.ends_job();
             added.count(item.verdict);
             ended_links = ended_links.saturating_add((item.held.is_linked() && !item.verdict.keeps_claim()).into());
             let Some(kind) = all_kinds.get(item.held.kind) else { continue };
@@ -42,7 +42,7 @@ impl Tally {
             kinds.count(&kind.name, item.verdict, took_ms.map(|ms| (ms, item.held.used)));
         }
         report::add(&mut added.handed_back, load.returned);
-        Self { added, counts: counts.plus(&added), kinds, ended: EndedLinks { jobs: ended_links, has_children } }
+        Self { added, counts: counts.plus(&added), kinds, ended: EndedLinks { jobs: ended_links, concern_steps } }
     }
 }
 

@@ -1,6 +1,6 @@
 -- Gives a job the final state in :ending. One that has waiters, children or undos is left looking changed, for upkeep.
 -- A cancel settles no doubt about whether the job took effect, so that goes in its history.
-state = :ending, finished_at = {now}, seen_state = iif({awaited} OR {has_children} OR {has_stored_undos}, state, :ending),
+state = :ending, finished_at = {now}, seen_state = iif({end_needs_upkeep}, state, :ending),
 history = iif(
   :ending = 'cancelled' AND (
     state = 'unknown' OR state = 'pending' AND (

@@ -112,8 +112,12 @@ pub fn replays_agree(event: &Event, record: &Record) -> Verdict {
     let so_far = &record.plays[&attempt.number].told;
     for other in record.attempts[..attempt.number].iter().filter(is_comparable) {
         let Some(earlier) = record.plays.get(&other.number).map(|play| &play.told) else { continue };
-        let Some((first, now)) = earlier.iter().zip(so_far).find(|(first, now)| first != now) else { continue };
-        let was_reopened = first.result.is_err() && record.fresh_starts() > 0;
+        let Some(place) = earlier.iter().zip(so_far).position(|(first, now)| first != now) else { continue };
+        let (first, now) = (&earlier[place], &so_far[place]);
+        // A race that a failure has won is reopened with it.
+        let is_race = record.state.step(attempt.job, &first.name).is_some_and(|row| row.sort == "race");
+        let follows_failure = earlier[..place].last().is_some_and(|last| last.result.is_err());
+        let was_reopened = (first.result.is_err() || is_race && follows_failure) && record.fresh_starts() > 0;
         require!(was_reopened, "attempt {} was {first:?}, and {} is {now:?}", other.number, attempt.number);
     }
     Ok(())
