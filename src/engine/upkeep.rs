@@ -86,6 +86,8 @@ pub struct Upkeep {
     searches_left: u32,
     /// Each tick searches once for circles of waits.
     owes_circles: bool,
+    /// The last batch that admitted was a fresh poll. Events and undos that it found get a batch however few writes are left.
+    has_just_polled: bool,
     /// Jobs that the last batch admitted from a flood, and the jobs started by then, which `d1q_totals` has heard of.
     unreported_admissions: u64,
     reported_starts: u64,
@@ -104,6 +106,7 @@ impl Upkeep {
             slices_left: slices.upkeep_slices,
             searches_left: if daily_writes.is_some() { SEARCHES } else { 0 },
             owes_circles: false,
+            has_just_polled: false,
             unreported_admissions: 0,
             reported_starts: 0,
         }
@@ -169,7 +172,7 @@ impl Upkeep {
         let Some(remaining) = &self.remaining else { return false };
         let may_admit =
             remaining.admissions_left.saturating_add_signed(self.admitted_ahead(starts).saturating_neg()) > 0;
-        let may_edit = remaining.spare_writes > 0 || starts > 0;
+        let may_edit = remaining.spare_writes > 0 || starts > 0 || self.has_just_polled && remaining.writes_left > 0;
         remaining.unadmitted && may_admit || (remaining.changed || remaining.unnoticed) && may_edit
     }
 
@@ -224,6 +227,7 @@ impl Upkeep {
         if work.opens_tick {
             self.tick = Tick::NoneOwed;
         }
+        self.has_just_polled = if work.admits { work.is_fresh_poll } else { self.has_just_polled };
         self.owes_circles &= !work.breaks_circles;
         // A search that found all that it may has met a second flood, which must not be admitted any faster.
         if work.searches && remaining.overtakers >= Some(self.search_rows()) {

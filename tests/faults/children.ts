@@ -36,4 +36,9 @@ export default [
     edits: [{ file: "src/store/fragments/end_needs_upkeep.sql", find: "OR {has_children}", replace: "" }],
     caughtBy: [queueTest("cancelled_trees::a_job_that_expires_after_an_edit_cancels_the_children_that_it_had_called")],
   },
+  {
+    name: "Events wait for midnight once half of the day's writes are spent",
+    edits: [{ file: "src/engine/upkeep.rs", find: "self.has_just_polled && remaining.writes_left > 0", replace: "false" }],
+    caughtBy: [queueTest("daily_writes::an_event_wakes_its_job_on_an_idle_queue_that_has_spent_half_of_the_days_writes")],
+  },
 ] satisfies Fault[];

@@ -97,6 +97,21 @@ fn a_circle_is_found_beside_one_that_has_no_call_in_it() {
     world.enqueue(sleep(0).serial_key("a").after_group("all"));
     let parent = world.enqueue(calling(json!(["plain", "line a"])).group_key("all"));
     world.enqueue(sleep(0).serial_key("a").group_key("all"));
-    (0..6).for_each(|_| tick_after(&world, 60 * SECOND));
+    (0..20).for_each(|_| tick_after(&world, 60 * SECOND));
     assert!(ending(&world, parent).contains("the call would wait for ever"), "{}", ending(&world, parent));
+}
+
+#[test]
+fn a_circle_through_many_groups_is_refused_at_the_call() {
+    let world = callers();
+    let parent = world.enqueue(calling(json!(["after 30"])).group_key("0"));
+    for n in (0..30).flat_map(|n| [n, n]) {
+        world.enqueue(sleep(0).after_group(&n.to_string()).group_key(&(n + 1).to_string()));
+    }
+    (0..2).for_each(|_| tick_after(&world, 60 * SECOND));
+    assert!(
+        ending(&world, parent).contains(r#"step "down": the call would wait for ever"#),
+        "{}",
+        ending(&world, parent)
+    );
 }

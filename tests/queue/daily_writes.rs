@@ -6,6 +6,7 @@ use serde_json::{Value as Json, json};
 
 use crate::{
     jobs::{job, sleep},
+    stepping::{send, start},
     support::{DAY_MS, World},
 };
 
@@ -53,4 +54,21 @@ fn a_wake_writes_nothing_once_the_days_writes_are_spent() {
         world.advance(1000);
         assert!(world.logged("run")[6]["succeeded"].as_u64() > Some(0));
     }
+}
+
+#[test]
+fn an_event_wakes_its_job_on_an_idle_queue_that_has_spent_half_of_the_days_writes() {
+    let world = World::new();
+    world.handle("flow", async |job: Job<Json>| {
+        job.step("go").wait_for_event::<Json>().await?;
+        Ok(Done::new())
+    });
+    let id = start(&world);
+    world.tick().unwrap();
+    world.sql("UPDATE d1q_totals SET rows_written = 30000");
+
+    send(&world, "go", 1);
+    world.tick().unwrap();
+
+    assert_eq!(world.job(id)["state"], "succeeded");
 }

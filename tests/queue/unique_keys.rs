@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::{
     jobs::{count, job, sleep},
-    stepping::{HOUR, ending, finish, flow, result, start},
+    stepping::*,
     support::{Delivery, World, errors},
 };
 
@@ -102,4 +102,27 @@ fn it_is_refused_beside_a_debounce_key_and_in_a_call() {
         "{}",
         ending(&world, 1)
     );
+}
+
+#[test]
+fn a_shared_child_that_its_caller_runs_again_gives_its_key_up() {
+    let (world, _) = flow(async |job, _| {
+        job.sleep(5 * SECOND).await;
+        result(job.step("share").call::<Value>(sleep(0).idempotency_key("child")).await?)
+    });
+    let parent = start(&world);
+    world.sql("INSERT INTO d1q_jobs (kind, idempotency_key, state) VALUES ('sleep', 'child', 'failed')");
+    finish(&world);
+    world.sql("DELETE FROM d1q_jobs WHERE idempotency_key = 'child'");
+    let child = world.enqueue(unique(0).idempotency_key("child").delay(HOUR));
+    world.query(retry(parent)).unwrap();
+    let _tick = world.spawn_tick();
+    world.advance(1000);
+    world.sql(&format!("UPDATE d1q_jobs SET state = 'cancelled' WHERE id = {child}"));
+    world.enqueue(unique(0).delay(HOUR));
+    world.advance(10_000);
+
+    finish(&world);
+
+    assert_eq!(count(&world, "succeeded"), 3, "{}", ending(&world, parent));
 }

@@ -7,9 +7,9 @@ waits (caller, child, id, trail, depth) AS (
   GROUP BY caller, serial_key, after_group,
     (SELECT job_id FROM d1q_steps INDEXED BY d1q_steps_waiting WHERE job_id = job.id AND state = 'waiting')
   UNION ALL
-  SELECT caller, child, next.id, trail || CASE
-    WHEN awaited.key = 0 THEN ', which is in the serial line ' || json_quote(substr(job.serial_key, 1, 100)) || ' behind job '
-    WHEN awaited.key < 3 THEN ', which comes after the group ' || json_quote(substr(job.after_group, 1, 100)) || ' of job '
+  SELECT caller, child, next.id, trail || CASE awaited.key
+    WHEN 0 THEN ', which is in the serial line ' || json_quote(substr(job.serial_key, 1, 100)) || ' behind job '
+    WHEN 1 THEN ', which comes after the group ' || json_quote(substr(job.after_group, 1, 100)) || ' of job '
     ELSE ', which has called job '
   END || next.id, depth + 1
   FROM waits CROSS JOIN d1q_jobs AS job ON job.id = waits.id
@@ -19,13 +19,14 @@ waits (caller, child, id, trail, depth) AS (
       UNION ALL
       SELECT coalesce(
         (SELECT id FROM d1q_jobs NOT INDEXED WHERE id = caller AND group_key = job.after_group),
+        iif((SELECT follows_oldest FROM search), (
+          SELECT min(id) FROM d1q_jobs INDEXED BY d1q_jobs_group WHERE group_key = job.after_group AND state = 'pending'
+        ), NULL),
         (SELECT max(id) FROM d1q_jobs INDEXED BY d1q_jobs_group WHERE group_key = job.after_group AND state = 'pending')
       )
       UNION ALL
-      SELECT (SELECT min(id) FROM d1q_jobs INDEXED BY d1q_jobs_group WHERE group_key = job.after_group AND state = 'pending')
-      UNION ALL
       SELECT child_id FROM d1q_steps INDEXED BY d1q_steps_waiting WHERE job_id = job.id AND state = 'waiting' AND child_id > 0
-      LIMIT 23
+      LIMIT 22
     )
   )) AS awaited
   CROSS JOIN d1q_jobs AS next ON next.id = awaited.value

@@ -20,6 +20,8 @@ calls (caller, child) AS MATERIALIZED (
   SELECT job_id, child_id FROM sample CROSS JOIN d1q_jobs AS job ON job.id = child_id
   WHERE sample.state = 'waiting' AND job.stage = 'blocked'
 ),
+-- A group's newest member may itself be stuck in a circle that has no call in it.
+search (follows_oldest) AS MATERIALIZED (SELECT randomblob(1) < x'80'),
 {circles},
 -- Breaking one call may free the others.
 first AS MATERIALIZED (SELECT child, error AS circle FROM circles ORDER BY child DESC LIMIT 1)
