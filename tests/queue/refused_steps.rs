@@ -79,7 +79,10 @@ fn a_finished_step_is_stored_even_if_its_job_is_stopped_before_the_run_hears_of_
     });
     world.handle("ring", move |job: AnyJob| {
         let ring = ring.take();
-        async move { result(job.sleep(SECOND).map(|()| drop(ring)).await) }
+        async move {
+            job.sleep(SECOND).await;
+            result(ring.map(|ring| ring.send(()).is_ok()))
+        }
     });
     world.enqueue(NewJob::new("spend", &json!({})).priority(1));
     let id = start(&world);
