@@ -131,7 +131,8 @@ impl Run {
 
     /// A call to D1 if one is due, and otherwise how long to wait.
     fn next_call(&mut self, now: Instant) -> Result<Action, Error> {
-        self.parts.scheduler.review(now);
+        let owes_poll = self.parts.lookout.as_ref().is_some_and(|lookout| lookout.poll_at().is_some());
+        self.parts.scheduler.review(&self.parts.jobs, owes_poll, now);
         let lives_until = self.parts.setup.time.lives_until;
         if now >= lives_until {
             return Err(self.ledger.unknown("D1 had not answered by the end of the invocation".into()));

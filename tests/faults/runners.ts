@@ -98,4 +98,9 @@ export default [
     edits: [{ file: "src/engine/scheduler/room.rs", find: "slots.any_is_untaken()", replace: "slots.free() > 0" }],
     caughtBy: [inLoads("woken_jobs_start_beside_any_others")],
   },
+  {
+    name: "A runner that is cramped just after it has taken a poll stays open",
+    edits: [{ file: "src/engine/scheduler/mod.rs", find: "owes_poll && is_cramped()", replace: "owes_poll && is_cramped() && false" }],
+    caughtBy: [inLoads("woken_jobs_start_beside_any_others")],
+  },
 ] satisfies Fault[];

@@ -98,10 +98,11 @@ fn a_child_that_another_job_waits_for_outlives_the_race() {
     assert_eq!(ids.map(|id| ending(&world, id)), [r#"succeeded: "clock""#, r#"succeeded: "child""#]);
 }
 
-type Progress = (u64, u64, u64);
+/// How many children are at work, the most that have been, and their time in all.
+type AtWork = (u64, u64, u64);
 
-/// A job that maps `items` to children of about two seconds. Gives the most that were at work, and their time in all.
-fn mapping(items: u64, concurrency: usize) -> (World, Rc<Cell<Progress>>) {
+/// A job that maps `items` to children of about two seconds.
+fn mapping(items: u64, concurrency: usize) -> (World, Rc<Cell<AtWork>>) {
     let (world, _) = flow(async move |job, _| {
         let each = async |item, it: Branch| {
             let double: u64 = it.step("part").call(NewJob::new("part", &json!({ "item": item }))).await?;

@@ -211,11 +211,13 @@ impl Scheduler {
         }
     }
 
-    /// A runner that could no longer start whatever it is asked for closes too.
-    pub fn review(&mut self, now: Instant) {
+    /// A runner that could no longer start whatever it is asked for closes too, and so does a cramped one that `owes_poll`.
+    pub fn review(&mut self, jobs: &Jobs, owes_poll: bool, now: Instant) {
         if self.time.is_replaceable && self.has_learnt && !self.is_closed {
             let admission = &self.admission;
-            if self.mode(now) != Mode::Open || !admission.cpu.allows_start() || admission.has_set_a_kind_aside() {
+            let is_spent = self.mode(now) != Mode::Open || !admission.cpu.allows_start();
+            let is_cramped = || matches!(self.outlook(jobs, now).room, Room::Cramped(from) if now >= from);
+            if is_spent || admission.has_set_a_kind_aside() || owes_poll && is_cramped() {
                 self.close(now);
             }
         }
