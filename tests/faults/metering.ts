@@ -72,7 +72,7 @@ export default [
   },
   {
     name: "A job that is stopped loses the commit that it had asked for",
-    edits: [{ file: "src/engine/steps.rs", find: "if execution.was_cut_off()", replace: "if false" }],
+    edits: [{ file: "src/engine/steps.rs", find: "execution.was_cut_off()", replace: "false" }],
     caughtBy: [queueTest("refused_steps::a_finished_step_is_stored_even_if_its_job_is_stopped_before_the_run_hears_of_its_commit")],
   },
   {

@@ -93,7 +93,7 @@ export default [
   },
   {
     name: "A job that waits for its own undos is claimed in their way",
-    edits: [{ file: "src/engine/batch/results.rs", find: "concern_steps = ended_links > 0", replace: "concern_steps = false" }],
+    edits: [{ file: "src/engine/batch/results.rs", find: "ended_links > 0", replace: "false" }],
     caughtBy: [queueTest("undos::a_job_that_is_retried_while_its_undos_are_due_is_undone_and_then_runs")],
   },
 ] satisfies Fault[];
