@@ -284,11 +284,12 @@ fn the_log_line_and_the_api_show_what_each_kind_has_used() {
 #[test]
 fn a_run_that_has_only_its_reserve_writes_a_result_at_once_while_it_has_a_call_for_each_job() {
     let (world, _) = world_on("paid");
-    let slow = Needs { calls: 860, ..fetches(1, 25_000) };
-    let ids = [fetches(1, 5000), fetches(1, 6000), slow].map(|needs| add(&world, needs, 2));
+    // The first job leaves the run under 150 calls, and the last keeps it going.
+    let all = [calls(870), fetches(1, 8000), fetches(1, 9000), fetches(1, 25_000)];
+    let ids = all.map(|needs| add(&world, needs, 2));
     world.sql("UPDATE d1q_jobs SET timeout_ms = 600000");
     let began_at = world.now();
     world.tick().unwrap();
-    let written_after = world.job(ids[1])["finished_at"].as_u64().unwrap() - began_at;
-    assert!(written_after < 6500, "after {written_after} ms");
+    let written_after = world.job(ids[2])["finished_at"].as_u64().unwrap() - began_at;
+    assert!(written_after < 9500, "after {written_after} ms");
 }
