@@ -75,12 +75,12 @@ export default [
         replace: "BatchWork { load, polls: plan.polls, admits: false, claims: claim.is_some() }",
       },
     ],
-    caughtBy: [inStorms("one_tick_is_enough")],
+    caughtBy: [queueTest("runners_beside::a_parent_that_is_woken_for_a_little_later_needs_no_tick")],
   },
   {
     name: "A step that has timed out works on while another job has its slot",
     edits: [{ file: "src/driver/attempts.rs", find: "matches!(reply, StepReply::TimedOut { .. })", replace: "false" }],
-    caughtBy: [inStorms("slots_bound_work")],
+    caughtBy: [queueTest("step_budgets::steps_that_have_timed_out_are_dropped_before_another_job_has_their_connections")],
   },
   {
     name: "A runner whose wide job has taken the spare connection stays open",

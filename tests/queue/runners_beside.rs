@@ -237,3 +237,23 @@ fn requests_do_not_nest_however_often_handlers_wake() {
 
     assert_eq!((count(world, "succeeded"), runners.deepest.get()), (json!(200), 3));
 }
+
+#[test]
+fn a_parent_that_is_woken_for_a_little_later_needs_no_tick() {
+    let (Team { world, .. }, trace) = (&Team::on("paid"), Trace::default());
+    let seen = trace.clone();
+    world.handle("parent", move |job: Job<Json>| {
+        seen.add("resume");
+        let child = || work(1).delay(Duration::from_secs(3600));
+        async move { try_join_all((0..6).map(|_| job.step("child").call::<Json>(child()))).await.map(|_| Done::new()) }
+    });
+    world.enqueue(NewJob::new("parent", &json!({})));
+    world.tick().unwrap();
+    world.advance(5000);
+
+    world.sql("UPDATE d1q_jobs SET state = 'succeeded' WHERE id = 2");
+    world.wake().unwrap();
+    world.advance(5000);
+
+    assert_eq!(trace.count("resume"), 2);
+}

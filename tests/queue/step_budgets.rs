@@ -1,11 +1,11 @@
 //! What steps cost, and steps in a run that is short of calls, time or writes.
 
-use std::pin::pin;
+use std::{pin::pin, rc::Rc};
 
 use d1q::{Done, Failure, Kind, NewEvent, send_event, sql};
 use futures::{
     FutureExt,
-    future::{Either, select, try_join_all},
+    future::{Either, select, try_join, try_join_all},
 };
 
 use crate::{jobs::job, stepping::*, support::Delivery};
@@ -223,4 +223,33 @@ fn the_last_of_5000_steps_costs_what_the_first_did_and_a_resume_reads_them_once(
     let calls = world.calls().len();
     world.tick().unwrap();
     assert_eq!((ending(&world, 1), world.calls().len() - calls < 8), ("succeeded: 7".into(), true));
+}
+
+#[test]
+fn steps_that_have_timed_out_are_dropped_before_another_job_has_their_connections() {
+    let open = Rc::new(());
+    let held = open.clone();
+    let (world, _) = flow(async move |job, _| {
+        let hang = async |_| {
+            let _connection = held.clone();
+            std::future::pending::<Result<(), Failure>>().await
+        };
+        result(try_join_all((0..4).map(|_| job.step("hang").timeout(SECOND / 2).run(&hang))).await?)
+    });
+    let holders = Rc::strong_count(&open);
+    world.handle("next", move |job: AnyJob| {
+        let open = Rc::downgrade(&open);
+        async move {
+            job.sleep(SECOND / 10).await;
+            let long = job.step("long").run(async |_| Ok::<_, Failure>(job.sleep(2 * SECOND).map(|()| 0).await));
+            let beside = job.step("beside").run(async |_| Ok::<_, Failure>(open.strong_count() - holders));
+            result(try_join(long, beside).await?.1)
+        }
+    });
+    let next = world.enqueue(job("next").priority(1));
+    world.enqueue(job("flow").max_attempts(1));
+
+    world.tick().unwrap();
+
+    assert_eq!(ending(&world, next), "succeeded: 0");
 }
