@@ -33,6 +33,9 @@ pub struct UpkeepWork {
     /// It is the run's first poll for jobs, or one that was asked for.
     is_fresh_poll: bool,
     pub admits: bool,
+    /// It only reads whether there is anything to admit or to claim. Most ticks find nothing, and those statements are long.
+    pub only_peeks: bool,
+    pub uses_directory: bool,
     searches: bool,
     breaks_circles: bool,
     /// How many rows each statement of pruning may delete. It is 0 if there is none.
@@ -69,13 +72,17 @@ pub struct EndedLinks {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Tick {
     NoneOwed,
-    Asked { at: Instant },
+    Asked {
+        at: Instant,
+    },
     Opening,
+    /// Its first batch has only peeked, and found jobs.
+    Peeked,
 }
 
 pub struct Upkeep {
     pub schedules: Schedules,
-    /// From the last batch that was applied, if one has been.
+    /// From the last batch that was applied, once the run has polled.
     remaining: Option<RemainingWork>,
     tick: Tick,
     /// When the last tick that this run has taken up asked.
@@ -88,6 +95,8 @@ pub struct Upkeep {
     owes_circles: bool,
     /// The last batch that admitted was a fresh poll. Events and undos that it found get a batch however few writes are left.
     has_just_polled: bool,
+    /// Once it has met many lanes, the run keeps to the directory.
+    uses_directory: bool,
     /// Jobs that the last batch admitted from a flood, and the jobs started by then, which `d1q_totals` has heard of.
     unreported_admissions: u64,
     reported_starts: u64,
@@ -107,6 +116,7 @@ impl Upkeep {
             searches_left: if daily_writes.is_some() { SEARCHES } else { 0 },
             owes_circles: false,
             has_just_polled: false,
+            uses_directory: false,
             unreported_admissions: 0,
             reported_starts: 0,
         }
@@ -136,7 +146,7 @@ impl Upkeep {
         self.ticked_at
     }
 
-    /// Whether no batch has committed yet.
+    /// Whether the run has yet to make its first poll.
     pub fn is_first(&self) -> bool {
         self.remaining.is_none()
     }
@@ -148,10 +158,11 @@ impl Upkeep {
 
     /// What is waiting and has been granted. The batch `polls` if a runner was asked to.
     pub fn work(&self, grant: &Grant, polls: bool) -> UpkeepWork {
-        let (is_open, opens_tick) = (grant.allows_upkeep, self.tick == Tick::Opening);
+        let (is_open, opens_tick) = (grant.allows_upkeep, matches!(self.tick, Tick::Opening | Tick::Peeked));
         let schedules = self.schedules.work(is_open, grant.mode != Mode::Closing);
         let Some(remaining) = &self.remaining else {
-            return UpkeepWork { opens_tick, is_fresh_poll: true, admits: true, schedules, ..UpkeepWork::default() };
+            let only_peeks = self.tick == Tick::Opening;
+            return UpkeepWork { opens_tick, is_fresh_poll: true, admits: true, only_peeks, schedules, ..self.none() };
         };
         let has_slice = is_open && self.slices_left > 0;
         let searches = is_open && self.searches_left > 0 && remaining.unsearched;
@@ -164,7 +175,13 @@ impl Upkeep {
             breaks_circles: is_open && self.owes_circles && remaining.may_have_circles,
             pruning_rows: if prunes { grant.pruning_rows } else { 0 },
             schedules,
+            ..self.none()
         }
+    }
+
+    /// For a batch that takes on no new work.
+    pub fn none(&self) -> UpkeepWork {
+        UpkeepWork { uses_directory: self.uses_directory, ..UpkeepWork::default() }
     }
 
     /// Whether jobs have come due or been edited, and the day's allowance would let them be admitted.
@@ -178,7 +195,7 @@ impl Upkeep {
 
     /// Counts `work` against the run's slices. Admitting that a job's end calls for is not among them.
     pub fn begin(&mut self, work: UpkeepWork) {
-        let is_slice = (work.admits || work.pruning_rows > 0) && !work.searches;
+        let is_slice = (work.admits || work.pruning_rows > 0) && !work.searches && !work.only_peeks;
         self.slices_left = self.slices_left.saturating_sub(is_slice.into());
         self.searches_left = self.searches_left.saturating_sub(work.searches.into());
     }
@@ -192,16 +209,16 @@ impl Upkeep {
     pub fn add_to(&self, batch: &mut Batch, work: UpkeepWork, ended: EndedLinks, setup: &Setup) -> ScheduleRows {
         let keep_ms = setup.settings.keep_ms;
         let (rows, allowance) = (self.slices.upkeep_rows, setup.allowance());
-        if work.opens_tick {
+        if work.opens_tick && self.tick != Tick::Peeked {
             batch.extend(upkeep::drop_orphans());
-            batch.push(prune::old_runs(rows));
+            batch.extend([prune::old_runs(rows), prune::old_periods(rows)]);
         }
         let schedule_rows = self.schedules.add_to(batch, work.schedules, allowance.daily_writes, setup);
         if work.searches {
             batch.push(upkeep::find_overtakers(SEARCH_WINDOW, self.search_rows()));
         }
         batch.extend(work.breaks_circles.then(steps::break_circles));
-        if work.admits {
+        if work.admits && !work.only_peeks {
             let fewest = if work.is_fresh_poll { FEWEST_ADMISSIONS } else { 0 };
             let fewest_edits = FEWEST_EDITS.saturating_add(ended.jobs);
             let slice = Slice { rows, fewest, fewest_edits, has_searched: work.searches };
@@ -220,6 +237,17 @@ impl Upkeep {
             batch.extend(prune::pass_the_rest(rows, keep_ms));
         }
         schedule_rows
+    }
+
+    /// Takes in what a batch with `work` has left. Gives whether it had no claim that could get the jobs which are
+    /// there, because it only peeked, or because it did not know that they need the directory.
+    pub fn has_missed_jobs(&mut self, work: UpkeepWork, remaining: &RemainingWork) -> bool {
+        self.uses_directory |= remaining.has_many_lanes;
+        let has_missed = work.only_peeks && !remaining.is_idle() || self.uses_directory && !work.uses_directory;
+        if has_missed && work.only_peeks {
+            self.tick = Tick::Peeked;
+        }
+        has_missed
     }
 
     /// A batch with `work` has committed. It was sent when `starts` jobs had started.

@@ -49,7 +49,10 @@ pub const MIGRATIONS: &[Migration] = migrations![
     "0015_d1q_undoes.sql",
     "0016_d1q_retry_from.sql",
     "0017_d1q_unique_key.sql",
-    "0018_d1q_unique_jobs.sql"
+    "0018_d1q_unique_jobs.sql",
+    "0019_d1q_patterns.sql",
+    "0020_d1q_directory.sql",
+    "0021_d1q_admitted.sql"
 ];
 
 /// What a Worker needs of them. Looking a name up in [`MIGRATIONS`] would make it carry all their text.

@@ -3,6 +3,7 @@
 pub mod alert;
 mod batch;
 pub mod claim;
+pub mod directory;
 pub mod drain;
 pub mod edit;
 mod enqueue;

@@ -5,23 +5,26 @@ use rusqlite::{Connection, StatementStatus};
 use super::statistics;
 
 /// Scans that do not grow with the jobs that are kept: no table, one row, and temporary tables by their aliases.
-const BOUNDED: &[&str] = &["SCAN CONSTANT ROW", "SCAN d1q_totals", "SCAN d1q_schema", "SCAN last", "SCAN ticket"];
+const BOUNDED: &[&str] =
+    &["SCAN CONSTANT ROW", "SCAN d1q_totals", "SCAN d1q_directory", "SCAN d1q_schema", "SCAN last", "SCAN ticket"];
 
 /// These read the claims that runs hold at this moment, once for each time that they are named.
 const SCAN_CLAIMS: &[&str] = &[
     "claim",
     "claimed_by",
     "spend_rate",
+    "spend_pattern_rate",
+    "enter_lanes",
+    "choose_lanes",
+    "move_lanes",
+    "drop_lanes",
     "count_startable",
     "busy_runners",
-    "next_due",
     "crowd",
     "crowd",
     "crowd",
     "holding_cancelled",
     "lapse_claims",
-    "keep_orphan_tokens",
-    "drop_orphans",
     "describe",
     "describe_queues",
     "counts",
@@ -31,13 +34,18 @@ const SCAN_CLAIMS: &[&str] = &[
 const ABOUT_STATISTICS: &[&str] = &["probe", "forget", "reload"];
 
 const MOST_TICKS: &str = "probe open advance add_totals keep_orphan_tokens drop_orphans runs drop_undeclared
-    normalise_next_at waking unblock acknowledge watch_blockers admit claim spend_rate survey remaining_work
+    normalise_next_at waking unblock acknowledge watch_blockers admit claim spend_rate spend_pattern_rate survey
+    sweep_claims periods remaining_work
     guard succeed release prompt_jobs listed_jobs pass_followed list_passed advance_cursor";
 
 const ONE_OF_EACH: &str = "
     INSERT INTO d1q_jobs (kind) VALUES ('a');
     INSERT INTO d1q_claims (claimed_by, claim_token, lease_until) VALUES ('run.1', 1, 0);
     INSERT INTO d1q_queues (name) VALUES ('q' || hex(randomblob(8)));
+    INSERT INTO d1q_queues (name, rate_limit, rate_period_ms) VALUES (hex(randomblob(8)) || '*', 1, 1);
+    INSERT INTO d1q_seen_queues (name) VALUES (hex(randomblob(8)));
+    INSERT INTO d1q_periods VALUES (hex(randomblob(8)), 1, 1, 1);
+    INSERT INTO d1q_lanes VALUES ('', 0, 'a', 0, hex(randomblob(8)));
     INSERT INTO d1q_schedules (name, declared_by) VALUES (hex(randomblob(8)), '[]');
     INSERT INTO d1q_runs (id, seq, source, started_at, alive_until) VALUES (hex(randomblob(8)), 1, 'cron', 0, 0);
     INSERT INTO d1q_operations (id, fingerprint, created_at) VALUES (hex(randomblob(8)), '', 0);

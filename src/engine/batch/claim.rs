@@ -11,6 +11,9 @@ use crate::{
     store::claim::{Ask, ByName, Granted},
 };
 
+/// A run that is too short for some jobs reads so many lanes for each job that it asks for.
+const LANES_PER_FITTING_JOB: usize = 10;
+
 /// `claimable` has the places of the kinds that the run could start.
 pub fn ask<'a>(
     plan: &BatchPlan,
@@ -46,11 +49,18 @@ pub fn ask<'a>(
         is_wake: setup.source == Source::Wake,
         timeouts: time_left_ms.map(|_| timeouts.collect()).unwrap_or_default(),
         last_queue: jobs.fairness.last_claimed(),
+        lanes: plan.upkeep.uses_directory.then(|| lanes_to_read(size, jobs, time_left_ms.is_some())),
         prepaid_ms: prepayment.map(|prepayment| prepayment.for_results_ms),
         price: prepayment.unwrap_or_default().for_claim,
         daily_writes: setup.settings.daily_writes(),
         lease_ms: plan.lease_ms,
     }
+}
+
+/// One lane for each job would do, if the claim had no reasons of its own to pass some over.
+fn lanes_to_read(size: ClaimSize, jobs: &Jobs, is_short_of_time: bool) -> usize {
+    let holding_slots = jobs.queues_at_work().len().saturating_add(jobs.slots.queues_elsewhere().count());
+    size.jobs.saturating_add(holding_slots).saturating_mul(if is_short_of_time { LANES_PER_FITTING_JOB } else { 1 })
 }
 
 /// The slots that each queue holds, and the most to take from each that is slow or may not have the spare slot.

@@ -10,13 +10,13 @@ use super::{
     Setup,
     alerts::{Alerts, Failed},
     counts::Counts,
-    jobs::{Jobs, Lease},
+    jobs::{Jobs, Lease, Load},
     ledger::Ledger,
     lookout::{BatchWork, Lookout, LookoutRows},
     progress::Progress,
     scheduler::{Grant, Lessons, Mode, Prepayment, Scheduler},
     schedules::ScheduleRows,
-    upkeep::Upkeep,
+    upkeep::{Upkeep, UpkeepWork},
 };
 use crate::{
     db::Statement,
@@ -24,6 +24,7 @@ use crate::{
     store::{
         Rows,
         claim::Claim,
+        directory,
         ledger::{Totals, add_totals},
         survey,
         upkeep::{self, RemainingWork},
@@ -121,13 +122,17 @@ pub fn compose(
     // The jobs that wait for those that end here can be claimed in this same batch.
     plan.upkeep.admits |= plan.claim.jobs > 0 && (ended.jobs > 0 || ended.concern_steps);
     let schedules = upkeep.add_to(&mut batch, plan.upkeep, ended, setup);
-    let ask = (plan.claim.jobs > 0).then(|| claim::ask(&plan, &kinds, prepayment, jobs, setup, now));
+    let UpkeepWork { opens_tick, only_peeks, uses_directory, .. } = plan.upkeep;
+    let claims = plan.claim.jobs > 0 && !only_peeks;
+    if uses_directory && (claims || load != Load::default()) {
+        directory::follow(&mut batch, &jobs.outbox.job_ids(load), opens_tick);
+    }
+    let ask = claims.then(|| claim::ask(&plan, &kinds, prepayment, jobs, setup, now));
     let claim = ask.map(|ask| crate::store::claim::claim(&mut batch, &ask, &operation));
-    batch.extend(plan.upkeep.opens_tick.then(survey::survey));
+    batch.extend((opens_tick && !only_peeks).then(survey::survey));
     let remaining = (!ends_run).then(|| {
         let names = Vec::from_iter(kinds.iter().filter_map(|kind| Some(setup.kinds.get(*kind)?.name.as_str())));
-        let claiming_ms = setup.time.claims_until - now;
-        batch.read_repeatable(upkeep::remaining_work(setup.allowance(), setup.settings.keep_ms, &names, claiming_ms))
+        batch.read_repeatable(upkeep::remaining_work(setup.allowance(), setup.settings.keep_ms, &names))
     });
     let work = BatchWork { load, polls: plan.polls, admits: plan.upkeep.admits, claims: claim.is_some() };
     let lookout = lookout.as_mut().map(|lookout| lookout.add_to(&mut batch, work, jobs, scheduler, setup, now));

@@ -39,7 +39,7 @@ pub fn plan(parts: &mut Parts, now: Instant) -> Decision<(BatchPlan, Grant)> {
     upkeep.take_up_tick(setup.declaration.as_ref(), &grant);
 
     let poll_at = lookout.as_ref().and_then(|lookout| lookout.poll_at()).filter(|_| grant.mode == Mode::Open);
-    let polls = poll_at.is_some_and(|at| now >= at);
+    let polls = poll_at.is_some_and(|at| now >= at || upkeep.is_first());
     let upkeep_work = upkeep.work(&grant, polls);
     let is_done = !upkeep.is_first() && !upkeep_work.any() && poll_at.is_none() && is_last(jobs, &grant);
 
@@ -71,7 +71,7 @@ pub fn plan(parts: &mut Parts, now: Instant) -> Decision<(BatchPlan, Grant)> {
     let reads_crowd_first = lookout.as_ref().is_some_and(|lookout| lookout.must_read_crowd(jobs));
     let plan = if ends_run || now < grant.new_work_at {
         // Nobody would be left to run what the last batch claimed. And new work waits for the database's share.
-        BatchPlan { claim: ClaimSize::default(), upkeep: UpkeepWork::default(), polls: false, ..plan }
+        BatchPlan { claim: ClaimSize::default(), upkeep: upkeep.none(), polls: false, ..plan }
     } else if claim.lacks_memory || reads_crowd_first || is_only_steps && !grant.polls_between_steps {
         BatchPlan { claim: ClaimSize::default(), ..plan }
     } else {

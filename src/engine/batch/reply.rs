@@ -7,6 +7,7 @@ use crate::{
     db::Reply,
     engine::{Action, scheduler::Bill, steps::StepService},
     model::{Error, Instant},
+    store::claim::Granted,
 };
 
 /// `is_whole` says that `reply` is the batch's own, and not what could be read again after that was lost.
@@ -24,21 +25,31 @@ pub fn committed(
     let answers =
         sent.held.as_ref().map(|held| held.committed(jobs, counts, actions, reply, lease, now)).transpose()?;
     counts.total.add_rows(0, if is_whole { 0 } else { bill.rows_written });
-    (counts.reported, counts.reported_at, *alerts) = (sent.reported, sent.sent_at, sent.alerts.clone());
+    if !upkeep.is_first() {
+        (counts.reported, counts.reported_at) = (sent.reported, sent.sent_at);
+    }
+    *alerts = sent.alerts.clone();
     sent.schedules.add_notices(reply, actions)?;
     if let Some(remaining) = sent.remaining.as_ref().map(|rows| rows.only(reply)).transpose()? {
+        upkeep.schedules.committed(plan.upkeep.schedules, &sent.schedules, reply)?;
         // Only now, when the payloads of the jobs that were settled have made room.
-        if let Some(granted) = sent.claim.as_ref().map(|claim| claim.read(reply)).transpose()? {
+        let granted = sent.claim.as_ref().map(|claim| claim.read(reply)).transpose()?;
+        let got_none = granted.as_ref().is_none_or(Granted::is_empty);
+        let has_missed_jobs = upkeep.has_missed_jobs(plan.upkeep, &remaining) && got_none;
+        if has_missed_jobs && upkeep.is_first() {
+            return Ok(());
+        }
+        bill.may_have_made_work |= has_missed_jobs;
+        if let Some(granted) = granted.or(plan.upkeep.only_peeks.then(Granted::default)).filter(|_| !has_missed_jobs) {
             let kinds = claim::kinds_of(&granted.jobs, &setup.kinds)?;
             scheduler.claimed(plan.claim, (&granted.jobs, &kinds), &bill, &remaining, now);
             bill.claimed = Some(granted.jobs.len());
-            if !(granted.jobs.is_empty() && granted.stale.is_empty()) {
+            if !got_none {
                 claim::receive(granted, kinds, sent, jobs, &mut counts.total, now);
                 scheduler.received(jobs, now);
             }
         }
         scheduler.learn(&bill, &remaining, jobs, now);
-        upkeep.schedules.committed(plan.upkeep.schedules, &sent.schedules, reply)?;
         upkeep.committed(plan.upkeep, sent.starts, remaining);
     }
     answers.into_iter().flatten().for_each(|answer| StepService { jobs, scheduler, actions, now }.answered(answer));
@@ -67,7 +78,8 @@ fn bill(
         Some(_) => !is_whole && now >= sent.lease(now).ends_at(),
         None => {
             let has_results = sent.held.is_some() && !jobs.outbox.is_only_steps(load);
-            has_results || plan.upkeep.admits || plan.upkeep.schedules.fires || plan.releases_alert
+            let admits = plan.upkeep.admits && !plan.upkeep.only_peeks;
+            has_results || admits || plan.upkeep.schedules.fires || plan.releases_alert
         }
     };
     let effects = sent.held.as_ref().filter(|_| is_whole).map(|held| held.effect_rows(&jobs.outbox, reply));

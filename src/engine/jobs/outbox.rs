@@ -176,6 +176,11 @@ impl Outbox {
         effectful.chain(self.plain.iter().take(load.plain).map(Settlement::item))
     }
 
+    pub fn job_ids(&self, load: Load) -> Vec<i64> {
+        let returned = self.returned(load).iter().map(|(ticket, _)| ticket);
+        self.items(load).map(|item| item.held.ticket()).chain(returned).map(|ticket| ticket.job_id).collect()
+    }
+
     /// Whether `load` leaves every job where it is, and so can make no other startable.
     #[inline(never)]
     pub fn is_only_steps(&self, load: Load) -> bool {

@@ -1,5 +1,13 @@
 -- Claims the next :jobs jobs that fit in :bytes.
-WITH RECURSIVE {open_queues}, {merged},
+WITH RECURSIVE {first_lanes},
+-- With many lanes it takes nothing unless the directory has chosen some, or the first few would get every turn.
+lanes (kind, queue) AS (
+  SELECT kind, queue FROM first_lanes WHERE NOT :uses_directory AND NOT {has_many_lanes}
+  UNION ALL
+  SELECT kind, queue FROM json_each(iif(:uses_directory, (SELECT next_jobs FROM d1q_directory WHERE id = 1), NULL)) AS next
+  CROSS JOIN d1q_jobs AS job ON job.id = next.value
+),
+{live_claims}, {open_queues}, {merged},
 allowed (jobs) AS MATERIALIZED (SELECT iif({busy_for_ms} > :prepaid_ms, 0, min(:jobs, ({writes_left} + 3) / 4))),
 lane AS MATERIALIZED (SELECT kinds ->> 0 AS kind, queue, room, total(json_array_length(kinds)) = 1 AS is_alone FROM open),
 chosen (ids) AS MATERIALIZED (
@@ -32,9 +40,8 @@ INSERT INTO d1q_claims (
 )
 SELECT
   job.id, :operation, job.claim_token + 1, {now} + :lease_ms, {now}, next.key + 1,
-  iif(coalesce(max_running, rate_limit) IS NULL, 0, :most_at_once), queue, serial_key, kind, run_at, payload
+  iif(queue IN (SELECT queue FROM open WHERE limited), :most_at_once, 0), queue, serial_key, kind, run_at, payload
 FROM chosen CROSS JOIN json_each(ids) AS next CROSS JOIN d1q_jobs AS job ON job.id = next.value
-LEFT JOIN d1q_queues ON d1q_queues.name = job.queue
 WHERE true
 ON CONFLICT (job_id) DO UPDATE SET
   claim_token = max(claim_token + 1, excluded.claim_token), died = max(died, started), started = 0,

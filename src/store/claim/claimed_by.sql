@@ -1,6 +1,6 @@
 -- What the claim of operation :operation returned, for when its reply was lost. A job that may no longer start has no details.
 SELECT claim_token, job_id, payload, (
   SELECT {handed_out} FROM d1q_jobs AS job
-  WHERE job.id = job_id AND {unchanged} AND NOT EXISTS (SELECT 1 FROM d1q_queues WHERE name = job.queue AND paused)
+  WHERE job.id = job_id AND {unchanged} AND NOT {paused}
 ) AS details
 FROM d1q_claims WHERE claimed_by = :operation

@@ -2,7 +2,11 @@ use std::{borrow::Cow, collections::BTreeMap, rc::Rc};
 
 use serde::Deserialize;
 
-use super::{Batch, Rows, query};
+use super::{
+    Batch, Rows,
+    directory::{self, Front},
+    query,
+};
 use crate::{
     db::Reply,
     model::{ClaimExtras, Claimed, ClaimedRow, Error, OperationId, Ticket},
@@ -36,6 +40,8 @@ pub struct Ask<'a> {
     /// The timeouts of the kinds whose one-attempt jobs must not be cut short.
     pub timeouts: ByName,
     pub last_queue: Option<&'a str>,
+    /// How many lanes of each kind to read, if the directory is to choose them.
+    pub lanes: Option<usize>,
     /// What this batch has paid for its results' time. The claim takes nothing if runs were over their share without it.
     pub prepaid_ms: Option<f64>,
     /// What it pays for each job that it gets.
@@ -66,8 +72,12 @@ impl<'a> FromIterator<(&'a str, u64)> for ByName {
 /// Adds the claim to `batch`.
 pub fn claim(batch: &mut Batch, ask: &Ask, operation: &OperationId) -> Claim {
     let Ask { jobs, bytes, limited_jobs, time_left_ms, last_queue, prepaid_ms, daily_writes, lease_ms, .. } = *ask;
+    let kinds = &text::json(&ask.kinds);
+    let front = ask.lanes.map(|lanes| Front { kinds, last_queue, lanes });
+    batch.extend(front.into_iter().flat_map(directory::choose));
     let claim = query!(
         claim,
+        uses_directory = front.is_some(),
         jobs,
         bytes,
         expects_to_fit = ask.expects_to_fit,
@@ -81,7 +91,7 @@ pub fn claim(batch: &mut Batch, ask: &Ask, operation: &OperationId) -> Claim {
         prepaid_ms,
         daily_writes,
         lease_ms,
-        kinds = text::json(&ask.kinds),
+        kinds,
         slots_held = &ask.slots_held.0,
         slow_queues = &ask.slow_queues.0,
         to_outrank = ask.to_outrank.map(|rank| text::json(&rank)),
@@ -94,7 +104,9 @@ pub fn claim(batch: &mut Batch, ask: &Ask, operation: &OperationId) -> Claim {
     if per_job_ms + per_job_part > 0.0 {
         batch.push(query!(prepay, per_job_ms, per_job_part, slow_ms = ClaimPrice::SLOW_MS));
     }
-    batch.push(query!(spend_rate, operation = operation.as_str()));
+    batch.push(query!(spend_rate, operation = operation.as_str(), from_pattern = false));
+    batch.push(query!(spend_pattern_rate, operation = operation.as_str(), from_pattern = true));
+    batch.extend(front.into_iter().flat_map(directory::correct));
     Claim { rows, operation: operation.as_str().into() }
 }
 
@@ -126,6 +138,12 @@ pub struct Granted {
     pub jobs: Vec<Claimed>,
     /// Claims on jobs that were changed or paused before the run heard of them.
     pub stale: Vec<Ticket>,
+}
+
+impl Granted {
+    pub fn is_empty(&self) -> bool {
+        self.jobs.is_empty() && self.stale.is_empty()
+    }
 }
 
 #[derive(Deserialize)]

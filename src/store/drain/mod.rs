@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{Batch, Rows, flag, query};
+use super::{Batch, Rows, directory, flag, query};
 
 /// A job that keeps a drain going.
 #[derive(Deserialize)]
@@ -15,7 +15,8 @@ pub struct Left {
 
 /// Skips the time that jobs of `kinds` would wait, and gives one that is [`Left`], if any is.
 pub fn skip_ahead(batch: &mut Batch, kinds: &str) -> Rows<Left> {
-    batch.extend([query!(end_periods), query!(skip_step_waits, kinds), query!(skip_delays, kinds)]);
+    batch.extend([query!(end_periods), query!(end_pattern_periods), directory::forget_position()]);
+    batch.extend([query!(skip_step_waits, kinds), query!(skip_delays, kinds)]);
     left(batch, kinds)
 }
 
@@ -36,5 +37,6 @@ pub fn next_wait(batch: &mut Batch) -> Rows<Wait> {
 
 /// Makes it as if `ms` had passed.
 pub fn age(batch: &mut Batch, ms: u64) {
-    batch.extend([query!(age_jobs, ms), query!(age_step_waits, ms), query!(age_periods, ms)]);
+    batch.extend([query!(age_jobs, ms), query!(age_step_waits, ms)]);
+    batch.extend([query!(age_periods, ms), query!(age_pattern_periods, ms), directory::forget_position()]);
 }

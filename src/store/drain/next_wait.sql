@@ -4,4 +4,6 @@ SELECT min(at) - {now} AS ms FROM (
   UNION ALL
   SELECT min(period_started_at + rate_period_ms) + 1 FROM d1q_queues INDEXED BY d1q_queues_spent
   WHERE period_used >= rate_limit AND period_started_at + rate_period_ms >= +{now}
+  UNION ALL
+  SELECT min(ends_at) + 1 FROM ({spent_pattern_periods})
 ) AS waits

@@ -2,11 +2,9 @@
 -- event may wake, or one whose undos are due.
 at_hand AS MATERIALIZED (
   SELECT job.id, job.kind, {running} AS running
-  FROM json_each(:kinds) AS lane CROSS JOIN d1q_jobs AS job INDEXED BY d1q_jobs_ready
-  WHERE stage = 'ready' AND kind = lane.value AND NOT {paused} AND NOT EXISTS (
-    SELECT 1 FROM d1q_queues
-    WHERE name = job.queue AND period_used >= rate_limit AND period_started_at + rate_period_ms >= {now}
-  )
+  FROM json_each(:kinds) AS lane CROSS JOIN d1q_jobs AS job INDEXED BY d1q_jobs_ready {limits}
+  WHERE stage = 'ready' AND kind = lane.value AND NOT {paused}
+    AND ({period_used} >= rate.rate_limit AND {period_ends_at} >= {now}) IS NOT 1
   UNION ALL
   SELECT id, kind, 0 FROM d1q_jobs INDEXED BY d1q_jobs_waiting WHERE stage = 'waiting' AND due_at <= {now}
   UNION ALL

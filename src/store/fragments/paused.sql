@@ -1,1 +1,1 @@
-EXISTS (SELECT 1 FROM d1q_queues WHERE name = job.queue AND paused)
+EXISTS (SELECT 1 FROM {rules} WHERE rule.paused)

@@ -37,6 +37,10 @@ pub fn pass_the_rest(rows: usize, keep_ms: u64) -> [Statement; 4] {
     ]
 }
 
+pub fn old_periods(rows: usize) -> Statement {
+    query!(periods, rows)
+}
+
 pub fn old_runs(rows: usize) -> Statement {
     query!(runs, rows)
 }

@@ -5,6 +5,6 @@ UPDATE d1q_claims SET
   -- A deploy is no job's fault, but one that may start only once has still started.
   started = iif(:was_deployed AND started = 1, 0, started),
   lease_until = iif(serial_key IS NOT NULL OR EXISTS (
-    SELECT 1 FROM d1q_queues WHERE name = d1q_claims.queue AND max_running IS NOT NULL
+    SELECT 1 FROM (SELECT d1q_claims.queue) AS job CROSS JOIN {rules} WHERE max_running IS NOT NULL
   ), lease_until, 0)
 WHERE instr(claimed_by, :run) = 1 AND NOT {is_buried}

@@ -25,7 +25,7 @@ pub struct NextDue {
 }
 
 pub fn next_due(kinds: &[&str], with_leases: bool) -> Query<NextDue> {
-    query!(next_due, kinds = text::json(&kinds), with_leases, claiming_ms = 1_u64 << 50).into()
+    query!(next_due, kinds = text::json(&kinds), with_leases).into()
 }
 
 #[derive(Deserialize)]
@@ -90,6 +90,7 @@ fn count_startable(kinds: &[String], jobs: usize, daily_writes: u64) -> Query<St
         count_startable,
         kinds = text::json(&kinds),
         jobs,
+        lanes = jobs,
         limited_jobs = jobs,
         limited_ahead,
         ahead_ms,

@@ -1,5 +1,6 @@
 -- How long until time alone lets a job start: a delay ends or, :with_leases, the lease of a run that is known to be over
 -- lapses. And how long until a rate's period ends. A delay that has ended during this batch has not been seen either.
+WITH RECURSIVE {first_lanes}
 SELECT (
   SELECT min(moment) FROM (
     SELECT (
@@ -8,7 +9,8 @@ SELECT (
       ORDER BY due_at LIMIT 1
     ) AS moment
     UNION ALL
-    SELECT min(lease_until) + 1 FROM d1q_claims WHERE :with_leases AND lease_until >= {now} AND {is_buried}
+    SELECT min(lease_until) + 1 FROM d1q_claims INDEXED BY d1q_claims_buried
+    WHERE :with_leases AND lease_until >= {now} AND {is_buried}
   )
 ) - {now} AS due_in_ms,
   {next_period} - {now} AS period_in_ms,

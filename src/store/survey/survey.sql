@@ -1,28 +1,13 @@
--- Looks at the next :lanes lanes, each the ready jobs of one kind and queue, and at the next :jobs due jobs that no run
+-- Looks at the next :surveyed lanes, each the ready jobs of one kind and queue, and at the next :jobs due jobs that no run
 -- has admitted, and stores the longest wait. Both searches go backwards, so that new arrivals cannot keep them from
 -- reaching their end, and then begin again.
 WITH RECURSIVE
 -- Empty if there is nothing to look at and no finding to clear, and then nothing below is evaluated.
 previous AS MATERIALIZED (
   SELECT longest_wait_ms, longest_waiting_id, surveyed_kind, surveyed_queue, surveyed_due_at, surveyed_id
-  FROM d1q_totals WHERE id = 1 AND (
-    longest_waiting_id IS NOT NULL
-    OR EXISTS (SELECT 1 FROM d1q_jobs INDEXED BY d1q_jobs_ready WHERE stage = 'ready' AND kind > '')
-    OR EXISTS (SELECT 1 FROM d1q_jobs INDEXED BY d1q_jobs_waiting WHERE stage = 'waiting' AND due_at < {now})
-  )
+  FROM d1q_totals WHERE id = 1 AND {any_to_survey}
 ),
-walk (step, kind, queue) AS (
-  -- A blob sorts after all text.
-  SELECT 0, coalesce(surveyed_kind, x''), surveyed_queue FROM previous
-  UNION ALL
-  SELECT step + 1, job.kind, job.queue FROM walk CROSS JOIN d1q_jobs AS job ON job.id = coalesce(
-    (SELECT id FROM d1q_jobs INDEXED BY d1q_jobs_ready
-      WHERE stage = 'ready' AND kind = walk.kind AND queue < walk.queue ORDER BY queue DESC LIMIT 1),
-    (SELECT id FROM d1q_jobs INDEXED BY d1q_jobs_ready
-      WHERE stage = 'ready' AND kind < walk.kind ORDER BY kind DESC LIMIT 1)
-  )
-  WHERE step < :lanes
-),
+{surveyed_lanes},
 -- The last finding and its lane are looked at every time, so that it stands until something is done about it.
 lanes AS MATERIALIZED (
   SELECT kind, queue, (
@@ -30,7 +15,7 @@ lanes AS MATERIALIZED (
     WHERE stage = 'ready' AND kind = job.kind AND queue = job.queue ORDER BY priority LIMIT 1
   ) AS lowest
   FROM (
-    SELECT kind, queue FROM walk WHERE step > 0
+    SELECT kind, queue FROM surveyed WHERE step > 0
     UNION ALL
     SELECT kind, queue FROM d1q_jobs WHERE id = (SELECT longest_waiting_id FROM previous)
   ) AS job
@@ -95,7 +80,7 @@ longest AS MATERIALIZED (
   ORDER BY wait_ms DESC LIMIT 1
 ),
 -- These two are empty if their search came to its end.
-last_lane AS MATERIALIZED (SELECT kind, queue FROM walk WHERE step = :lanes),
+last_lane AS MATERIALIZED (SELECT kind, queue FROM surveyed WHERE step = :surveyed),
 last_job AS MATERIALIZED (SELECT id, due_at FROM unadmitted ORDER BY due_at DESC, id DESC LIMIT 1 OFFSET :jobs - 1),
 found (wait_ms, job_id, kind, queue, due_at, id) AS MATERIALIZED (
   SELECT

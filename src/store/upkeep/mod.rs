@@ -58,8 +58,8 @@ pub fn find_overtakers(window: usize, rows: usize) -> Statement {
     query!(find_overtakers, window, rows)
 }
 
-pub fn drop_orphans() -> [Statement; 2] {
-    [query!(keep_orphan_tokens), query!(drop_orphans)]
+pub fn drop_orphans() -> [Statement; 3] {
+    [query!(keep_orphan_tokens), query!(drop_orphans), query!(sweep_claims)]
 }
 
 /// What is left to do after a batch.
@@ -96,9 +96,21 @@ pub struct RemainingWork {
     pub expired: bool,
     /// When a rate limit next lets one of this run's kinds start.
     pub next_period_in_ms: Option<u64>,
+    /// One of those kinds has so many lanes that a claim needs the directory.
+    #[serde(deserialize_with = "flag")]
+    pub has_many_lanes: bool,
+    #[serde(deserialize_with = "flag")]
+    pub any_to_survey: bool,
 }
 
-pub fn remaining_work(allowance: Allowance, keep_ms: u64, kinds: &[&str], claiming_ms: u64) -> Query<RemainingWork> {
+impl RemainingWork {
+    /// Whether admitting, claiming and the survey would all find nothing to do.
+    pub fn is_idle(&self) -> bool {
+        !(self.any_to_survey || self.changed)
+    }
+}
+
+pub fn remaining_work(allowance: Allowance, keep_ms: u64, kinds: &[&str]) -> Query<RemainingWork> {
     let Allowance { daily_writes, most_ahead } = allowance;
-    query!(remaining_work, daily_writes, most_ahead, keep_ms, kinds = text::json(&kinds), claiming_ms).into()
+    query!(remaining_work, daily_writes, most_ahead, keep_ms, kinds = text::json(&kinds)).into()
 }

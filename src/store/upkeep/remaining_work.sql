@@ -1,5 +1,6 @@
--- What is left to do after this batch, and what is left to do it with. The run claims :kinds for :claiming_ms more.
-WITH due (unadmitted) AS MATERIALIZED (
+-- What is left to do after this batch, and what is left to do it with. The run claims :kinds.
+WITH RECURSIVE {first_lanes},
+due (unadmitted) AS MATERIALIZED (
   SELECT EXISTS (SELECT 1 FROM d1q_jobs INDEXED BY d1q_jobs_waiting WHERE stage = 'waiting' AND due_at <= {now})
 )
 SELECT
@@ -33,5 +34,6 @@ SELECT
     OR EXISTS (SELECT 1 FROM d1q_rejections INDEXED BY d1q_rejections_age WHERE created_at < {now} - :keep_ms)
     OR EXISTS (SELECT 1 FROM d1q_events INDEXED BY d1q_events_job WHERE job_id IS NULL AND created_at < {now} - :keep_ms)
     AS expired,
-  {next_period} - {now} AS next_period_in_ms
+  {next_period} - {now} AS next_period_in_ms, {has_many_lanes} AS has_many_lanes,
+  {any_to_survey} AS any_to_survey
 FROM due LEFT JOIN d1q_totals ON d1q_totals.id = 1

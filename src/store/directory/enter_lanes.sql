@@ -1,0 +1,49 @@
+-- Gives an entry to each lane that may have gained work or room since the directory was last brought up to date.
+WITH RECURSIVE {live_claims},
+-- After a great many new jobs, it is quicker to look at every lane.
+followed AS MATERIALIZED (
+  SELECT last_job_id, last_admitted_at FROM d1q_directory
+  WHERE id = 1 AND last_job_id >= (SELECT max(id) FROM d1q_jobs) - 10000
+),
+edited (name) AS (
+  SELECT name FROM {edited_queues}
+  UNION SELECT name FROM d1q_seen_queues INDEXED BY d1q_seen_queues_row WHERE stored_as IS NULL
+  UNION SELECT '*' WHERE NOT EXISTS (SELECT 1 FROM followed)
+),
+-- No character sorts after the one that stands in for a pattern's star.
+ranges (first, last) AS MATERIALIZED (
+  SELECT rtrim(name, '*'), iif(name GLOB '*[*]', rtrim(name, '*') || char(1114111, 1114111), name) FROM edited
+  UNION SELECT queue, queue FROM json_each(:released) AS released CROSS JOIN d1q_jobs AS job ON job.id = released.value
+  UNION SELECT 'default', 'default'
+),
+kinds (kind) AS (
+  SELECT '' UNION ALL
+  SELECT (SELECT min(kind) FROM d1q_jobs INDEXED BY d1q_jobs_ready WHERE stage = 'ready' AND kind > kinds.kind)
+  FROM kinds WHERE kind IS NOT NULL
+),
+in_ranges (kind, queue, last) AS (
+  SELECT kind, (
+    SELECT min(queue) FROM d1q_jobs INDEXED BY d1q_jobs_ready
+    WHERE stage = 'ready' AND kind = kinds.kind AND queue BETWEEN first AND last
+  ), last
+  FROM kinds CROSS JOIN ranges WHERE kind > ''
+  UNION ALL
+  SELECT kind, (
+    SELECT min(queue) FROM d1q_jobs INDEXED BY d1q_jobs_ready
+    WHERE stage = 'ready' AND kind = in_ranges.kind AND queue > in_ranges.queue AND queue <= last
+  ), last
+  FROM in_ranges WHERE queue IS NOT NULL
+),
+-- An edit to a ready job leaves no trace in any index, so each tick also looks at the lanes that its survey has reached.
+previous AS (SELECT surveyed_kind, surveyed_queue FROM d1q_totals WHERE id = 1),
+{surveyed_lanes},
+reviewed AS MATERIALIZED (
+  SELECT {lane_head} AS job_id FROM (
+    SELECT kind, queue FROM d1q_jobs WHERE id > (SELECT last_job_id FROM followed) AND +stage = 'ready'
+    UNION SELECT kind, queue FROM {admitted_jobs} AND admitted_at >= (SELECT last_admitted_at FROM followed)
+    UNION SELECT kind, queue FROM in_ranges WHERE queue IS NOT NULL
+    UNION SELECT kind, queue FROM surveyed WHERE step > 0
+  ) AS lane
+),
+{right_entries}
+INSERT OR IGNORE INTO d1q_lanes (closed_by, opens_at, kind, priority, queue) SELECT * FROM right_entries

@@ -1,0 +1,40 @@
+//! The directory of lanes, which leads a claim to the queues that have both work and room once a kind has many.
+//!
+//! Jobs and limits change by plain SQL, with no trigger, so the directory follows them from the traces that they leave.
+//! Its entries are hints. The claim checks every limit itself, and an entry that is wrong is corrected when it is met.
+
+use super::{Batch, query, survey};
+use crate::{db::Statement, text};
+
+/// The part of the directory that a claim needs.
+#[derive(Clone, Copy)]
+pub struct Front<'a> {
+    /// A JSON array.
+    pub kinds: &'a str,
+    pub last_queue: Option<&'a str>,
+    /// How many lanes of each kind.
+    pub lanes: usize,
+}
+
+/// Enters the lanes that have gained work or room. The batch has ended its claims on the `released` jobs.
+#[inline(never)]
+pub fn follow(batch: &mut Batch, released: &[i64], opens_tick: bool) {
+    let surveyed = if opens_tick { survey::LANES_A_TICK } else { 0 };
+    batch.push(query!(enter_lanes, released = text::json(&released), surveyed));
+    batch.extend([query!(forget_deleted_queues), query!(watch_queues), query!(acknowledge_queues)]);
+}
+
+/// Goes between [`follow`] and the claim.
+pub(super) fn choose(Front { kinds, last_queue, lanes }: Front) -> [Statement; 2] {
+    [query!(reopen_lanes), query!(choose_lanes, kinds, last_queue, lanes)]
+}
+
+/// Goes after the claim, so that no later one passes the same wrong entries.
+pub(super) fn correct(Front { kinds, last_queue, lanes }: Front) -> [Statement; 2] {
+    [query!(move_lanes, kinds, last_queue, lanes), query!(drop_lanes, kinds, last_queue, lanes)]
+}
+
+/// For a change that leaves no trace.
+pub(super) fn forget_position() -> Statement {
+    query!(forget_position)
+}

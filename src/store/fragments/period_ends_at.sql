@@ -1,0 +1,2 @@
+-- It goes with `limits`.
+({period_started_at} + rate.rate_period_ms)
