@@ -19,7 +19,7 @@ CREATE TABLE d1q_directory (
 
 -- The settings of a row as the directory last saw them. A difference puts it in an index, so nothing sweeps for edits.
 ALTER TABLE d1q_queues ADD COLUMN seen TEXT;
-CREATE INDEX d1q_queues_edited ON d1q_queues (name)
+CREATE INDEX d1q_queues_edited ON d1q_queues (seen IS NULL)
 WHERE seen IS NOT json_array(name, paused, max_running, rate_limit, rate_period_ms);
 
 -- Deleting or renaming a row of d1q_queues, by any means, leaves its name here with a NULL beside it.

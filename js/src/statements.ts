@@ -28,7 +28,7 @@ export interface Statements<Payloads, First extends unknown[], Statement> {
   cancel(...given: [...First, job: JobRef]): Statement;
   /** A statement that runs a job again now, unless it has succeeded or is running. */
   retry(...given: [...First, job: JobRef, options?: RetryOptions]): Statement;
-  /** A statement that pauses or limits a queue. What is left out stays as it is. */
+  /** A statement that pauses or limits a queue, or each that matches a name such as `tenant-*`. What is left out stays as it is. */
   setQueue(...given: [...First, name: string, change: QueueChange]): Statement;
   /** A statement that adds a schedule, or changes the one with this name. A bad expression or zone throws at once. */
   setSchedule(...given: [...First, name: string, schedule: Schedule<Payloads> & { inEveryDatabase?: false }]): Statement;

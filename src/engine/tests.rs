@@ -22,10 +22,20 @@ struct Bench {
     /// What the next replies say.
     duration_ms: f64,
     renews: bool,
+    has_jobs: bool,
 }
 
 impl Bench {
+    /// A run whose first claim is on its way.
     fn new(source: Source, kind: Kind, variables: &[(&str, &str)]) -> Self {
+        let mut bench = Self::at_first_batch(source, kind, variables);
+        if source == Source::Cron {
+            bench.answer(&[]);
+        }
+        bench
+    }
+
+    fn at_first_batch(source: Source, kind: Kind, variables: &[(&str, &str)]) -> Self {
         let variable =
             |name: &str| variables.iter().find(|(known, _)| *known == name).map(|(_, value)| (*value).into());
         let settings = Settings::read(variable).unwrap();
@@ -46,8 +56,18 @@ impl Bench {
         };
         let (batch, batches, started, stopped, has_ended) = Default::default();
         let run = Run::new(setup, limits.meter(0), 1, at(0));
-        let mut bench =
-            Self { run, now: 0, batch, batches, started, stopped, has_ended, duration_ms: 0.0, renews: true };
+        let mut bench = Self {
+            run,
+            now: 0,
+            batch,
+            batches,
+            started,
+            stopped,
+            has_ended,
+            duration_ms: 0.0,
+            renews: true,
+            has_jobs: true,
+        };
         bench.poll();
         bench
     }
@@ -86,6 +106,7 @@ impl Bench {
             statements::remaining_work::SQL => json!([{
                 "writes_left": 50_000, "spare_writes": 0, "admissions_left": 0, "busy_for_ms": 0,
                 "changed": 0, "unnoticed": 0, "may_have_circles": 0, "unadmitted": 0, "unsearched": 0, "has_unclaimed": 1, "expired": 0,
+                "has_many_lanes": 0, "any_to_survey": u8::from(self.has_jobs),
             }]),
             _ => json!([]),
         };
@@ -123,9 +144,12 @@ fn work() -> Kind {
 }
 
 #[test]
-fn an_idle_run_claims_once_and_ends_with_its_second_batch() {
-    let mut bench = Bench::new(Source::Cron, work(), &[]);
-    assert!(bench.sends(statements::claim::SQL));
+fn an_idle_tick_sends_no_claim_and_ends_with_its_second_batch() {
+    let mut bench = Bench::at_first_batch(Source::Cron, work(), &[]);
+    bench.has_jobs = false;
+    assert!(!bench.sends(statements::claim::SQL));
+    bench.answer(&[]);
+    assert!(!bench.sends(statements::claim::SQL));
     bench.pass(1);
     assert_eq!((bench.has_ended, bench.batches), (true, 2));
 }
@@ -199,7 +223,7 @@ fn a_run_that_waits_long_for_its_share_still_shows_that_it_is_alive() {
 
 #[test]
 fn an_error_that_proves_nothing_is_followed_by_a_close_and_not_by_the_batch_again() {
-    let mut bench = Bench::new(Source::Cron, work(), &[]);
+    let mut bench = Bench::at_first_batch(Source::Wake, work(), &[]);
     bench.event(Event::Answered(Err("Network connection lost".into())));
     assert!(bench.sends(statements::close_first::SQL) && !bench.sends(statements::claim::SQL));
     assert_eq!(bench.run.report().uncertain_writes, 1);

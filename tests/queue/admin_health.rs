@@ -86,7 +86,8 @@ fn idle_ticks_under_a_dead_runs_lease_are_no_recovery() {
     let world = World::new();
     world.enqueue(sleep(0));
     for _ in 0..3 {
-        tick_and_die(&world);
+        world.fault_once("INSERT INTO d1q_claims", Delivery::KillsCaller);
+        assert!(world.finish(&world.spawn_tick()).is_none());
         for _ in 0..2 {
             world.advance(55_000);
             assert_eq!(world.tick().unwrap().claimed, 0);

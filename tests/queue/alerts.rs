@@ -77,7 +77,7 @@ fn an_alert_commits_with_its_failure_or_not_at_all() {
     for fault in [Delivery::KillsCaller, Delivery::Dropped(errors::QUOTA_SPENT)] {
         let (world, _) = alerting();
         world.enqueue(job("doomed"));
-        world.script([Delivery::Normal, fault]);
+        world.script([Delivery::Normal, Delivery::Normal, fault]);
 
         world.finish(&world.spawn_tick());
 

@@ -28,6 +28,17 @@ fn assert_cost_is_flat(shape: impl Fn(&World, u32)) {
     assert!(large.0 <= small.0 * 2 && large.1 <= small.1 * 2, "read and written: {small:?}, then {large:?}");
 }
 
+/// The same for a queue to each job, except that the first tick enters each lane in the directory.
+fn assert_cost_is_flat_once_lanes_are_entered(shape: impl Fn(&World, u32)) {
+    assert_cost_is_flat(|world, jobs| {
+        shape(world, jobs);
+        let first = world.tick().unwrap();
+        let lanes = u64::from(jobs);
+        assert!(first.succeeded > 0, "{first:?}");
+        assert!(first.rows_read <= 30_000 + lanes * 30 && first.rows_written <= 300 + lanes, "{first:?}");
+    });
+}
+
 /// Ten Free ticks on the 10,000 jobs of `shape` run at least `least_jobs`, and write for few of the rest.
 fn assert_writes_follow_jobs(least_jobs: u64, shape: impl Fn(&World, u32)) {
     let world = World::new();
@@ -124,7 +135,7 @@ fn urgent_jobs_that_may_not_start_do_not_make_a_claim_read_every_queue() {
         "(name, rate_limit, rate_period_ms) VALUES ('held', 1, 3600000)",
     ];
     for limit in limits {
-        assert_cost_is_flat(|world, jobs| {
+        assert_cost_is_flat_once_lanes_are_entered(|world, jobs| {
             world.sql(&format!("INSERT INTO d1q_queues {limit}"));
             insert(world, jobs, "kind, payload, queue, priority", "'sleep', json_object('ms', 20000), 'held', 1");
             quick(world, jobs, "queue", "'tenant ' || i");
@@ -134,7 +145,7 @@ fn urgent_jobs_that_may_not_start_do_not_make_a_claim_read_every_queue() {
 
 #[test]
 fn a_few_urgent_jobs_do_not_make_a_claim_read_every_queue() {
-    assert_cost_is_flat(|world, jobs| {
+    assert_cost_is_flat_once_lanes_are_entered(|world, jobs| {
         quick(world, jobs, "queue", "'tenant ' || i");
         quick(world, 3, "queue, priority", "'urgent', 1");
     });
@@ -142,7 +153,9 @@ fn a_few_urgent_jobs_do_not_make_a_claim_read_every_queue() {
 
 #[test]
 fn thousands_of_queues_that_each_have_their_own_priority_cost_no_more_than_hundreds() {
-    assert_cost_is_flat(|world, jobs| quick(world, jobs, "queue, priority", "'tenant ' || i, i"));
+    assert_cost_is_flat_once_lanes_are_entered(|world, jobs| {
+        quick(world, jobs, "queue, priority", "'tenant ' || i, i")
+    });
 }
 
 #[test]

@@ -188,15 +188,17 @@ fn a_wake_reaches_the_jobs_behind_one_attempt_jobs_that_do_not_fit_and_leaves_th
 }
 
 #[test]
-fn a_tick_reads_no_more_among_twenty_thousand_queues_than_among_two_hundred() {
+fn a_later_tick_reads_no_more_among_twenty_thousand_queues_than_among_two_hundred() {
     for max_running in ["NULL", "2"] {
         let reads = [200, 20_000].map(|queues| {
             let world = World::new();
             world.sqlite.batch(&enqueue_all((0..queues).map(|n| sleep(0).queue(&format!("q{n}"))))).unwrap();
             world.sql(&format!("INSERT INTO d1q_queues (name, max_running) SELECT queue, {max_running} FROM d1q_jobs"));
-            let report = world.tick().unwrap();
-            assert_eq!(report.succeeded, 55);
-            report.rows_read
+            let [first, second] = [(); 2].map(|()| world.tick().unwrap());
+            assert_eq!((first.succeeded, second.succeeded), (55, 55));
+            // It builds the directory of lanes.
+            assert!(first.rows_read <= 10_000 + queues * 100, "{first:?}");
+            second.rows_read
         });
         assert!(reads[1] <= reads[0] * 11 / 10, "{reads:?}");
     }
@@ -221,16 +223,18 @@ fn jobs_start_by_priority_then_by_turn_then_by_id_however_they_are_spread() {
         }
         world.sql("INSERT INTO d1q_queues (name, paused) VALUES ('q3', 1)");
         let spread = random.i32(0..3);
-        let mut jobs: Vec<_> = (0..40)
+        // With more than 20 queues of a kind, the directory leads the claim.
+        let (count, queues) = if seed % 4 == 0 { (120, 90) } else { (40, 9) };
+        let mut jobs: Vec<_> = (0..count)
             .map(|_| {
-                let (queue, priority) = (format!("q{}", random.u8(0..9)), random.i32(-spread..=spread));
+                let (queue, priority) = (format!("q{}", random.u8(0..queues)), random.i32(-spread..=spread));
                 let kind = ["a", "b", "c"][random.usize(0..3)];
                 (priority, queue.clone(), world.enqueue(job(kind).queue(&queue).priority(priority)))
             })
             .filter(|(_, queue, _)| queue != "q3")
             .collect();
 
-        world.tick().unwrap();
+        world.set("D1Q_RUN_MS", 200_000).tick().unwrap();
 
         let (mut expected, mut last) = (Vec::new(), String::new());
         while !jobs.is_empty() {

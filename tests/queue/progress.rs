@@ -34,7 +34,7 @@ fn it_is_written_about_once_a_second_and_last_with_the_result() {
         world.advance(1000);
     }
 
-    assert!(world.finish(&run).unwrap().unwrap().calls <= 14);
+    assert!(world.finish(&run).unwrap().unwrap().calls <= 15);
     assert_eq!(parsed(&world, id, "progress"), 1000);
 }
 

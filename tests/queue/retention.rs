@@ -72,7 +72,7 @@ fn pruning_outpaces_the_free_plans_jobs_in_bounded_slices() {
 
     world.set("D1Q_PLAN", "free").tick().unwrap();
 
-    assert_eq!(count(&world, "succeeded"), 2000);
+    assert_eq!(count(&world, "succeeded"), 1500);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { insertJobs, sleeping } from "../../rig/jobs.ts";
 import { APPLICATION_TABLES, sqlBlocks } from "./support/docs.mjs";
 import { HOLD, startWorker } from "./support/harness.mjs";
 
@@ -70,6 +71,14 @@ test("a tenant's only job does not wait behind another's backlog", async (t) => 
   await worker.tick({}, { latencyMs: 5 });
   await worker.tick({}, { latencyMs: 5 });
   assert.deepEqual(await db.sql("SELECT id FROM d1q_jobs WHERE state = 'pending'"), [{ id: 2 }]);
+});
+
+test("a pattern limits each tenant by itself, unless the tenant's own row sets the limit", async (t) => {
+  const { db, recipe, tickThriceAtOnce } = await start(t);
+  await recipe("Limit every tenant");
+  for (const queue of ["tenant-a", "Tenant-B", "tenant-gold"]) await db.sql(insertJobs(12, { ...sleeping(), queue: `'${queue}'` }));
+  await tickThriceAtOnce();
+  assert.deepEqual(await db.values("SELECT sum(state = 'succeeded') FROM d1q_jobs GROUP BY queue ORDER BY queue"), [10, 10, 12]);
 });
 
 test("the second job of a line waits while the first runs, and through its retry", async (t) => {

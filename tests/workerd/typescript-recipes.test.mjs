@@ -63,6 +63,13 @@ test("the manual's TypeScript does what it says", async (t) => {
     assert.deepEqual(await rows("SELECT queue FROM d1q_jobs"), [["tenant-a"]]);
   });
 
+  await t.test("a pattern limits each tenant by itself", async () => {
+    await flow("Limit every tenant");
+    const backlog = (name) => Array(12).fill({ kind: "export", queue: name });
+    await env.DB.batch(queue.enqueueMany(env, ["tenant-a", "tenant-b", "tenant-gold"].flatMap(backlog)));
+    assert.equal(await succeeded(), 10 + 10 + 12);
+  });
+
   await t.test("the second job of a line waits through the first one's retry", async () => {
     await flow("Run in order");
     const paid = job({ backoff: "1h", run: (_, { attempt }) => assert.equal(attempt, 2) });

@@ -125,7 +125,7 @@ pub fn compose(
     let UpkeepWork { opens_tick, only_peeks, uses_directory, .. } = plan.upkeep;
     let claims = plan.claim.jobs > 0 && !only_peeks;
     if uses_directory && (claims || load != Load::default()) {
-        directory::follow(&mut batch, &jobs.outbox.job_ids(load), opens_tick);
+        directory::follow(&mut batch, &jobs.outbox.job_ids(load), opens_tick, setup.settings.daily_writes());
     }
     let ask = claims.then(|| claim::ask(&plan, &kinds, prepayment, jobs, setup, now));
     let claim = ask.map(|ask| crate::store::claim::claim(&mut batch, &ask, &operation));

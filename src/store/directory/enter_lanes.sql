@@ -6,7 +6,7 @@ followed AS MATERIALIZED (
   WHERE id = 1 AND last_job_id >= (SELECT max(id) FROM d1q_jobs) - 10000
 ),
 edited (name) AS (
-  SELECT name FROM {edited_queues}
+  SELECT name FROM ({edited_queues})
   UNION SELECT name FROM d1q_seen_queues INDEXED BY d1q_seen_queues_row WHERE stored_as IS NULL
   UNION SELECT '*' WHERE NOT EXISTS (SELECT 1 FROM followed)
 ),

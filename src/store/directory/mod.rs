@@ -18,10 +18,11 @@ pub struct Front<'a> {
 
 /// Enters the lanes that have gained work or room. The batch has ended its claims on the `released` jobs.
 #[inline(never)]
-pub fn follow(batch: &mut Batch, released: &[i64], opens_tick: bool) {
+pub fn follow(batch: &mut Batch, released: &[i64], opens_tick: bool, daily_writes: u64) {
     let surveyed = if opens_tick { survey::LANES_A_TICK } else { 0 };
-    batch.push(query!(enter_lanes, released = text::json(&released), surveyed));
-    batch.extend([query!(forget_deleted_queues), query!(watch_queues), query!(acknowledge_queues)]);
+    batch.push(query!(enter_lanes, released = text::json(&released), surveyed, daily_writes));
+    batch.push(query!(forget_deleted_queues));
+    batch.extend([query!(watch_queues, daily_writes), query!(acknowledge_queues, daily_writes)]);
 }
 
 /// Goes between [`follow`] and the claim.

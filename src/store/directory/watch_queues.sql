@@ -1,2 +1,2 @@
 -- From now on, deleting one of these rows leaves a trace.
-INSERT OR IGNORE INTO d1q_seen_queues (name, stored_as) SELECT name, name FROM {edited_queues}
+INSERT OR IGNORE INTO d1q_seen_queues (name, stored_as) SELECT name, name FROM ({edited_queues})

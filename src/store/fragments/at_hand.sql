@@ -2,7 +2,7 @@
 -- event may wake, or one whose undos are due.
 at_hand AS MATERIALIZED (
   SELECT job.id, job.kind, {running} AS running
-  FROM json_each(:kinds) AS lane CROSS JOIN d1q_jobs AS job INDEXED BY d1q_jobs_ready {limits}
+  FROM json_each(:kinds) AS lane CROSS JOIN d1q_jobs AS job INDEXED BY d1q_jobs_ready {rate}
   WHERE stage = 'ready' AND kind = lane.value AND NOT {paused}
     AND ({period_used} >= rate.rate_limit AND {period_ends_at} >= {now}) IS NOT 1
   UNION ALL

@@ -1,2 +1,2 @@
--- It goes with `limits`.
+-- It goes with `rate`.
 ({period_started_at} + rate.rate_period_ms)

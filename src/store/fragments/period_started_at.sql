@@ -1,2 +1,2 @@
--- It goes with `limits`.
+-- It goes with `rate`.
 coalesce(period.started_at, rate.period_started_at)

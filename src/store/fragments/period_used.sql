@@ -1,2 +1,2 @@
--- What the queue has spent in its last period, which may be over. It goes with `limits`.
+-- What the queue has spent in its last period, which may be over. It goes with `rate`.
 coalesce(period.used, rate.period_used)

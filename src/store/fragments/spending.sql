@@ -10,6 +10,6 @@ spending AS MATERIALIZED (
     -- With no such rate, the claims need not be read.
     WHERE EXISTS (SELECT 1 FROM {rates} AND (name GLOB '*[*]') = +:from_pattern) AND limited AND claimed_by = +:operation
     GROUP BY queue
-  ) AS job {limits}
+  ) AS job {rate}
   WHERE (rate.name GLOB '*[*]') = +:from_pattern
 )
