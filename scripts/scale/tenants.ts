@@ -21,8 +21,12 @@ export const CROWDS: Record<string, Crowd> = {
   paused: (tenants) => [backlogs(tenants), "INSERT INTO d1q_queues (name, paused) SELECT DISTINCT queue, 1 FROM d1q_jobs"],
 };
 
-/** These are measured while runners work through them, so that at any moment some are full and the rest wait. */
+/** These are measured while runners work through them, so that at any moment some are closed and the rest wait their turns. */
 export const BUSY_CROWDS: Record<string, Crowd> = {
+  "at their rates": (tenants) => [
+    "INSERT INTO d1q_queues (name, rate_limit, rate_period_ms) VALUES ('tenant-*', 1, 2000)",
+    backlogs(tenants),
+  ],
   "with max_running": (tenants) => ["INSERT INTO d1q_queues (name, max_running) VALUES ('tenant-*', 1)", backlogs(tenants, sleeping(100))],
   "with negative priorities": (tenants) => [backlogs(tenants, { ...sleeping(100), priority: "-1 - n % 3" })],
 };

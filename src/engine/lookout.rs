@@ -78,6 +78,7 @@ pub struct BatchWork {
     pub polls: bool,
     pub admits: bool,
     pub claims: bool,
+    pub uses_directory: bool,
 }
 
 /// What a batch reads for the lookout.
@@ -149,7 +150,7 @@ impl Lookout {
     pub fn add_to(
         &mut self,
         batch: &mut Batch,
-        BatchWork { load, polls, admits, claims }: BatchWork,
+        BatchWork { load, polls, admits, claims, uses_directory }: BatchWork,
         jobs: &Jobs,
         scheduler: &Scheduler,
         setup: &Setup,
@@ -165,7 +166,8 @@ impl Lookout {
             || settled.any(|item| makes_work(item.verdict) || lets_others_start(item.held));
         let kinds = || Vec::from_iter(setup.kinds.iter().map(|kind| &*kind.name));
         // The last claim of a rate's period makes a due time too.
-        let next_due = (polls || made_work || admits || claims).then(|| runners::next_due(&kinds(), polls));
+        let next_due =
+            (polls || made_work || admits || claims).then(|| runners::next_due(&kinds(), polls, uses_directory));
         let crowd = (claims || load.returned > 0 || self.must_read_crowd(jobs))
             .then(|| runners::crowd(&setup.id, self.seat.runners, scheduler.usable_slots(jobs)));
         LookoutRows {

@@ -160,6 +160,5 @@ fn an_idle_tick_sends_little_sql() {
         world.tick().unwrap();
         world.advance(1000);
         assert!((1..=25_000).contains(&bytes.get()), "{} bytes, runners: {has_runners}", bytes.get());
-        eprintln!("IDLE {has_runners} {}", bytes.get());
     }
 }

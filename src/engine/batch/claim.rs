@@ -32,6 +32,7 @@ pub fn ask<'a>(
         Default::default()
     };
     let time_left_ms = setup.time.short_time_left(now);
+    let lanes_per_job = if time_left_ms.is_some() { LANES_PER_FITTING_JOB } else { 1 };
     let timeouts = kinds().filter(|kind| !kind.database_only).map(|kind| (kind.name.as_str(), kind.timeout_ms));
     Ask {
         kinds: kinds().map(|kind| kind.name.clone()).collect(),
@@ -49,18 +50,12 @@ pub fn ask<'a>(
         is_wake: setup.source == Source::Wake,
         timeouts: time_left_ms.map(|_| timeouts.collect()).unwrap_or_default(),
         last_queue: jobs.fairness.last_claimed(),
-        lanes: plan.upkeep.uses_directory.then(|| lanes_to_read(size, jobs, time_left_ms.is_some())),
+        lanes: plan.upkeep.uses_directory.then(|| size.jobs.saturating_mul(lanes_per_job)),
         prepaid_ms: prepayment.map(|prepayment| prepayment.for_results_ms),
         price: prepayment.unwrap_or_default().for_claim,
         daily_writes: setup.settings.daily_writes(),
         lease_ms: plan.lease_ms,
     }
-}
-
-/// One lane for each job would do, if the claim had no reasons of its own to pass some over.
-fn lanes_to_read(size: ClaimSize, jobs: &Jobs, is_short_of_time: bool) -> usize {
-    let holding_slots = jobs.queues_at_work().len().saturating_add(jobs.slots.queues_elsewhere().count());
-    size.jobs.saturating_add(holding_slots).saturating_mul(if is_short_of_time { LANES_PER_FITTING_JOB } else { 1 })
 }
 
 /// The slots that each queue holds, and the most to take from each that is slow or may not have the spare slot.

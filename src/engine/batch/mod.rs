@@ -132,9 +132,10 @@ pub fn compose(
     batch.extend((opens_tick && !only_peeks).then(survey::survey));
     let remaining = (!ends_run).then(|| {
         let names = Vec::from_iter(kinds.iter().filter_map(|kind| Some(setup.kinds.get(*kind)?.name.as_str())));
-        batch.read_repeatable(upkeep::remaining_work(setup.allowance(), setup.settings.keep_ms, &names))
+        batch.read_repeatable(upkeep::remaining_work(setup.allowance(), setup.settings.keep_ms, &names, uses_directory))
     });
-    let work = BatchWork { load, polls: plan.polls, admits: plan.upkeep.admits, claims: claim.is_some() };
+    let work =
+        BatchWork { load, polls: plan.polls, admits: plan.upkeep.admits, claims: claim.is_some(), uses_directory };
     let lookout = lookout.as_mut().map(|lookout| lookout.add_to(&mut batch, work, jobs, scheduler, setup, now));
 
     jobs.outbox.sent(load);

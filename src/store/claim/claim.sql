@@ -2,7 +2,7 @@
 WITH RECURSIVE {first_lanes},
 -- With many lanes it takes nothing unless the directory has chosen some, or the first few would get every turn.
 lanes (kind, queue) AS (
-  SELECT kind, queue FROM first_lanes WHERE NOT :uses_directory AND NOT {has_many_lanes}
+  SELECT kind, queue FROM (SELECT 1 WHERE NOT {has_many_lanes}) CROSS JOIN first_lanes
   UNION ALL
   SELECT kind, queue FROM json_each(iif(:uses_directory, (SELECT next_jobs FROM d1q_directory WHERE id = 1), NULL)) AS next
   CROSS JOIN d1q_jobs AS job ON job.id = next.value

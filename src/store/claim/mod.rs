@@ -73,7 +73,8 @@ impl<'a> FromIterator<(&'a str, u64)> for ByName {
 pub fn claim(batch: &mut Batch, ask: &Ask, operation: &OperationId) -> Claim {
     let Ask { jobs, bytes, limited_jobs, time_left_ms, last_queue, prepaid_ms, daily_writes, lease_ms, .. } = *ask;
     let kinds = &text::json(&ask.kinds);
-    let front = ask.lanes.map(|lanes| Front { kinds, last_queue, lanes });
+    let (slots_held, slow_queues) = (ask.slots_held.0.as_str(), ask.slow_queues.0.as_str());
+    let front = ask.lanes.map(|lanes| Front { kinds, last_queue, lanes, slots_held, slow_queues });
     batch.extend(front.into_iter().flat_map(directory::choose));
     let claim = query!(
         claim,
@@ -92,8 +93,8 @@ pub fn claim(batch: &mut Batch, ask: &Ask, operation: &OperationId) -> Claim {
         daily_writes,
         lease_ms,
         kinds,
-        slots_held = &ask.slots_held.0,
-        slow_queues = &ask.slow_queues.0,
+        slots_held,
+        slow_queues,
         to_outrank = ask.to_outrank.map(|rank| text::json(&rank)),
         timeouts = &ask.timeouts.0,
         run = operation.run(),

@@ -14,6 +14,9 @@ pub struct Front<'a> {
     pub last_queue: Option<&'a str>,
     /// How many lanes of each kind.
     pub lanes: usize,
+    /// As in the claim's `Ask`.
+    pub slots_held: &'a str,
+    pub slow_queues: &'a str,
 }
 
 /// Enters the lanes that have gained work or room. The batch has ended its claims on the `released` jobs.
@@ -26,13 +29,16 @@ pub fn follow(batch: &mut Batch, released: &[i64], opens_tick: bool, daily_write
 }
 
 /// Goes between [`follow`] and the claim.
-pub(super) fn choose(Front { kinds, last_queue, lanes }: Front) -> [Statement; 2] {
-    [query!(reopen_lanes), query!(choose_lanes, kinds, last_queue, lanes)]
+pub(super) fn choose(Front { kinds, last_queue, lanes, slots_held, slow_queues }: Front) -> [Statement; 2] {
+    [query!(reopen_lanes), query!(choose_lanes, kinds, last_queue, lanes, slots_held, slow_queues)]
 }
 
 /// Goes after the claim, so that no later one passes the same wrong entries.
-pub(super) fn correct(Front { kinds, last_queue, lanes }: Front) -> [Statement; 2] {
-    [query!(move_lanes, kinds, last_queue, lanes), query!(drop_lanes, kinds, last_queue, lanes)]
+pub(super) fn correct(Front { kinds, last_queue, lanes, slots_held, slow_queues }: Front) -> [Statement; 2] {
+    [
+        query!(move_lanes, kinds, last_queue, lanes, slots_held, slow_queues),
+        query!(drop_lanes, kinds, last_queue, lanes, slots_held, slow_queues),
+    ]
 }
 
 /// For a change that leaves no trace.

@@ -1,10 +1,8 @@
 -- Corrects the entries at the front whose lanes have closed, or now begin with another priority.
-WITH RECURSIVE {doubtful},
-moves AS MATERIALIZED (
-  SELECT reviewed.priority AS was, right_entries.* FROM reviewed CROSS JOIN right_entries USING (kind, queue)
-  WHERE closed_by <> '' OR right_entries.priority <> was
+WITH RECURSIVE {live_claims}, {front},
+reviewed AS MATERIALIZED (SELECT kind, priority, queue, job_id FROM front WHERE state IN ('max_running', 'rate_limit', 'moved')),
+{right_entries}
+UPDATE OR REPLACE d1q_lanes AS entry SET (closed_by, opens_at, priority) = (
+  SELECT closed_by, opens_at, priority FROM right_entries WHERE queue = entry.queue AND kind = entry.kind
 )
-UPDATE OR REPLACE d1q_lanes AS entry SET closed_by = moves.closed_by, opens_at = moves.opens_at, priority = moves.priority
-FROM moves
-WHERE entry.closed_by = '' AND entry.opens_at = 0 AND entry.kind = moves.kind AND entry.priority = was
-  AND entry.queue = moves.queue
+WHERE closed_by = '' AND opens_at = 0 AND (kind, priority, queue) IN (SELECT kind, priority, queue FROM reviewed)

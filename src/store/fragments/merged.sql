@@ -3,7 +3,7 @@
 -- A queue's turns count on from the slots that it holds, so the one that holds fewest goes first.
 merged (priority, turn, wraps, queue, id, due_at, kinds, limited, room, free, bytes, bytes_ahead, unfit) AS (
   SELECT
-    job.priority, coalesce(:slots_held ->> ('x' || hex(lower(job.queue))), 0),
+    job.priority, coalesce(:slots_held ->> {queue_key}, 0),
     job.queue <= {last_turn}, job.queue,
     job.id, job.due_at, kinds, limited, room, {fits_run}, {job_bytes}, 0, 0
   FROM open

@@ -1,6 +1,6 @@
 -- How many jobs of this job's queue the claim may take. It goes with `limits` and `live_claims`.
 iif({paused}, 0, min(
-  coalesce(:slow_queues ->> ('x' || hex(lower(job.queue))), :jobs),
+  coalesce(:slow_queues ->> {queue_key}, :jobs),
   -- If the other runs leave a place for every job that this one can run at once, it may hold any number.
   iif(cap.name IS NULL, :jobs, min(:limited_jobs, (
     SELECT iif(cap.max_running - total(jobs * (run <> :run)) >= :most_at_once, :jobs, cap.max_running - total(jobs))

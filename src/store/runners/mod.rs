@@ -24,8 +24,8 @@ pub struct NextDue {
     pub day_left_ms: u64,
 }
 
-pub fn next_due(kinds: &[&str], with_leases: bool) -> Query<NextDue> {
-    query!(next_due, kinds = text::json(&kinds), with_leases).into()
+pub fn next_due(kinds: &[&str], with_leases: bool, uses_directory: bool) -> Query<NextDue> {
+    query!(next_due, kinds = text::json(&kinds), with_leases, uses_directory).into()
 }
 
 #[derive(Deserialize)]
@@ -91,6 +91,7 @@ fn count_startable(kinds: &[String], jobs: usize, daily_writes: u64) -> Query<St
         kinds = text::json(&kinds),
         jobs,
         lanes = jobs,
+        uses_directory = false,
         limited_jobs = jobs,
         limited_ahead,
         ahead_ms,

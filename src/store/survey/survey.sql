@@ -34,7 +34,10 @@ in_lanes (id) AS (
     SELECT id FROM d1q_jobs AS job INDEXED BY d1q_jobs_ready
     WHERE stage = 'ready' AND kind = lanes.kind AND queue = lanes.queue AND priority = lowest AND NOT {running}
     ORDER BY due_at LIMIT 1
-  ) FROM lanes
+  ) FROM lanes WHERE EXISTS (
+    SELECT 1 FROM d1q_jobs INDEXED BY d1q_jobs_ready
+    WHERE stage = 'ready' AND kind = lanes.kind AND queue = lanes.queue AND priority > lowest
+  )
   UNION ALL
   -- Jobs that were only just unblocked, or have a run_at in the past, can keep the front fresh while others wait
   -- behind them. This is the last job that may have waited longer than the last finding, a minute on.
@@ -64,19 +67,20 @@ unadmitted AS MATERIALIZED (
 longest AS MATERIALIZED (
   SELECT job.id, {now} - {runnable_since} AS wait_ms
   FROM (
-    SELECT longest_waiting_id AS id FROM previous
+    SELECT longest_waiting_id AS id, 1 AS may_be_paused FROM previous
     UNION ALL
-    SELECT id FROM in_lanes
+    SELECT id, 0 FROM in_lanes
     UNION ALL
-    SELECT id FROM unadmitted
+    SELECT id, 1 FROM unadmitted
     UNION ALL
     SELECT (
       SELECT id FROM d1q_jobs INDEXED BY d1q_jobs_waiting WHERE stage = 'waiting' AND due_at < {now}
       ORDER BY due_at LIMIT 1
-    )
+    ), 1
   ) AS candidate
   CROSS JOIN d1q_jobs AS job ON job.id = candidate.id
-  WHERE stage IN ('ready', 'waiting') AND wait_ms > 0 AND {runnable}
+  WHERE stage IN ('ready', 'waiting') AND wait_ms > 0
+    AND NOT {running} AND NOT (may_be_paused AND {paused}) AND {blocker} IS NULL
   ORDER BY wait_ms DESC LIMIT 1
 ),
 -- These two are empty if their search came to its end.

@@ -110,7 +110,12 @@ impl RemainingWork {
     }
 }
 
-pub fn remaining_work(allowance: Allowance, keep_ms: u64, kinds: &[&str]) -> Query<RemainingWork> {
+pub fn remaining_work(
+    allowance: Allowance,
+    keep_ms: u64,
+    kinds: &[&str],
+    uses_directory: bool,
+) -> Query<RemainingWork> {
     let Allowance { daily_writes, most_ahead } = allowance;
-    query!(remaining_work, daily_writes, most_ahead, keep_ms, kinds = text::json(&kinds)).into()
+    query!(remaining_work, daily_writes, most_ahead, keep_ms, kinds = text::json(&kinds), uses_directory).into()
 }
