@@ -83,7 +83,7 @@ function pageFor({ page, id, query }: Route) {
     case "decisions":
       return <DecisionsPage />;
     case "queues":
-      return <QueuesPage />;
+      return <QueuesPage query={query} />;
     case "schedules":
       return <SchedulesPage />;
     case "runs":

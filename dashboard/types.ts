@@ -99,6 +99,10 @@ export interface JobSummary {
   due_at: number | null;
   finished_at: number | null;
   may_have_taken_effect: boolean;
+  /** Null unless it is pending. */
+  part: (typeof PARTS_OF_PENDING)[number] | null;
+  /** The queue or pattern whose pause or limit is its `waiting_reason`. */
+  limited_by?: string;
   waiting_reason?: string;
   waiting_detail?: string;
 }
@@ -153,10 +157,20 @@ export interface Limits {
   rate_period_ms: number | null;
 }
 
+/** What all the rows that match a queue make of it, with the names of those rows. */
+export interface InEffect extends Limits {
+  paused_by: string[];
+  max_running_from: string | null;
+  rate_from: string | null;
+}
+
+/** Its `paused` and its limits are those of its own row. */
 export interface Queue extends Limits {
   name: string;
   paused: boolean;
   has_row: boolean;
+  is_pattern: boolean;
+  in_effect: InEffect;
   ready: Count;
   scheduled: Count;
   blocked: Count;

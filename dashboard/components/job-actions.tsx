@@ -49,7 +49,7 @@ function actionsFor(job: JobSummary): Action[] {
   if (job.state !== "pending") return ACTIONS[job.state];
   const cancel = job.group_key === null ? ACTIONS.pending : [WITHDRAW_MEMBER];
   if (WAITS_OF_STEPS.includes(job.waiting_reason ?? "")) return cancel;
-  const isDelayed = job.due_at !== null && job.due_at > Date.now();
+  const isDelayed = job.due_at === null ? job.waiting_reason === "parked" : job.due_at > Date.now();
   return isDelayed ? [RUN_NOW, ...cancel] : cancel;
 }
 

@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import { api } from "../api.ts";
-import { number, plural } from "../format.ts";
+import { exactDuration, number, plural } from "../format.ts";
 import { useTask } from "../hooks/use-task.ts";
 import type { Limits, Queue } from "../types.ts";
 import { Button, Failure } from "./basics.tsx";
@@ -29,6 +29,11 @@ function edits(queue: Queue, { running, starts, seconds }: Record<string, string
   };
 }
 
+/** What an empty field stands for. */
+function inherited(queue: Queue, limit: string | number | null, row: string | null): string {
+  return row === null || row === queue.name ? "Not set" : `${limit}, from ${row}`;
+}
+
 export function LimitsDialog({ queue: latest, onSaved, onClose }: Props & { onSaved: (queue: Queue) => void }) {
   // Edits are judged against what the fields began with, even if the list is reloaded behind them.
   const [queue] = useState(latest);
@@ -40,16 +45,22 @@ export function LimitsDialog({ queue: latest, onSaved, onClose }: Props & { onSa
     }),
   );
   const seconds = (queue.rate_period_ms ?? DEFAULT_PERIOD_MS) / 1000;
+  const { max_running, max_running_from, rate_limit, rate_period_ms, rate_from } = queue.in_effect;
+  const rate = rate_limit && rate_period_ms && `${number(rate_limit)} in ${exactDuration(rate_period_ms)}`;
   return (
     <Dialog title={`Limits of ${queue.name}`} onClose={onClose}>
       <form class="stack" onSubmit={save}>
+        <p class="muted">
+          {queue.is_pattern && "Each queue that it matches gets these limits separately. "}
+          An empty field leaves that limit to any {queue.is_pattern && "shorter "}pattern that matches.
+        </p>
         <label>
           Jobs running at once
-          <input name="running" type="number" min={1} placeholder="No limit" defaultValue={queue.max_running?.toString()} />
+          <input name="running" type="number" min={1} placeholder={inherited(queue, max_running, max_running_from)} defaultValue={queue.max_running?.toString()} />
         </label>
         <label>
           Starts in each period
-          <input name="starts" type="number" min={1} placeholder="No limit" defaultValue={queue.rate_limit?.toString()} />
+          <input name="starts" type="number" min={1} placeholder={inherited(queue, rate, rate_from)} defaultValue={queue.rate_limit?.toString()} />
         </label>
         <label>
           Period, in seconds
@@ -76,8 +87,8 @@ export function RemoveDialog({ queue, onRemoved, onClose }: Props & { onRemoved:
   return (
     <Dialog title={`Remove ${queue.name}?`} onClose={onClose}>
       <p>
-        This removes its pause and its limits, so <b>any jobs that they hold back will start</b>. No job is deleted, and
-        the queue is listed for as long as it has pending jobs.
+        This removes its pause and its limits, so <b>any jobs that they hold back will start</b>, unless another row
+        holds them too. No job is deleted, and a queue is listed for as long as it has pending jobs.
       </p>
       <Failure error={error} />
       <div class="actions">

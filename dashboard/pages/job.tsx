@@ -48,6 +48,7 @@ function Details({ job, reload }: { job: Job; reload: () => Promise<unknown> }) 
         <Notice tone="info">
           <b>{words(job.waiting_reason)}.</b> {job.waiting_detail}{" "}
           {typeof job.blocked_by === "number" && <a href={href(`jobs/${job.blocked_by}`)}>Open job {job.blocked_by}</a>}
+          {job.limited_by !== undefined && <a href={href("queues", { search: job.limited_by })}>Open {job.limited_by}</a>}
         </Notice>
       )}
       {job.mended_child_id !== null && (

@@ -1,19 +1,21 @@
 import { useRef, useState } from "preact/hooks";
 import { api } from "../api.ts";
-import { Badge, Button, Failure, Header, Refresh } from "../components/basics.tsx";
+import { Button, Failure, Header, Refresh } from "../components/basics.tsx";
 import { withFields } from "../components/form.ts";
 import { CountDialog, LimitsDialog, RemoveDialog } from "../components/queue-dialogs.tsx";
+import { isOnlyPattern, QueueRate, QueueRunning, QueueStatus } from "../components/queue-limits.tsx";
 import { type Column, Table } from "../components/table.tsx";
-import { count, exactDuration, number } from "../format.ts";
+import { count } from "../format.ts";
 import { type List, useList } from "../hooks/use-list.ts";
 import { useTask } from "../hooks/use-task.ts";
-import { href } from "../route.ts";
+import { href, navigate } from "../route.ts";
 import type { Queue, Queues } from "../types.ts";
 
-export function QueuesPage() {
-  // Its number changes with each request, so that the same text is searched for again.
-  const [{ search, turn }, setSearch] = useState({ search: "", turn: 0 });
-  const show = (search: string) => setSearch({ search, turn: turn + 1 });
+export function QueuesPage({ query }: { query: URLSearchParams }) {
+  // It changes so that the same text is searched for again.
+  const [turn, setTurn] = useState(0);
+  const search = query.get("search") ?? "";
+  const show = (wanted: string) => (wanted === search ? setTurn(turn + 1) : navigate("queues", { search: wanted }));
   const { error, start } = useTask();
   // One may want to pause a queue before it has jobs. It is then searched for, since it may belong on a later page.
   const add = withFields(({ name = "" }) => start(() => api.changeQueue(name, {}).then(() => show(name))));
@@ -21,12 +23,12 @@ export function QueuesPage() {
     <>
       <Header title="Queues">
         <form class="actions" onSubmit={add}>
-          <input name="name" class="short" aria-label="Queue to add" placeholder="Name" autocapitalize="off" required />
+          <input name="name" class="short" aria-label="Queue to add" placeholder="Name, or prefix*" autocapitalize="off" required />
           <button>Add queue</button>
         </form>
       </Header>
       <Failure error={error} />
-      <Matches key={turn} search={search} onSearch={show} />
+      <Matches key={`${turn} ${search}`} search={search} onSearch={show} />
     </>
   );
 }
@@ -51,13 +53,13 @@ function Matches({ search, onSearch }: { search: string; onSearch: (search: stri
   const hasBounds = answer?.complete === false || list.page?.items.some((queue) => queue.ready.more);
 
   const columns: Column<Queue>[] = [
-    ["Queue", ({ name }) => <a class="name" href={href("jobs", { queue: name })}>{name}</a>, "wide"],
-    ["Status", (queue) => <Badge status={queue.paused ? "paused" : "active"} />],
+    ["Queue", (queue) => <Name queue={queue} />, "wide"],
+    ["Status", (queue) => <QueueStatus queue={queue} />],
     ["Ready", (queue) => <Backlog queue={queue} state="ready" />, "number"],
     ["Scheduled", (queue) => <Backlog queue={queue} state="scheduled" />, "number"],
     ["Blocked", (queue) => <Backlog queue={queue} state="blocked" />, "number"],
-    ["Running", ({ running, max_running }) => number(running) + (max_running ? ` (limit ${number(max_running)})` : ""), "number"],
-    ["Rate limit", rate, "number"],
+    ["Running", (queue) => <QueueRunning queue={queue} />, "number"],
+    ["Rate limit", (queue) => <QueueRate queue={queue} />, "number"],
     ["Actions", (queue) => <Actions queue={queue} list={list} />, "buttons"],
   ];
   const empty = search ? "No queue was found by that name." : "No queue has pending jobs or limits.";
@@ -86,13 +88,20 @@ function Matches({ search, onSearch }: { search: string; onSearch: (search: stri
   );
 }
 
-function Backlog({ queue, state }: { queue: Queue; state: "ready" | "scheduled" | "blocked" }) {
-  const jobs = queue[state];
-  return jobs.count || jobs.more ? <a href={href("jobs", { state, queue: queue.name })}>{count(jobs)}</a> : <span class="muted">0</span>;
+function Name({ queue }: { queue: Queue }) {
+  const { name, is_pattern } = queue;
+  return (
+    <>
+      {isOnlyPattern(queue) ? <span class="name">{name}</span> : <a class="name" href={href("jobs", { queue: name })}>{name}</a>}
+      {is_pattern && <span class="muted small listed">pattern</span>}
+    </>
+  );
 }
 
-function rate({ rate_limit, rate_period_ms }: Queue) {
-  return rate_limit && rate_period_ms ? `${number(rate_limit)} in ${exactDuration(rate_period_ms)}` : <span class="muted">none</span>;
+function Backlog({ queue, state }: { queue: Queue; state: "ready" | "scheduled" | "blocked" }) {
+  if (isOnlyPattern(queue)) return <span class="muted">–</span>;
+  const jobs = queue[state];
+  return jobs.count || jobs.more ? <a href={href("jobs", { state, queue: queue.name })}>{count(jobs)}</a> : <span class="muted">0</span>;
 }
 
 function Actions({ queue, list }: { queue: Queue; list: List<Queue> }) {
@@ -101,12 +110,18 @@ function Actions({ queue, list }: { queue: Queue; list: List<Queue> }) {
   const close = () => setDialog(undefined);
   // The counts on the page may be exact, and those that come with a change are not.
   const { ready, scheduled, blocked } = queue;
-  const show = (saved: Queue) => list.replace(queue, { ...saved, ready, scheduled, blocked });
+  const show = (saved: Queue) => {
+    list.replace(queue, { ...saved, ready, scheduled, blocked });
+    // A pattern changes the other rows too.
+    if (saved.is_pattern) void list.reload();
+  };
+  // Its own row cannot lift a pattern's pause, but can outlast it.
+  const pause = queue.in_effect.paused_by.length > 0 ? "Pause too" : "Pause";
   const toggle = () => start(async () => show(await api.changeQueue(queue.name, { paused: !queue.paused })));
   return (
     <>
       <div class="actions">
-        <Button class="toggle" busy={busy} onClick={toggle}>{queue.paused ? "Resume" : "Pause"}</Button>
+        <Button class="toggle" busy={busy} onClick={toggle}>{queue.paused ? "Resume" : pause}</Button>
         <Button onClick={() => setDialog("limits")}>Limits…</Button>
         <Button class={queue.has_row ? "" : "absent"} onClick={() => setDialog("remove")}>Remove…</Button>
       </div>

@@ -224,7 +224,11 @@ fn patching_a_queue_changes_only_what_it_names() {
     assert_eq!(patch(json!({ "max_running": null, "rate_limit": 5 })).0, 200);
     let expected = json!([{
         "name": "bulk mail", "paused": true, "max_running": null, "rate_limit": 5, "rate_period_ms": 1000,
-        "ready": { "count": 0, "more": false }, "running": 0, "has_row": true,
+        "ready": { "count": 0, "more": false }, "running": 0, "has_row": true, "is_pattern": false,
+        "in_effect": {
+            "paused_by": ["bulk mail"], "max_running": null, "max_running_from": null,
+            "rate_limit": 5, "rate_period_ms": 1000, "rate_from": "bulk mail",
+        },
         "scheduled": { "count": 0, "more": false }, "blocked": { "count": 0, "more": false },
     }]);
     assert_eq!(get(&world, "/api/queues")["queues"], expected);

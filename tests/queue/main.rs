@@ -5,10 +5,13 @@ mod support;
 
 mod admin;
 mod admin_changes;
+mod admin_directory;
 mod admin_health;
 mod admin_job;
 mod admin_lists;
 mod admin_overview;
+mod admin_parts;
+mod admin_patterns;
 mod admin_queues;
 mod admin_schedules;
 mod admin_steps;

@@ -82,6 +82,28 @@ test("health reads at most 100 rows and a tick 1,000, however the jobs are sprea
   assert.ok(mostByTick <= 1000);
 });
 
+test("ten times as many tenants under patterns cost the routes no more rows", async (t) => {
+  const { worker, db, send, insert } = await startAdmin(t);
+  for (let ticks = 0; ticks < 81; ticks++) await worker.tick();
+  await db.sql("INSERT INTO d1q_queues (name, paused, rate_limit, rate_period_ms) VALUES ('*', 0, 9, 1000), ('t:*', 1, NULL, NULL)");
+  const limits = { "/health": 100, "/metrics": 10_000, "/api/overview": 10_000, "/api/queues": 2000, "/api/jobs": 4000, "/api/jobs/1": 100 };
+  const costs = [];
+  for (const tenants of [1100, 9900]) {
+    await insert(tenants, "kind, queue", "'sleep', printf('t:%05d:mail', i)");
+    await db.sql("INSERT OR IGNORE INTO d1q_queues (name, max_running) SELECT replace(queue, 'mail', '*'), 2 FROM d1q_jobs");
+    const cost = {};
+    for (const [path, limit] of Object.entries(limits)) {
+      // With its writes spent, health also asks whether the first jobs are paused.
+      const { status, rowsRead } = await send(path, { vars: { D1Q_DAILY_WRITES: "1" } });
+      t.diagnostic(`${path}: ${rowsRead} rows`);
+      assert.ok(status === 200 && rowsRead <= limit, `${path} gave ${status} after ${rowsRead} rows`);
+      cost[path] = rowsRead;
+    }
+    costs.push(cost);
+  }
+  for (const path of Object.keys(limits)) assert.ok(costs[1][path] <= costs[0][path] * 1.1, `${path}: ${JSON.stringify(costs)}`);
+});
+
 test("a job's relatives are counted in a bounded number of rows", async (t) => {
   const { send, insert } = await startAdmin(t);
   const state = `'["pending", "succeeded", "failed", "unknown", "cancelled"]' ->> (i % 5)`;

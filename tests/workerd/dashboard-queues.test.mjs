@@ -85,6 +85,41 @@ describe("the dashboard's queues and schedules, in Chromium", { skip }, () => {
     assert.equal(requests.filter((url) => url.includes("api/queues/")).length, 4);
   });
 
+  test("a pattern is added, limited and paused, and its queues and their jobs lead back to it", async (t) => {
+    const { page, db, enter, open } = await startDashboard(t, browser);
+    const pattern = "<b>&t:*";
+    const named = (name) => page.locator("tbody tr").filter({ has: page.locator(".name").getByText(name, { exact: true }) });
+    const shown = async (name, title) => (await named(name).locator(`[data-title="${title}"]`).innerText()).replace(/\s+/g, " ");
+    await db.enqueue({ kind: "sleep", queue: "<b>&t:7" });
+    await db.sql("INSERT INTO d1q_queues (name, rate_limit, rate_period_ms) VALUES ('*', 30, 60000)");
+    await enter("queues");
+    await page.getByLabel("Queue to add").fill(pattern);
+    await page.keyboard.press("Enter");
+    await button(named(pattern), "Limits…").click();
+    assert.equal(await page.getByLabel("Starts in each period").getAttribute("placeholder"), "30 in 1 min, from *");
+    await page.getByLabel("Jobs running at once").fill("2");
+    await page.keyboard.press("Enter");
+    await page.getByText("limit 2 each").waitFor();
+
+    await button(page, "Clear").click();
+    await named("<b>&t:7").waitFor();
+    await button(named(pattern), "Pause").click();
+    await button(named("<b>&t:7"), "Pause too").waitFor();
+    assert.deepEqual(await Promise.all(["Status", "Running", "Rate limit"].map((title) => shown("<b>&t:7", title))), [
+      `paused by ${pattern}`,
+      `0 (limit 2) from ${pattern}`,
+      "30 in 1 min from *",
+    ]);
+    assert.equal(await button(named("<b>&t:7"), "Resume").count(), 0);
+
+    await open("jobs/1");
+    await page.getByText(`That comes from the pattern "${pattern}".`).waitFor();
+    await page.getByRole("link", { name: `Open ${pattern}` }).click();
+    await button(page, "Resume").click();
+    await button(page, "Pause").waitFor();
+    assert.deepEqual((await queues(db))[1], { name: pattern, paused: 0, max_running: 2, rate_limit: null, rate_period_ms: null });
+  });
+
   test("a queue is searched for, and removed only once that is confirmed", async (t) => {
     const { page, db, enter } = await startDashboard(t, browser);
     await insertMany(db, 60, "kind, queue", "'mail', 'tenant-' || i");

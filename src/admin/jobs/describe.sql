@@ -6,7 +6,7 @@ SELECT
   job.serial_key, group_key, after_group, despite_failures, attempts, version, claim_token, slot, created_at,
   iif(due_at = {last_moment}, NULL, job.run_at) AS run_at, nullif(due_at, {last_moment}) AS due_at,
   iif(state = 'pending', NULL, finished_at) AS finished_at, iif(:in_full, error, substr(error, 1, 2000)) AS error,
-  substr(payload, 1, 200) AS payload_start,
+  substr(payload, 1, 200) AS payload_start, {part} AS part,
   iif(:in_full, history, NULL) AS history, iif(:in_full, checkpoint, NULL) AS checkpoint,
   iif(:in_full, result, NULL) AS result, iif(:in_full, payload, NULL) AS payload,
   iif(:in_full, progress, NULL) AS progress, iif(:in_full, meta, NULL) AS meta, iif(:in_full, unique_key, NULL) AS unique_key,
@@ -38,7 +38,7 @@ SELECT
     'claim', (SELECT iif(lease_until >= {now}, 'running', 'lapsed_claim') FROM d1q_claims WHERE job_id = job.id),
     'delay', CASE
       WHEN due_at <= {now} THEN NULL
-      WHEN due_at = {last_moment} THEN 'scheduled'
+      WHEN due_at = {last_moment} THEN 'parked'
       WHEN crashes > 0 THEN 'crash_backoff'
       WHEN {awaits_retry} THEN 'retry_backoff'
       ELSE 'scheduled'
@@ -62,15 +62,15 @@ SELECT
     'pending_member', (
       SELECT min(id) FROM d1q_jobs INDEXED BY d1q_jobs_group WHERE group_key = job.after_group AND state = 'pending'
     ),
-    'queue', (
-      SELECT CASE
-        WHEN paused THEN 'queue_paused'
-        WHEN max_running IS NOT NULL AND max_running <= (SELECT jobs FROM live_claims WHERE queue = name)
-          THEN 'max_running'
-        WHEN period_used >= rate_limit AND period_started_at + rate_period_ms > {now} THEN 'rate_limit'
+    -- A job that is not due has a reason already.
+    'closure', iif(due_at > {now}, NULL, (
+      SELECT CASE {closed_by}
+        WHEN 'queue_paused' THEN json_object('reason', 'queue_paused', 'row', ({pausing_rules}))
+        WHEN 'max_running' THEN json_object('reason', 'max_running', 'row', cap.name)
+        WHEN 'rate_limit' THEN json_object('reason', 'rate_limit', 'row', rate.name)
       END
-      FROM d1q_queues WHERE name = job.queue
-    ),
+      FROM (SELECT 1) {limits}
+    )) -> '$',
     'writes_left', {writes_left}
   )) AS circumstances
 FROM json_each(:ids) AS asked CROSS JOIN d1q_jobs AS job ON job.id = asked.value

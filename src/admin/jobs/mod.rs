@@ -180,10 +180,11 @@ fn explain(queue: &Queue, job: &mut Row) {
     let Some(circumstances) = found else { return };
     let kind = job.get("kind").and_then(Json::as_str).unwrap_or_default();
     let step = job.get("step").and_then(|step| Step::deserialize(step).ok());
-    let Wait { reason, detail, blocker } = circumstances.explain(queue, kind, step);
+    let Wait { reason, detail, blocker, limited_by } = circumstances.explain(queue, kind, step);
     job.insert("waiting_reason".into(), reason.into());
     job.insert("waiting_detail".into(), detail.into());
     job.extend(blocker.map(|id| ("blocked_by".into(), id.into())));
+    job.extend(limited_by.map(|row| ("limited_by".into(), row.into())));
 }
 
 fn job_id(text: &str) -> Result<i64, Problem> {

@@ -22,8 +22,16 @@ pub struct Circumstances {
     line: Option<i64>,
     failed_member: Option<i64>,
     pending_member: Option<i64>,
-    queue: Option<String>,
+    closure: Option<Closure>,
     writes_left: u64,
+}
+
+/// Why the job's queue starts nothing now.
+#[derive(Deserialize)]
+struct Closure {
+    reason: String,
+    /// The name of the row of `d1q_queues` that says so.
+    row: String,
 }
 
 /// The step that a job is at.
@@ -41,6 +49,8 @@ pub struct Wait<'a> {
     pub detail: String,
     /// The job to blame.
     pub blocker: Option<i64>,
+    /// The row of `d1q_queues` to blame.
+    pub limited_by: Option<&'a str>,
 }
 
 impl Step {
@@ -62,23 +72,31 @@ impl Step {
 impl Circumstances {
     pub fn explain(&self, queue: &Queue, kind: &str, step: Option<Step>) -> Wait<'_> {
         let (reason, blocker) = self.reason(queue, kind);
+        let closure = self.closure.as_ref().filter(|closure| closure.reason == reason);
+        let limited_by = closure.map(|closure| closure.row.as_str());
+        let detail = match limited_by.filter(|row| row.ends_with('*')) {
+            Some(pattern) => format!("{} That comes from the pattern {}.", detail(reason), text::json(&pattern)),
+            None => detail(reason).into(),
+        };
         let Some(step) = step.filter(|_| reason != "undoing") else {
-            return Wait { reason, detail: detail(reason).into(), blocker };
+            return Wait { reason, detail, blocker, limited_by };
         };
         let name = text::json(&step.name);
-        if (reason, step.state) == ("scheduled", StepState::Waiting) {
+        if matches!(reason, "scheduled" | "parked") && step.state == StepState::Waiting {
             let (reason, what) = step.wait();
             let others = if self.has_other_waits { " Other steps wait too." } else { "" };
-            return Wait { reason, detail: format!("Its step {name} {what}.{others}"), blocker: step.child_id };
+            let detail = format!("Its step {name} {what}.{others}");
+            return Wait { reason, detail, blocker: step.child_id, limited_by };
         }
         let place = if matches!(step.state, StepState::Succeeded | StepState::Abandoned) { "past" } else { "at" };
-        Wait { reason, detail: format!("{} It is {place} its step {name}.", detail(reason)), blocker }
+        Wait { reason, detail: format!("{detail} It is {place} its step {name}."), blocker, limited_by }
     }
 
     /// The first reason that holds, and the job to blame.
     fn reason(&self, queue: &Queue, kind: &str) -> (&str, Option<i64>) {
         let when = |holds: bool, reason| holds.then_some((reason, None));
         let behind = |job: Option<i64>, reason| job.map(|job| (reason, Some(job)));
+        let closed_by = self.closure.as_ref().map(|closure| closure.reason.as_str());
         let reasons = [
             when(self.claim.as_deref() == Some("running"), "running"),
             behind(self.undo, "undoing"),
@@ -89,10 +107,10 @@ impl Circumstances {
             behind(self.failed_member, "group_failed"),
             behind(self.pending_member, "group_pending"),
             when(queue.settings.paused, "paused"),
-            when(self.queue.as_deref() == Some("queue_paused"), "queue_paused"),
+            when(closed_by == Some("queue_paused"), "queue_paused"),
             when(queue.handler(kind).is_none(), "no_handler"),
             when(self.writes_left == 0, "daily_writes"),
-            self.queue.as_deref().map(|reason| (reason, None)),
+            closed_by.map(|reason| (reason, None)),
             self.claim.as_deref().map(|reason| (reason, None)),
         ];
         reasons.into_iter().flatten().next().unwrap_or(("ready", None))
@@ -103,6 +121,7 @@ fn detail(reason: &str) -> &'static str {
     match reason {
         "running" => "A run holds it now.",
         "scheduled" => "Its time has not come.",
+        "parked" => "It has no time at which to run. A retry makes it due.",
         "retry_backoff" => "Its last attempt failed, and the next is not yet due.",
         "crash_backoff" => "A run died while it ran, and the next try is not yet due.",
         "undoing" => {

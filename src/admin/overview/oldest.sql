@@ -22,7 +22,7 @@ SELECT min(since) AS since FROM (
       ORDER BY due_at LIMIT 2
     )
   ) AS since
-  FROM lanes WHERE NOT EXISTS (SELECT 1 FROM d1q_queues WHERE name = lane ->> 1 AND paused)
+  FROM (SELECT lane, lane ->> 1 AS queue FROM lanes) AS job WHERE NOT {paused}
   UNION ALL
   SELECT * FROM (
     SELECT iif({runnable}, {runnable_since}, NULL) FROM d1q_jobs AS job INDEXED BY d1q_jobs_waiting

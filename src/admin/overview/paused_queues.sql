@@ -1,5 +1,6 @@
--- The paused queues among the first :rows that have a row, and the queue of the first ready job if that is paused.
+-- The paused rows among the first :rows, and any that pause the queue of the first ready job.
 SELECT name FROM (SELECT name, paused FROM d1q_queues WHERE name > '' ORDER BY name LIMIT :rows) WHERE paused
 UNION
-SELECT name FROM d1q_queues WHERE paused
-  AND name = (SELECT queue FROM d1q_jobs INDEXED BY d1q_jobs_ready WHERE stage = 'ready' AND kind > '' LIMIT 1)
+SELECT rule.name
+FROM (SELECT queue FROM d1q_jobs INDEXED BY d1q_jobs_ready WHERE stage = 'ready' AND kind > '' LIMIT 1) AS job
+CROSS JOIN {rules} WHERE rule.paused

@@ -73,7 +73,7 @@ impl Backlog {
     pub async fn read(queue: &Queue, is_exact: bool) -> Result<Self, Problem> {
         let (cap, ready_cap) = if is_exact { (MOST, MOST) } else { (SAMPLE, 0) };
         let mut batch = Batch::default();
-        let tallies = batch.read(Query::<Tally>::from(query!(tally_backlog, cap, ready_cap)));
+        let tallies = batch.read(Query::<Tally>::from(query!(tally_backlog, ready_cap, due_cap = cap, cap)));
         let scale = batch.read(Query::<Scale>::from(query!(backlog_scale)));
         let reply = calls::read(queue, &batch).await?;
         let (tallies, scale) = (tallies.all(&reply)?, scale.only(&reply)?);

@@ -99,6 +99,8 @@ fn describe(names: &[&str], cap: Option<u64>) -> Query<Row> {
 fn present(row: &mut Row, backlog: &Backlog, cap: Option<u64>) {
     calls::to_boolean(row, "paused");
     calls::to_boolean(row, "has_row");
+    calls::to_boolean(row, "is_pattern");
+    calls::unquote(row, "in_effect");
     let name = row.get("name").and_then(Json::as_str).unwrap_or_default().to_owned();
     for (column, part) in [("ready", Part::Ready), ("scheduled", Part::Scheduled), ("blocked", Part::Blocked)] {
         let (found, cap) = (row.get(column).and_then(Json::as_u64).unwrap_or_default(), cap.unwrap_or_default());
