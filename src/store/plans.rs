@@ -28,6 +28,7 @@ const SCAN_CLAIMS: &[&str] = &[
     "describe",
     "describe_queues",
     "counts",
+    "tally_backlog",
 ];
 
 /// The probe scans on purpose, and the others need `sqlite_stat1`.

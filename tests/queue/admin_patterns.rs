@@ -96,6 +96,7 @@ fn jobs_that_a_pattern_pauses_are_not_late_and_the_overview_names_the_pattern() 
     assert_eq!(get(&world, "/health")["status"], "ok");
 
     set(&world, "tenant:*", json!({ "paused": false }));
+    world.tick().unwrap();
     let overview = get(&world, "/api/overview");
     assert!(overview["oldest_due_ms"].as_u64().unwrap() >= 30 * MINUTE_MS);
     assert_eq!(json!([overview["health"], overview["causes"]["paused_queues"]]), json!(["writes", []]));

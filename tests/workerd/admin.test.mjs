@@ -82,18 +82,31 @@ test("health reads at most 100 rows and a tick 1,000, however the jobs are sprea
   assert.ok(mostByTick <= 1000);
 });
 
+test("health reads at most 100 rows when the day's writes are spent and the first jobs cannot run", async (t) => {
+  const { worker, db, send, insert } = await startAdmin(t);
+  for (let ticks = 0; ticks < 81; ticks++) await worker.tick();
+  await insert(1, "kind, queue, group_key", "'sleep', 'held', 'group'");
+  await insert(1, "kind, serial_key, after_group", "'sleep', 'line', 'group'");
+  for (const names of [["held"], Array.from({ length: 50 }, (_, size) => `${"h".repeat(size)}*`)]) {
+    await db.sql("INSERT INTO d1q_queues (name, paused) SELECT value, 1 FROM json_each(?)", JSON.stringify(names));
+    const { status, rowsRead } = await send("/health", { vars: { D1Q_DAILY_WRITES: "1" } });
+    t.diagnostic(`${rowsRead} rows`);
+    assert.ok(status === 200 && rowsRead <= 100, `${status} after ${rowsRead} rows`);
+  }
+});
+
 test("ten times as many tenants under patterns cost the routes no more rows", async (t) => {
   const { worker, db, send, insert } = await startAdmin(t);
   for (let ticks = 0; ticks < 81; ticks++) await worker.tick();
   await db.sql("INSERT INTO d1q_queues (name, paused, rate_limit, rate_period_ms) VALUES ('*', 0, 9, 1000), ('t:*', 1, NULL, NULL)");
-  const limits = { "/health": 100, "/metrics": 10_000, "/api/overview": 10_000, "/api/queues": 2000, "/api/jobs": 4000, "/api/jobs/1": 100 };
+  const limits = { "/health": 100, "/metrics": 5000, "/api/overview": 7000, "/api/queues": 1000, "/api/jobs": 2000, "/api/jobs/1": 150 };
   const costs = [];
   for (const tenants of [1100, 9900]) {
     await insert(tenants, "kind, queue", "'sleep', printf('t:%05d:mail', i)");
     await db.sql("INSERT OR IGNORE INTO d1q_queues (name, max_running) SELECT replace(queue, 'mail', '*'), 2 FROM d1q_jobs");
     const cost = {};
     for (const [path, limit] of Object.entries(limits)) {
-      // With its writes spent, health also asks whether the first jobs are paused.
+      // With the day's writes spent, health also asks whether a job could run.
       const { status, rowsRead } = await send(path, { vars: { D1Q_DAILY_WRITES: "1" } });
       t.diagnostic(`${path}: ${rowsRead} rows`);
       assert.ok(status === 200 && rowsRead <= limit, `${path} gave ${status} after ${rowsRead} rows`);

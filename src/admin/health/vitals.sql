@@ -1,15 +1,32 @@
 SELECT
   {now} AS now, last_tick_at, coalesce(longest_wait_ms, 0) AS longest_wait_ms, longest_waiting_id, runner_error,
   (SELECT min(job_id) FROM d1q_claims) IS NOT NULL AS any_claims,
-  -- It asks about the job that the last tick found waiting, and the first of those that are ready or have fallen due.
-  CASE WHEN day = {now} / 86400000 AND rows_written >= CAST(:daily_writes AS INTEGER) THEN EXISTS (
-    SELECT 1 FROM d1q_jobs AS job
-    WHERE job.id IN (
-      longest_waiting_id,
-      (SELECT id FROM d1q_jobs INDEXED BY d1q_jobs_ready WHERE stage = 'ready' AND kind > '' LIMIT 1),
-      (SELECT id FROM d1q_jobs INDEXED BY d1q_jobs_waiting WHERE stage = 'waiting' AND due_at <= {now} LIMIT 1)
-    ) AND state = 'pending' AND due_at <= {now} AND {runnable}
-  ) ELSE 0 END AS lacks_writes,
+  CASE
+    WHEN (day = {now} / 86400000 AND rows_written >= CAST(:daily_writes AS INTEGER)) IS NOT 1 THEN 0
+    -- The last tick found that this job could run.
+    WHEN EXISTS (
+      SELECT 1 FROM d1q_jobs AS job WHERE id = longest_waiting_id AND stage IN ('ready', 'waiting') AND due_at <= {now}
+        AND NOT {running}
+    ) THEN 1
+    -- Matching a job to patterns costs rows for each length that they have, so that is left to the next tick.
+    WHEN EXISTS (SELECT 1 FROM d1q_queues INDEXED BY d1q_queues_patterns WHERE name GLOB '*[*]' AND length(name) > 0) THEN 0
+    -- The first of the jobs that are ready, and of those that have fallen due.
+    ELSE EXISTS (
+      SELECT 1 FROM (
+        SELECT * FROM (
+          SELECT id, queue, due_at, serial_key, after_group, despite_failures FROM d1q_jobs INDEXED BY d1q_jobs_ready
+          WHERE stage = 'ready' AND kind > '' LIMIT 1
+        )
+        UNION ALL
+        SELECT * FROM (
+          SELECT id, queue, due_at, serial_key, after_group, despite_failures FROM d1q_jobs INDEXED BY d1q_jobs_waiting
+          WHERE stage = 'waiting' AND due_at <= {now} LIMIT 1
+        )
+        LIMIT 2
+      ) AS job
+      WHERE due_at <= {now} AND {runnable}
+    )
+  END AS lacks_writes,
   -- A bad row has no wakes_at. Ticks move a paused one on, so few of those can be in the way.
   (SELECT substr(name, 1, 200) FROM (
     SELECT name, paused FROM d1q_schedules INDEXED BY d1q_schedules_waking

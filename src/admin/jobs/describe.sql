@@ -62,8 +62,8 @@ SELECT
     'pending_member', (
       SELECT min(id) FROM d1q_jobs INDEXED BY d1q_jobs_group WHERE group_key = job.after_group AND state = 'pending'
     ),
-    -- A job that is not due has a reason already.
-    'closure', iif(due_at > {now}, NULL, (
+    -- A job that is not due has a reason already, and most queues have no row.
+    'closure', iif(due_at > {now} OR NOT EXISTS (SELECT 1 FROM {rules}), NULL, (
       SELECT CASE {closed_by}
         WHEN 'queue_paused' THEN json_object('reason', 'queue_paused', 'row', ({pausing_rules}))
         WHEN 'max_running' THEN json_object('reason', 'max_running', 'row', cap.name)

@@ -1,7 +1,12 @@
--- Jobs by state. The counts of those that have ended stop at :cap.
+-- The ready count stops at :due_cap, and the others at :cap.
+WITH {sampled_backlog}
 SELECT
-  count(*) FILTER (WHERE part = 'ready') AS ready,
-  (SELECT count(*) FROM d1q_claims WHERE lease_until >= {now}) AS running,
+  -- A running job is still in the ready index.
+  count(*) FILTER (WHERE part = 'ready') - (SELECT ready FROM held) + (SELECT count(*) FROM (
+    SELECT 1 FROM d1q_jobs INDEXED BY d1q_jobs_ready WHERE stage = 'ready' AND kind > ''
+    LIMIT :due_cap + (SELECT ready FROM held)
+  )) AS ready,
+  (SELECT running FROM held) AS running,
   count(*) FILTER (WHERE part = 'scheduled') AS scheduled,
   count(*) FILTER (WHERE part = 'blocked') AS blocked,
   (SELECT count(*) FROM (
@@ -10,4 +15,4 @@ SELECT
   (SELECT count(*) FROM (
     SELECT 1 FROM d1q_jobs INDEXED BY d1q_jobs_ended WHERE listed_as = 'unknown' LIMIT :cap
   )) AS unknown
-FROM ({sampled_backlog})
+FROM sampled_backlog

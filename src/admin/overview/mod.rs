@@ -76,8 +76,7 @@ impl Overview {
     /// Shares one call with the queries of `batch`.
     async fn read_after(mut batch: Batch, queue: &Queue, cap: u64) -> Result<(Self, Reply), Error> {
         let readings = Readings::add_to(&mut batch, queue, DEFAULT_MAX_LAG_MS);
-        let (ready_cap, cap) = (COUNT_CAP + 1, cap.saturating_add(1));
-        let counts = batch.read(query!(counts, ready_cap, due_cap = ready_cap, cap).into());
+        let counts = batch.read(query!(counts, due_cap = COUNT_CAP + 1, cap = cap.saturating_add(1)).into());
         let totals = batch.read(query!(totals).into());
         let oldest = batch.read::<Oldest>(query!(oldest).into());
         let kinds = batch.read::<ReadyKind>(query!(kinds).into());
