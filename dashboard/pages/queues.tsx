@@ -23,7 +23,7 @@ export function QueuesPage({ query }: { query: URLSearchParams }) {
     <>
       <Header title="Queues">
         <form class="actions" onSubmit={add}>
-          <input name="name" class="short" aria-label="Queue to add" placeholder="Name, or prefix*" autocapitalize="off" required />
+          <input name="name" size={14} aria-label="Queue to add" placeholder="Name, or prefix*" autocapitalize="off" required />
           <button>Add queue</button>
         </form>
       </Header>
