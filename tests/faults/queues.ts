@@ -3,7 +3,7 @@ import { type Fault, inStorms } from "../../scripts/faults/fault.ts";
 export default [
   {
     name: "A claim ignores a pause",
-    edits: [{ file: "src/store/fragments/room.sql", find: "iif(paused, 0,", replace: "iif(false, 0," }],
+    edits: [{ file: "src/store/fragments/room.sql", find: "iif({paused}, 0,", replace: "iif(false, 0," }],
     caughtBy: [inStorms("paused_queues_start_nothing")],
   },
   {
@@ -15,8 +15,8 @@ export default [
     name: "A period forgets what it has spent",
     edits: [
       {
-        file: "src/store/claim/spend_rate.sql",
-        find: "jobs + iif(period_started_at + rate_period_ms > claimed_at, period_used, 0)",
+        file: "src/store/fragments/spending.sql",
+        find: "jobs + iif({period_ends_at} > claimed_at, {period_used}, 0)",
         replace: "jobs",
       },
     ],

@@ -1,8 +1,6 @@
 //! What holds a job back, worked out from the columns that users write and from no bookkeeping of d1q's.
 
-use std::collections::BTreeMap;
-
-use crate::{state::State, support::Sqlite};
+use crate::{limits::Limits, state::State};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Links {
@@ -10,17 +8,6 @@ pub struct Links {
     pub group_key: Option<String>,
     pub after_group: Option<String>,
     pub despite_failures: bool,
-}
-
-/// A row of `d1q_queues`. A queue without one has the default.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Limits {
-    pub paused: bool,
-    pub max_running: Option<u32>,
-    /// So many starts in so many milliseconds.
-    pub rate: Option<(u32, u32)>,
-    /// When the simulator saw the first claim of the latest period.
-    pub period_began_at: u64,
 }
 
 /// The job that another waits for.
@@ -34,7 +21,7 @@ pub enum Blocker {
 
 impl State {
     pub fn limits(&self, queue: &str) -> Limits {
-        self.queues.get(queue).copied().unwrap_or_default()
+        self.queues.limits(queue)
     }
 
     pub fn blocker(&self, id: i64) -> Option<Blocker> {
@@ -67,24 +54,14 @@ impl State {
     pub fn follow_claims(&mut self, before: &Self, now: u64) {
         let claimed: Vec<_> = self.claimed_since(before).map(|(id, _)| id).collect();
         for id in &claimed {
-            let Some(limits) = self.queues.get_mut(&self.jobs[id].queue) else { continue };
-            if limits.rate.is_some_and(|(_, ms)| limits.period_began_at + u64::from(ms) <= now) {
-                limits.period_began_at = now;
-            }
-            self.claims.get_mut(id).and_then(|claim| claim.holder.as_mut()).unwrap().limits = *limits;
+            let (queue, claim) = (&self.jobs[id].queue, self.claims.get_mut(id).unwrap());
+            let Some(holder) = &mut claim.holder else { continue };
+            holder.limits = self.queues.limits(queue);
+            holder.period = self.queues.charge(queue, (*id, claim.token), now);
         }
         let unproven = self.claims.keys().filter(|id| claimed.contains(id) || before.held_up.contains_key(id));
         self.held_up = unproven.filter_map(|id| Some((*id, self.blocker(*id)?))).collect();
         let unproven = self.claims.keys().filter(|id| claimed.contains(id) || before.doomed.contains(id));
         self.doomed = unproven.copied().filter(|id| self.is_cancelled_above(*id)).collect();
     }
-}
-
-pub fn read_queues(sqlite: &Sqlite, before: &State) -> BTreeMap<String, Limits> {
-    let rows = sqlite.select("SELECT name, paused, max_running, rate_limit, rate_period_ms FROM d1q_queues", |row| {
-        let (name, rate): (String, _) = (row.get(0)?, Option::zip(row.get(3)?, row.get(4)?));
-        let limits = Limits { paused: row.get(1)?, max_running: row.get(2)?, rate, ..before.limits(&name) };
-        Ok((name, limits))
-    });
-    rows.into_iter().collect()
 }

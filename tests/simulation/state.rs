@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{
-    flow::{self, Blocker, Limits, Links},
+    flow::{Blocker, Links},
+    idle,
+    limits::{Limits, Period, Queues},
     steps,
     support::Sqlite,
     undos::{Undoes, Undone},
@@ -40,7 +42,8 @@ pub struct State {
     pub pages: Vec<(String, u32)>,
     pub deposits: Vec<Deposit>,
     pub schedules: Vec<ScheduleRow>,
-    pub queues: BTreeMap<String, Limits>,
+    pub queues: Queues,
+    pub has_directory: bool,
     /// The claimed jobs that have had a blocker ever since their claim.
     pub held_up: BTreeMap<i64, Blocker>,
     /// The claimed jobs that have been below a cancelled one ever since their claim.
@@ -115,6 +118,7 @@ pub struct Holder {
     /// When the claim landed.
     pub job: JobRow,
     pub limits: Limits,
+    pub period: Period,
 }
 
 impl JobRow {
@@ -215,7 +219,12 @@ impl State {
             claim.holder = match self.claims.get(id) {
                 Some(old) if old.is_same_as(claim) => old.holder.clone(),
                 _ if claim.operation.is_empty() => None,
-                _ => run.zip(jobs.get(id).cloned()).map(|(run, job)| Holder { run, job, limits: Limits::default() }),
+                _ => run.zip(jobs.get(id).cloned()).map(|(run, job)| Holder {
+                    run,
+                    job,
+                    limits: Limits::default(),
+                    period: Period::default(),
+                }),
             };
         }
         let mut highest_token = self.highest_token.clone();
@@ -234,7 +243,8 @@ impl State {
             pages: sqlite.select("SELECT job, page FROM pages", |row| Ok((row.get(0)?, row.get(1)?))),
             deposits: read_deposits(sqlite, &self.deposits, run, now),
             schedules: read_schedules(sqlite),
-            queues: flow::read_queues(sqlite, self),
+            queues: self.queues.next(sqlite, now),
+            has_directory: idle::has_used_the_directory(sqlite),
             held_up: BTreeMap::new(),
             doomed: BTreeSet::new(),
             reprieved: BTreeSet::new(),
@@ -314,9 +324,8 @@ fn read_jobs(sqlite: &Sqlite) -> BTreeMap<i64, JobRow> {
           history, CAST(expires_at AS INTEGER), progress,
           iif(history ->> '$[#-1].ending.version' = version, history ->> '$[#-1].ending.state', NULL),
           history ->> '$[#-1].ending.spends_attempt',
-          payload -> 'script' NOT NULL, rounds || ' ' || kind, undoes, retry_from
-        FROM d1q_jobs";
-    let rows = sqlite.select(JOBS, |row| {
+          payload -> 'script' NOT NULL, rounds || ' ' || kind, undoes, retry_from";
+    let rows = sqlite.select(&format!("{JOBS} FROM {}", idle::ALL_OTHER_JOBS), |row| {
         let progress = Progress {
             state: row.get(7)?,
             attempts: row.get(8)?,

@@ -14,7 +14,7 @@ pub fn changes(before: &State, after: &State) -> String {
         let (old, new) = (before.jobs.get(id).map(|old| (&old.queue, &old.links)), (&job.queue, &job.links));
         parts.extend((old != Some(new)).then(|| format!("job {id} is in {new:?}")));
     }
-    parts.extend((after.queues != before.queues).then(|| format!("queues are {:?}", after.queues)));
+    parts.extend((after.queues.rows != before.queues.rows).then(|| format!("queues are {:?}", after.queues.rows)));
     parts.extend(after.pages.iter().skip(before.pages.len()).map(|page| format!("page {page:?}")));
     parts.extend(after.deposits.iter().skip(before.deposits.len()).map(|deposit| format!("{deposit:?}")));
     parts.extend(before.jobs.keys().filter(|id| !after.jobs.contains_key(id)).map(|id| format!("job {id} is gone")));

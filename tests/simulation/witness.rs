@@ -99,6 +99,9 @@ impl Witness {
             "race" => "sagas: races decided",
             _ => "steps that worked, slept or timed out",
         }));
+        let claims = record.state.claimed_since(&before).filter(|_| record.state.has_directory);
+        counted.extend(claims.map(|_| "directory: jobs claimed once it was built"));
+        counted.extend((record.state.has_directory && !before.has_directory).then_some("directory: times built"));
         counted.extend(sightings::of_sagas(&record.state, &before));
         counted.into_iter().for_each(|what| record.count(what));
     }

@@ -53,7 +53,7 @@ fn may_bury(run: usize, id: i64, before: &State, record: &Record) -> bool {
     let Some(holder) = &old.holder else { return false };
     let is_its_own =
         runner.is_some() && record.runs[&holder.run].runner == *runner && !record.runs[&holder.run].is_alive;
-    let is_limited = before.queues.get(&holder.job.queue).is_some_and(|queue| queue.max_running.is_some());
+    let is_limited = before.limits(&holder.job.queue).max_running.is_some();
     let keeps_lease =
         record.state.claims.get(&id).is_some_and(|new| (new.token, new.lease_until) == (old.token, old.lease_until));
     is_its_own && (keeps_lease || holder.job.links.serial_key.is_none() && !is_limited)

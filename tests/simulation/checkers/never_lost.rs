@@ -48,7 +48,8 @@ pub fn a_run_with_time_to_spare_leaves_no_due_job() -> impl FnMut(&Event, &Recor
             Event::Returned { run: id, result: Ok(_) } if record.has_had_the_means(id) => {
                 let run = &record.runs[&id];
                 let had_room = run.plan == Plan::Paid && !run.is_wake && record.now < run.began_at + run.run_ms;
-                let is_unedited = |job: &&i64| !record.was_edited_during(**job, id);
+                let is_unedited =
+                    |job: &&i64| !record.was_edited_during(**job, id) && !record.may_await_the_survey(**job);
                 let left = awaiting.get(&id).into_iter().flatten().find(is_unedited);
                 require!(!had_room || run.trouble.was_restored || left.is_none(), "run {id} passed over job {left:?}");
             }

@@ -8,11 +8,11 @@ pub fn paused_queues_start_nothing(event: &Event, record: &Record) -> Verdict {
         Event::Landed { run, before, .. } => {
             for (id, _) in record.state.claimed_since(before) {
                 let queue = &record.state.jobs[&id].queue;
-                require!(!record.state.limits(queue).paused, "run {run} claimed job {id} from a paused queue");
+                require!(!record.state.limits(queue).is_paused(), "run {run} claimed job {id} from a paused queue");
             }
         }
-        Event::Started(attempt) if record.is_punctual(attempt.run) && record.state.limits(&attempt.queue).paused => {
-            let ms = record.now - record.pause_toggled_at[&attempt.queue];
+        Event::Started(attempt) if record.is_punctual(attempt.run) => {
+            let ms = record.state.limits(&attempt.queue).paused_at.map_or(0, |at| record.now - at);
             require!(ms <= FRESH_MS + record.setup.latency_ms, "job {} started {ms} ms into a pause", attempt.job);
         }
         _ => {}
@@ -33,12 +33,17 @@ pub fn no_more_run_than_max_running(event: &Event, record: &Record) -> Verdict {
 /// A start counts against the period in which it was claimed.
 pub fn no_period_starts_more_than_its_rate(event: &Event, record: &Record) -> Verdict {
     let Event::Started(attempt) = event else { return Ok(()) };
-    let period = |attempt: &Attempt| {
-        let limits = attempt.claim.as_ref()?.limits;
-        Some((limits.rate?, limits.period_began_at, attempt.restores_before))
-    };
-    let Some(this @ ((most, ms), ..)) = period(attempt) else { return Ok(()) };
-    let count = record.attempts.iter().filter(|it| it.queue == attempt.queue && period(it) == Some(this)).count();
-    require!(count <= most as usize, "queue {} started {count} jobs in a period of {most} in {ms} ms", attempt.queue);
+    let in_queue = |it: &&Attempt| it.queue == attempt.queue && it.restores_before == attempt.restores_before;
+    let started = || record.attempts.iter().filter(in_queue).filter_map(|it| Some((it, it.claim.as_ref()?)));
+    // Jobs need not start in the order of their claims, so this one may count against a later claim.
+    for (_, last) in started() {
+        let Some((most, ms)) = last.limits.rate else { continue };
+        let count = started().filter(|(it, _)| last.period.claims.contains(&(it.job, it.token))).count();
+        require!(
+            count <= most as usize,
+            "queue {} started {count} jobs in a period of {most} in {ms} ms",
+            attempt.queue
+        );
+    }
     Ok(())
 }

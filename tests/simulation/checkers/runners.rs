@@ -48,7 +48,8 @@ pub fn one_tick_is_enough(event: &Event, record: &Record) -> Verdict {
     // The runtime rings a failed alarm again only six times.
     let is_kill = |it: &Attempt| it.ending == Ending::KilledItsRun && record.now - it.started_at <= LONG_WAIT_MS;
     let has_met_a_killer = record.attempts.iter().any(is_kill);
-    let left = record.state.jobs.keys().find(|id| is_claimable(&record.state, **id, record.now - 60_000));
+    let mut known = record.state.jobs.keys().filter(|id| !record.may_await_the_survey(**id));
+    let left = known.find(|id| is_claimable(&record.state, **id, record.now - 60_000));
     require!(has_stood_in || has_met_a_killer || left.is_none(), "runners have left job {left:?} to the next tick");
     Ok(())
 }

@@ -66,7 +66,10 @@ pub fn an_idle_run_keeps_looking() -> impl FnMut(&Event, &Record) -> Verdict {
                 run.runner.is_some() && run.concurrency == 1 && before.claims.keys().any(|it| queue(it) == queue(job))
             };
             let waits = |job: &&i64| {
-                is_claimable(before, **job, looked_at) && !record.state.claims.contains_key(job) && !is_barred(job)
+                is_claimable(before, **job, looked_at)
+                    && !record.state.claims.contains_key(job)
+                    && !is_barred(job)
+                    && !record.may_await_the_survey(**job)
             };
             let count = |job: &i64| (*job, passed.get(job).unwrap_or(&0) + 1);
             let passed: BTreeMap<_, _> = before.jobs.keys().filter(waits).map(count).collect();

@@ -5,9 +5,9 @@ use d1q::Error;
 use super::{
     diary::{Diary, Start},
     mix::{Habit, KindOfJob},
-    requests, runners, share, steps,
+    requests, runners, share, steps, tenants,
 };
-use crate::{checkers::Verdict, invocation, requests::Refusal, support::Sqlite};
+use crate::{checkers::Verdict, idle, invocation, requests::Refusal, support::Sqlite};
 
 /// That a history keeps.
 const MOST_LINES: usize = 10;
@@ -28,9 +28,8 @@ impl Row {
     pub fn all(sqlite: &Sqlite) -> Vec<Self> {
         const ROWS: &str = "
             SELECT payload ->> 'job', state, attempts, json_array_length(history),
-              (SELECT count(*) FROM json_each(history) WHERE value ->> 'interrupted'), error
-            FROM d1q_jobs";
-        sqlite.select(ROWS, |row| {
+              (SELECT count(*) FROM json_each(history) WHERE value ->> 'interrupted'), error";
+        sqlite.select(&format!("{ROWS} FROM {}", idle::ALL_OTHER_JOBS), |row| {
             let count = |place| row.get::<_, u32>(place).map(|count| count as usize);
             Ok(Self {
                 job: count(0)?,
@@ -59,6 +58,7 @@ pub fn violation(diary: &Diary, rows: &[Row]) -> Option<String> {
         ("every_start_is_accounted_for", every_start_is_accounted_for),
         ("jobs_finish_or_their_kind_is_refused", jobs_finish_or_their_kind_is_refused),
         ("runs_keep_to_their_share", share::runs_keep_to_their_share),
+        ("tenants_keep_to_their_limits", tenants::tenants_keep_to_their_limits),
         ("healthy_steps_run_once", steps::healthy_steps_run_once),
         ("steps_keep_to_the_connections", steps::steps_keep_to_the_connections),
         ("delayed_jobs_start_on_time", runners::delayed_jobs_start_on_time),

@@ -7,6 +7,7 @@ use d1q::Error;
 use super::{
     mix::{KindOfJob, Mix},
     steps::StepStart,
+    tenants::Tenancy,
 };
 use crate::{
     invocation,
@@ -24,6 +25,7 @@ pub struct Diary {
     pub steps: RefCell<Vec<StepStart>>,
     /// Of each batch that did work: when the database had done with it, and how long that took.
     pub batches: RefCell<Vec<(u64, f64)>>,
+    pub tenancy: RefCell<Tenancy>,
 }
 
 #[derive(Debug)]

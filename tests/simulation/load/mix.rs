@@ -29,6 +29,10 @@ pub struct Mix {
     /// `D1Q_MAX_RUNS`, if it has runners.
     pub runners: Option<usize>,
     pub outage: Option<Outage>,
+    /// Whether the first database has so many paused queues that claims go by the directory of lanes.
+    pub has_idle_queues: bool,
+    /// Among how many tenants its jobs are divided, if it has any.
+    pub tenants: Option<usize>,
     pub kinds: Vec<KindOfJob>,
     pub jobs: Vec<Work>,
 }
@@ -211,9 +215,17 @@ impl Mix {
             share: pick(random, &[0.1, 0.33]),
             outage: (theme == Outage).then(|| self::Outage::any(random, longest_ms, lease_ms)),
             cold_ms: if theme == Computing { pick(random, &[0, 2000]) } else { 0 },
+            has_idle_queues: random.u32(..3) == 0,
+            tenants: (matches!(theme, Any | Requests) && random.u32(..3) == 0).then(|| pick(random, &[2, 12, 30])),
             runners,
             kinds,
         }
+    }
+
+    /// A delayed job has none, since no limit may keep it from starting on time.
+    pub fn tenant_of(&self, job: usize) -> Option<usize> {
+        let work = &self.jobs[job];
+        self.tenants.filter(|_| work.database == 0 && work.delay_ms == 0).map(|tenants| job % tenants)
     }
 }
 

@@ -9,6 +9,7 @@ mod requests;
 mod runners;
 mod share;
 mod steps;
+mod tenants;
 
 use std::{cell::OnceCell, rc::Rc, time::Duration};
 
@@ -23,12 +24,14 @@ use self::{
     mix::{MOST_DATABASES, Mix, Work},
 };
 use crate::{
-    invocation,
+    idle, invocation,
+    limits::Limits,
     requests::Refusal,
     support::{MINUTE_MS, Namespace, START_MS, Server, Snapshot, Sqlite, World},
     sweep::{Finding, Scenario},
 };
 
+const IDLE_QUEUES: u32 = 40;
 const MINUTES_OF_WAKES: u64 = 2;
 /// Longer than an invocation and a turn for each database.
 const MOST_IDLE_MS: u64 = 30 * MINUTE_MS;
@@ -47,14 +50,17 @@ impl Scenario for Loads {
     }
 
     fn run(&self, seed: u64, tells_story: bool) -> Finding {
-        let mix = Mix::any(&mut Rng::with_seed(seed));
+        let random = &mut Rng::with_seed(seed);
+        let mix = Mix::any(random);
         let load = Load::new((0..mix.databases).map(|place| self.emptied(place)).collect(), mix, seed);
+        load.add_queues(random.fork());
         load.enqueue();
         load.serve();
         let (diary, rows) = (&load.diary, load.rows());
         let (invocations, starts) = (diary.invocations.borrow(), diary.starts.borrow());
         let count = |count: usize| count as u64;
         let refused = |how| count((0..starts.len()).filter(|place| diary.refusal_of(*place) == Some(how)).count());
+        let is_limited = |claim: &&tenants::Claim| claim.limits != Limits::default();
         let tally = [
             ("runs", count(invocations.len())),
             ("runs by runners", count(invocations.iter().filter(|it| it.runner.is_some()).count())),
@@ -68,6 +74,8 @@ impl Scenario for Loads {
             ("runs that met an outage", count(invocations.iter().filter(|it| it.met_the_outage).count())),
             ("seconds computed", invocations.iter().map(|it| it.computing.total_ms).sum::<u64>() / 1000),
             ("jobs succeeded", count(rows.iter().filter(|row| row.state == "succeeded").count())),
+            ("claims under a tenant's limit", count(diary.tenancy.borrow().claims.iter().filter(is_limited).count())),
+            ("seeds that used the directory", idle::has_used_the_directory(&load.servers[0].sqlite).into()),
             ("seeds with a refused kind", load.has_failed().into()),
         ];
         let story = if tells_story { load.story() } else { Vec::new() };
@@ -108,7 +116,7 @@ impl Load {
             server.latency_ms.set(mix.latency_ms);
             server.row_ms.set(mix.row_ms);
         }
-        let (invocations, starts, steps, batches) = Default::default();
+        let (invocations, starts, steps, batches, tenancy) = Default::default();
         let diary = Rc::new(Diary {
             mix,
             clock: world.clock.clone(),
@@ -117,6 +125,7 @@ impl Load {
             starts,
             steps,
             batches,
+            tenancy,
         });
         if diary.mix.row_ms > 0.0 {
             share::watch(&servers[0], diary.clone());
@@ -127,6 +136,17 @@ impl Load {
             Namespace::new(world.executor.clone(), invoker.clone())
         });
         Self { world, servers, diary, invoker, runners }
+    }
+
+    fn add_queues(&self, random: Rng) {
+        let (server, mix) = (&self.servers[0], &self.diary.mix);
+        if mix.has_idle_queues {
+            server.execute(&idle::add_queues(IDLE_QUEUES, &mix.kinds[0].name, "{}")).unwrap();
+        }
+        if mix.tenants.is_some() {
+            tenants::watch(server, self.diary.clone());
+            self.world.spawn(tenants::operate(server.clone(), self.diary.clone(), random));
+        }
     }
 
     fn enqueue(&self) {
@@ -150,7 +170,9 @@ impl Load {
 
     fn new_job(&self, job: usize) -> NewJob {
         let (mix, work) = (&self.diary.mix, &self.diary.mix.jobs[job]);
-        let job = NewJob::new(&mix.kinds[work.kind].name, &Payload { job }).max_attempts(work.max_attempts);
+        let queue = mix.tenant_of(job).map_or("default".into(), tenants::queue_of);
+        let job =
+            NewJob::new(&mix.kinds[work.kind].name, &Payload { job }).queue(&queue).max_attempts(work.max_attempts);
         if work.delay_ms > 0 { job.delay(Duration::from_millis(work.delay_ms)) } else { job }
     }
 
@@ -200,6 +222,7 @@ impl Load {
         let mut story = vec![format!("{:?}", self.diary.mix)];
         story.extend(self.diary.invocations.borrow().iter().enumerate().map(|it| format!("{it:?}")));
         story.extend(self.diary.starts.borrow().iter().map(|start| format!("{start:?}")));
+        story.extend(self.diary.tenancy.borrow().claims.iter().map(|claim| format!("{claim:?}")));
         story.extend(self.diary.steps.borrow().iter().map(|step| format!("{step:?}")));
         story.push(format!("batches that did work ended at, and had taken: {:?}", self.diary.batches.borrow()));
         story.extend(self.rows().iter().map(|row| format!("{row:?}")));

@@ -6,7 +6,7 @@ use super::{
     checkers::Row,
     diary::{Diary, Invocation},
     invoker::database_name,
-    mix::Habit,
+    mix::{Habit, Work},
 };
 use crate::{
     checkers::Verdict,
@@ -64,7 +64,8 @@ pub fn no_job_waits_while_slots_are_free(diary: &Diary, _: &[Row]) -> Verdict {
     else {
         return Ok(());
     };
-    for (job, work) in mix.jobs.iter().enumerate().filter(|(_, work)| work.woken_after_ms.is_none()) {
+    let is_free = |(job, work): &(usize, &Work)| work.woken_after_ms.is_none() && mix.tenant_of(*job).is_none();
+    for (job, work) in mix.jobs.iter().enumerate().filter(is_free) {
         let Some(started_at) = starts.iter().find(|start| start.job == job).map(|start| start.at) else { continue };
         let plain =
             starts.iter().filter(|it| mix.jobs[it.job].stages.is_none()).map(|it| (it.job, it.at, it.busy_until));

@@ -5,7 +5,7 @@ mod run;
 mod setup;
 mod share;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use d1q::{Error, Report, db::Reply};
 
@@ -66,8 +66,8 @@ pub struct Record {
     pub extra_starts: BTreeMap<String, usize>,
     /// By job id, when a user last changed it.
     pub touched_at: BTreeMap<i64, u64>,
-    /// By queue, when it was last paused or resumed.
-    pub pause_toggled_at: BTreeMap<String, u64>,
+    /// The jobs whose queue or kind a user has edited by hand.
+    pub moved: BTreeSet<i64>,
     /// By the last call that landed.
     pub rows_just_written: u64,
     /// When the database will have done with that call, and send its reply.
@@ -126,6 +126,13 @@ impl Record {
     /// Whether a user has changed `job` since `run` began.
     pub fn was_edited_during(&self, job: i64, run: usize) -> bool {
         self.touched_at.get(&job).is_some_and(|at| *at >= self.runs[&run].began_at)
+    }
+
+    /// Whether `job` may be in a lane that the directory has no way to know of until a tick's survey gets there.
+    pub fn may_await_the_survey(&self, job: i64) -> bool {
+        self.state.has_directory
+            && self.moved.contains(&job)
+            && self.state.jobs.get(&job).is_some_and(|it| it.queue != "default")
     }
 
     /// The gravest refusal of a request that `attempt` made, in its steps or not.

@@ -12,6 +12,7 @@ mod queues;
 mod sagas;
 pub mod schedules;
 pub mod steps;
+mod tenants;
 mod users;
 
 use std::rc::Rc;
@@ -60,7 +61,7 @@ pub fn all(random: &mut Rng, setup: Setup) -> Vec<Rc<dyn Workload>> {
         (3, Rc::new(queues::Queues::new(jobs.clone(), random))),
         (4, Rc::new(links::Lines::new(random))),
         (4, Rc::new(links::Groups::new(random))),
-        (8, Rc::new(debounce::Debounce::new(jobs))),
+        (8, Rc::new(debounce::Debounce::new(jobs.clone()))),
         (5, Rc::new(expiry::Expiry)),
         (6, Rc::new(once::Once)),
         (5, Rc::new(schedules::Schedules)),
@@ -74,6 +75,9 @@ pub fn all(random: &mut Rng, setup: Setup) -> Vec<Rc<dyn Workload>> {
         let steps = Rc::new(steps::Steps::new(random, setup));
         all.extend([steps.clone(), steps as Rc<dyn Workload>]);
     }
+    if random.u32(..5) == 0 {
+        all.push(Rc::new(tenants::Tenants::new(jobs, random)));
+    }
     if setup.has_sagas {
         all.push(Rc::new(sagas::Sagas));
     }
@@ -85,7 +89,7 @@ pub fn is_runnable(state: &State, id: i64) -> bool {
     let job = &state.jobs[&id];
     job.is("pending")
         && job.kind != handler::UNHANDLED
-        && !state.limits(&job.queue).paused
+        && !state.limits(&job.queue).is_paused()
         && state.blocker(id).is_none()
         && !state.has_due_undos(id)
         && !state.is_rightly_asleep(id)

@@ -1,8 +1,8 @@
-//! An operator who pauses and limits queues.
+//! An operator who pauses and limits queues, by their own rows and by patterns.
 
 use std::rc::Rc;
 
-use d1q::{NewJob, enqueue_all, sql};
+use d1q::{NewJob, enqueue_all};
 use fastrand::Rng;
 
 use super::{
@@ -12,27 +12,34 @@ use super::{
 };
 use crate::{
     chance::{pick, some_of},
+    queue_edits::Edit,
     storm::Scene,
 };
-
-#[derive(Clone, Copy)]
-enum Edit {
-    TogglePause,
-    MaxRunning,
-    Rate,
-    Delete,
-}
 
 pub struct Queues {
     jobs: Rc<Jobs>,
     edits: Vec<Edit>,
+    has_patterns: bool,
 }
 
 impl Queues {
     pub fn new(jobs: Rc<Jobs>, random: &mut Rng) -> Self {
         use Edit::*;
         let first = pick(random, &[TogglePause, MaxRunning, Rate]);
-        Self { jobs, edits: [vec![first], some_of(random, 3, &[TogglePause, MaxRunning, Rate, Delete])].concat() }
+        let edits = [vec![first], some_of(random, 3, Edit::ALL)].concat();
+        Self { jobs, edits, has_patterns: random.bool() }
+    }
+
+    /// The name of a row that applies to `queue`.
+    fn row_for(&self, queue: &str, random: &mut Rng) -> String {
+        if !self.has_patterns {
+            return queue.into();
+        }
+        let prefix = &queue[..3];
+        pick(
+            random,
+            &[queue.into(), format!("{queue}*"), format!("{prefix}*"), prefix.to_uppercase() + "*", "*".into()],
+        )
     }
 }
 
@@ -41,18 +48,20 @@ impl Workload for Queues {
         // Limits bind, and jobs wait for a slot, only behind a backlog.
         self.jobs.enqueue(scene, 3);
         if !matches!(self.edits[0], Edit::TogglePause) {
-            apply(scene, self.edits[0], "default", false);
+            let name = self.row_for("default", &mut scene.random);
+            apply(scene, self.edits[0], &name, false);
         }
     }
 
     fn act(&self, scene: &mut Scene) {
         let random = &mut scene.random;
         let (edit, queue) = (pick(random, &self.edits), pick(random, &["default", "default", "default", "other"]));
-        let lifts = random.u32(..4) == 0;
-        if matches!(edit, Edit::TogglePause) && random.bool() && !scene.witness.record().state.limits(queue).paused {
+        let (name, lifts) = (self.row_for(queue, random), random.u32(..4) == 0);
+        if matches!(edit, Edit::TogglePause) && random.bool() && !scene.witness.record().state.limits(queue).is_paused()
+        {
             rush(scene, queue);
         }
-        apply(scene, edit, queue, lifts);
+        apply(scene, edit, &name, lifts);
     }
 }
 
@@ -66,19 +75,10 @@ fn rush(scene: &mut Scene, queue: &str) {
     scene.world.advance(round_trips * 2 * scene.setup.latency_ms);
 }
 
-fn apply(scene: &mut Scene, edit: Edit, queue: &str, lifts: bool) {
-    let limit = (!lifts).then(|| scene.random.u32(1..=2));
-    let statement = match edit {
-        Edit::TogglePause => {
-            scene.witness.record().pause_toggled_at.insert(queue.into(), scene.world.now());
-            sql("UPDATE d1q_queues SET paused = NOT paused WHERE name = ?")
-        }
-        Edit::MaxRunning => sql("UPDATE d1q_queues SET max_running = ? WHERE name = ?").bind(limit),
-        Edit::Rate => sql("UPDATE d1q_queues SET rate_limit = ?, rate_period_ms = ? WHERE name = ?")
-            .bind(limit)
-            .bind(pick(&mut scene.random, &[200, scene.setup.lease_ms, scene.setup.lease_ms * 3])),
-        Edit::Delete => sql("DELETE FROM d1q_queues WHERE name = ?"),
-    };
-    let add_row = sql("INSERT INTO d1q_queues (name) VALUES (?) ON CONFLICT DO NOTHING").bind(queue);
-    scene.write("users: edits of queues", &[add_row, statement.bind(queue)]);
+/// Edits the row called `name`, which it adds if need be.
+pub fn apply(scene: &mut Scene, edit: Edit, name: &str, lifts: bool) {
+    let lease_ms = scene.setup.lease_ms;
+    let statements = edit.statements(name, lifts, &[200, lease_ms, lease_ms * 3], &mut scene.random);
+    scene.witness.record().state.queues.expect(edit, name);
+    scene.write(if name.ends_with('*') { "users: edits of patterns" } else { "users: edits of queues" }, &statements);
 }

@@ -54,6 +54,7 @@ impl Workload for Users {
         record.touched_at.insert(id, scene.world.now());
         *record.extra_starts.entry(key).or_default() += usize::from(revives);
         record.kind_edits += usize::from(edit.contains("SET kind"));
+        record.moved.extend((edit.contains("SET queue") || edit.contains("SET kind")).then_some(id));
         drop(record);
         scene.write(what, &[sql(edit).bind(id)]);
     }
