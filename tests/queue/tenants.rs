@@ -147,6 +147,25 @@ fn ten_times_as_many_blocked_queues_cost_a_job_no_more() {
 }
 
 #[test]
+fn ten_times_as_many_full_queues_cost_a_tick_no_more() {
+    let [few, many] = [300, 3000].map(|queues| {
+        let world = World::new();
+        world.sql("INSERT INTO d1q_queues (name, max_running) VALUES ('t-*', 1)");
+        insert(&world, 2 * queues, "kind, payload, queue", &format!("{NO_OP}, 't-' || (i % {queues})"));
+        world.sql(
+            "INSERT INTO d1q_claims (job_id, claimed_by, claim_token, lease_until, limited, queue)
+            SELECT min(id), 'elsewhere.1', 1, (unixepoch() + 900) * 1000, 1, queue FROM d1q_jobs GROUP BY queue",
+        );
+        world.set("D1Q_PLAN", "paid").tick().unwrap();
+        world.enqueue(sleep(0).queue("free"));
+        let report = world.tick().unwrap();
+        assert_eq!(report.succeeded, 1);
+        report.rows_read
+    });
+    assert!(many <= few * 11 / 10, "{few} and {many}");
+}
+
+#[test]
 fn an_idle_tick_sends_little_sql() {
     for has_runners in [false, true] {
         let (world, bytes) = (World::new(), Rc::new(Cell::new(0)));

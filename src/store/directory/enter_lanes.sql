@@ -42,7 +42,14 @@ reviewed AS MATERIALIZED (
     SELECT kind, queue FROM d1q_jobs WHERE id > (SELECT last_job_id FROM followed) AND +stage = 'ready'
     UNION SELECT kind, queue FROM {admitted_jobs} AND admitted_at >= (SELECT last_admitted_at FROM followed)
     UNION SELECT kind, queue FROM in_ranges WHERE queue IS NOT NULL
-    UNION SELECT kind, queue FROM surveyed WHERE step > 0
+    -- A lane that is running a job under a limit has an entry, which that job's end corrects. To judge whether it is
+    -- full would take reading the claims of every queue.
+    UNION SELECT kind, queue FROM surveyed WHERE step > 0 AND NOT EXISTS (
+      SELECT 1 FROM (
+        SELECT id FROM d1q_jobs INDEXED BY d1q_jobs_ready
+        WHERE stage = 'ready' AND kind = surveyed.kind AND queue = surveyed.queue ORDER BY priority DESC LIMIT 10
+      ) AS job CROSS JOIN d1q_claims ON job_id = job.id WHERE limited AND lease_until >= {now}
+    )
   ) AS lane
 ),
 {right_entries}
