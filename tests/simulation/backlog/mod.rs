@@ -29,8 +29,12 @@ const FIRST_TICKS: usize = 2;
 /// What they may cost for each job of a backlog that is in few queues, and of one that is in many.
 const TO_MEET_A_JOB: Rows = Rows { read: 12, written: 0 };
 const TO_MEET_A_LANE: Rows = Rows { read: 100, written: 3 };
+/// What they may write to admit jobs ahead of their starts, however large the backlog is.
+const WRITES_TO_ADMIT: u64 = 400;
 /// What they may cost besides, for each job that they run.
 const TO_RUN_A_JOB: Rows = Rows { read: 1000, written: 30 };
+/// A wake asks the directory for ten lanes a job, since it may have no time for some of the jobs.
+const READS_TO_RUN_A_JOB_OF_MANY_QUEUES_IN_A_WAKE: u64 = 4000;
 /// A search that meets a flood of urgent jobs leaves the rest to one later tick, which may read this much for each.
 const READS_TO_SEARCH_A_JOB: u64 = 8;
 /// A tick's own cost is about that of this many jobs.
@@ -79,11 +83,17 @@ fn total(ticks: &[Cost]) -> Cost {
     Cost { jobs: sum(|it| it.jobs), rows, left: sum(|it| it.left) }
 }
 
-fn first_ticks_cost_a_fixed_sum_for_each_job(shape: Shape, size: u32, costs: &Costs) -> bool {
+fn first_ticks_cost_a_fixed_sum_for_each_job(
+    &Backlog { shape, wakes, .. }: &Backlog,
+    size: u32,
+    costs: &Costs,
+) -> bool {
     let Cost { jobs, rows, .. } = total(&costs[..FIRST_TICKS]);
     let (to_meet, size) = (if shape.has_many_queues { TO_MEET_A_LANE } else { TO_MEET_A_JOB }, u64::from(size));
-    rows.read <= size * to_meet.read + jobs * TO_RUN_A_JOB.read
-        && rows.written <= size * to_meet.written + jobs * TO_RUN_A_JOB.written
+    let reads_to_run =
+        if wakes && shape.has_many_queues { READS_TO_RUN_A_JOB_OF_MANY_QUEUES_IN_A_WAKE } else { TO_RUN_A_JOB.read };
+    rows.read <= size * to_meet.read + jobs * reads_to_run
+        && rows.written <= WRITES_TO_ADMIT + size * to_meet.written + jobs * TO_RUN_A_JOB.written
 }
 
 fn cost_follows_the_jobs_that_run(shape: Shape, small: &Costs, large: &Costs) -> bool {
@@ -123,7 +133,7 @@ impl Scenario for Backlogs {
         };
         let (small, large) = (self.measure(&backlog, SMALL, seed), self.measure(&backlog, LARGE, seed));
         let account = format!("{backlog:?} costs {small:?} with {SMALL} jobs, and {large:?} with {LARGE}");
-        let is_bounded = |size, costs| first_ticks_cost_a_fixed_sum_for_each_job(shape, size, costs);
+        let is_bounded = |size, costs| first_ticks_cost_a_fixed_sum_for_each_job(&backlog, size, costs);
         let both = total(&[small, large].concat());
         let promises = [
             ("fresh_jobs_run_beside_the_backlog", !shape.gives_way || both.left == 0),
