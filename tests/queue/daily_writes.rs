@@ -35,6 +35,18 @@ fn a_parent_calls_its_children_as_the_days_allowance_permits() {
 }
 
 #[test]
+fn a_tick_claims_nothing_if_its_first_batch_has_spent_the_last_of_the_days_writes() {
+    for (left, claimed) in [(1, 0), (10, 1)] {
+        let world = World::new();
+        world.set("D1Q_DAILY_WRITES", 1000).tick().unwrap();
+        world.sql(&format!("UPDATE d1q_totals SET rows_written = 1000 - {left}"));
+        world.enqueue(sleep(0));
+
+        assert_eq!(world.tick().unwrap().claimed, claimed);
+    }
+}
+
+#[test]
 fn a_wake_writes_nothing_once_the_days_writes_are_spent() {
     for has_runners in [false, true] {
         let world = World::new();

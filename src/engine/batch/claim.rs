@@ -19,6 +19,7 @@ pub fn ask<'a>(
     plan: &BatchPlan,
     claimable: &[usize],
     prepayment: Option<Prepayment>,
+    daily_writes: u64,
     jobs: &'a Jobs,
     setup: &Setup,
     now: Instant,
@@ -52,7 +53,7 @@ pub fn ask<'a>(
         lanes: plan.upkeep.uses_directory.then(|| lanes_to_read(size, jobs, time_left_ms.is_some())),
         prepaid_ms: prepayment.map(|prepayment| prepayment.for_results_ms),
         price: prepayment.unwrap_or_default().for_claim,
-        daily_writes: setup.settings.daily_writes(),
+        daily_writes,
         lease_ms: plan.lease_ms,
     }
 }

@@ -127,7 +127,10 @@ pub fn compose(
     if uses_directory && (claims || load != Load::default()) {
         directory::follow(&mut batch, &jobs.outbox.job_ids(load), opens_tick, setup.settings.daily_writes());
     }
-    let ask = claims.then(|| claim::ask(&plan, &kinds, prepayment, jobs, setup, now));
+    // The day's total hears of the batches before the first poll only after it.
+    let unreported = if upkeep.is_first() { reported.rows_written } else { 0 };
+    let daily_writes = setup.settings.daily_writes().saturating_sub(unreported);
+    let ask = claims.then(|| claim::ask(&plan, &kinds, prepayment, daily_writes, jobs, setup, now));
     let claim = ask.map(|ask| crate::store::claim::claim(&mut batch, &ask, &operation));
     batch.extend((opens_tick && !only_peeks).then(survey::survey));
     let remaining = (!ends_run).then(|| {
