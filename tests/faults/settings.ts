@@ -18,6 +18,11 @@ export default [
     caughtBy: [queueTest("daily_writes::a_wake_writes_nothing_once_the_days_writes_are_spent")],
   },
   {
+    name: "A tick's first claim overlooks what its first batch wrote",
+    edits: [{ file: "src/engine/batch/mod.rs", find: "setup.settings.daily_writes().saturating_sub(unreported)", replace: "setup.settings.daily_writes()" }],
+    caughtBy: [queueTest("daily_writes::a_tick_claims_nothing_if_its_first_batch_has_spent_the_last_of_the_days_writes")],
+  },
+  {
     name: "A flood is admitted whole under an allowance",
     edits: [{ file: "src/store/fragments/due.sql", find: "max(:fewest,", replace: "max(:fewest, 1000000000," }],
     caughtBy: [inBacklogs("cost_follows_the_jobs_that_run")],

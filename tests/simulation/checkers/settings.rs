@@ -14,9 +14,21 @@ use crate::{
 /// One call finds a job that has come due or been unblocked, and the next admits and claims it.
 const POLLS_TO_CLAIM: usize = 3;
 
+/// A tick peeks, claims, and claims again if it has only then met many lanes.
+const MOST_BATCHES_TO_A_FIRST_CLAIM: usize = 3;
+
+/// A run's rows that others have not been told of.
+#[derive(Default)]
+struct Untold {
+    rows: u64,
+    batches: usize,
+    has_claimed: bool,
+}
+
 /// Rows are counted as the database gave them. A run learns of them from a reply, and tells others in its next write.
+/// Only the batches up to its first claim are told together, in the one that follows them.
 pub fn claiming_stops_at_the_daily_allowance() -> impl FnMut(&Event, &Record) -> Verdict {
-    let (mut untold, mut told, mut era) = (BTreeMap::<usize, u64>::new(), 0, (0, 0));
+    let (mut untold, mut told, mut era) = (BTreeMap::<usize, Untold>::new(), 0, (0, 0));
     move |event, record| {
         let (Event::Landed { run, call, before }, Some(allowance)) = (event, record.setup.daily_writes) else {
             return Ok(());
@@ -29,9 +41,21 @@ pub fn claiming_stops_at_the_daily_allowance() -> impl FnMut(&Event, &Record) ->
             return Ok(());
         }
         let heard = if seen.unheard.contains(call) { 0 } else { record.rows_just_written };
-        told += untold.insert(*run, heard).unwrap_or(0);
+        let own = untold.entry(*run).or_default();
+        let known = told + own.rows;
+        if own.has_claimed || own.batches >= MOST_BATCHES_TO_A_FIRST_CLAIM {
+            told += std::mem::take(&mut own.rows);
+        }
         let claimed = record.state.claimed_since(before).next().map(|(id, _)| id);
-        require!(told < allowance || claimed.is_none(), "job {claimed:?} was claimed after {told} of {allowance} rows");
+        *own = Untold {
+            rows: own.rows + heard,
+            batches: own.batches + 1,
+            has_claimed: own.has_claimed || claimed.is_some(),
+        };
+        require!(
+            known < allowance || claimed.is_none(),
+            "job {claimed:?} was claimed after {known} of {allowance} rows"
+        );
         Ok(())
     }
 }
