@@ -3,7 +3,7 @@
 use super::Verdict;
 use crate::{
     invocation,
-    record::{Attempt, Event, Record},
+    record::{Attempt, Ending, Event, Record},
     requests::{OWN_ERROR, Refusal},
     state::{JobRow, Progress},
 };
@@ -53,6 +53,11 @@ pub fn a_shortage_costs_no_attempt(event: &Event, record: &Record) -> Verdict {
             continue;
         };
         let (Some(old), Some(new)) = (before.jobs.get(id), record.state.jobs.get(id)) else { continue };
+        // A race's loser can run short as its handler returns. To resume the job would run the handler's end twice.
+        let has_had_its_start = old.max_attempts == 1 && matches!(attempt.ending, Ending::Done(_));
+        if has_had_its_start && new.as_decided().is("unknown") {
+            continue;
+        }
         // A step that succeeds clears the attempts that failed before it.
         let has_got_further = record.state.steps_newly("succeeded", before).any(|(job, ..)| job == *id);
         let attempts = if has_got_further { 0 } else { old.progress.attempts };
