@@ -71,8 +71,8 @@ export default [
     edits: [
       {
         file: "src/engine/batch/mod.rs",
-        find: "BatchWork { load, polls: plan.polls, admits: plan.upkeep.admits, claims: claim.is_some() }",
-        replace: "BatchWork { load, polls: plan.polls, admits: false, claims: claim.is_some() }",
+        find: "BatchWork { load, polls: plan.polls, admits: plan.upkeep.admits, claims: claim.is_some(), uses_directory }",
+        replace: "BatchWork { load, polls: plan.polls, admits: false, claims: claim.is_some(), uses_directory }",
       },
     ],
     caughtBy: [queueTest("runners_beside::a_parent_that_is_woken_for_a_little_later_needs_no_tick")],
