@@ -166,6 +166,19 @@ fn ten_times_as_many_full_queues_cost_a_tick_no_more() {
 }
 
 #[test]
+fn a_claim_that_closes_thousands_of_lanes_costs_each_job_no_more() {
+    let [few, many] = [300, 3000].map(|queues| {
+        let world = World::new();
+        world.sql("INSERT INTO d1q_queues (name, rate_limit, rate_period_ms) VALUES ('t-*', 1, 3600000)");
+        insert(&world, queues * 2, "kind, payload, queue", &format!("{NO_OP}, 't-' || (i % {queues})"));
+        let report = world.set("D1Q_PLAN", "paid").tick().unwrap();
+        assert_eq!(report.succeeded, u64::from(queues));
+        report.rows_read / report.succeeded
+    });
+    assert!(many <= few * 11 / 10, "{few} and {many}");
+}
+
+#[test]
 fn an_idle_tick_sends_little_sql() {
     for has_runners in [false, true] {
         let (world, bytes) = (World::new(), Rc::new(Cell::new(0)));
