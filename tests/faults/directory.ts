@@ -31,8 +31,18 @@ export default [
   },
   {
     name: "The directory misses released jobs",
-    edits: inEntering("job.id = released.value", "job.id = -released.value"),
+    edits: inEntering("json_each(:released)", "json_each(:released) WHERE false"),
     caughtBy: [queueTest("tenants::a_full_queue_goes_on_as_soon_as_its_job_ends")],
+  },
+  {
+    name: "The directory misses the jobs of a dead run",
+    edits: inEntering(":surveyed > 0", ":surveyed < 0"),
+    caughtBy: [queueTest("tenants::the_job_of_a_dead_run_keeps_its_priority")],
+  },
+  {
+    name: "The directory misses an alert that is released",
+    edits: [{ file: "src/store/alert/revise_alert.sql", find: "admitted_at = iif(:releases,", replace: "admitted_at = iif(:releases AND false," }],
+    caughtBy: [queueTest("tenants::an_alert_is_sent_by_the_run_that_raised_it")],
   },
   {
     name: "The directory misses the end of a period",

@@ -2,10 +2,11 @@
 
 use std::{cell::Cell, rc::Rc, time::Duration};
 
-use serde_json::json;
+use d1q::{Failure, Job};
+use serde_json::{Value as Json, json};
 
 use crate::{
-    jobs::{count, insert, sleep},
+    jobs::{count, insert, job, sleep},
     runners::{Team, assert_on_time},
     starts::work,
     support::{MINUTE_MS, World},
@@ -50,6 +51,16 @@ fn so_is_a_job_whose_delay_has_ended_or_that_is_retried_by_hand() {
 }
 
 #[test]
+fn so_is_a_later_job_that_is_made_due_by_hand() {
+    let world = &paused_crowd(300);
+    world.enqueue(sleep(0).queue("a").delay(Duration::from_secs(1000)));
+    assert_next_look_runs(world, 0);
+    world.advance(1000);
+    world.sql("UPDATE d1q_jobs SET run_at = unixepoch() WHERE queue = 'a'");
+    assert_next_look_runs(world, 1);
+}
+
+#[test]
 fn so_is_a_queue_that_is_resumed_by_any_statement() {
     for resume in [
         "UPDATE d1q_queues SET paused = 0 WHERE name = 'A'",
@@ -71,6 +82,72 @@ fn so_is_every_queue_of_a_pattern_that_is_resumed() {
     let world = &paused_crowd(300);
     world.sql("UPDATE d1q_queues SET paused = 0");
     assert_next_look_runs(world, 300);
+}
+
+#[test]
+fn an_alert_is_sent_by_the_run_that_raised_it() {
+    let world = &paused_crowd(300);
+    world.register(|queue| queue.alert_with("page"));
+    world.handle("doomed", |_: Job<Json>| async { Err(Failure::fatal("no")) });
+    world.handle("page", |_: Job<Json>| async { Ok(d1q::Done::new()) });
+    world.enqueue(job("doomed"));
+    world.enqueue(sleep(5000));
+    assert_next_look_runs(world, 2);
+}
+
+#[test]
+fn a_row_that_is_renamed_and_renamed_back_is_still_watched() {
+    let world = &paused_crowd(300);
+    world.sql("INSERT INTO d1q_queues (name, paused) VALUES ('a', 1)");
+    world.enqueue(sleep(0).queue("a"));
+    assert_next_look_runs(world, 0);
+    world.sql("UPDATE d1q_queues SET name = 'b' WHERE name = 'a'");
+    world.sql("UPDATE d1q_queues SET name = 'a' WHERE name = 'b'");
+    assert_next_look_runs(world, 0);
+    world.sql("DELETE FROM d1q_queues WHERE name = 'a'");
+    assert_next_look_runs(world, 1);
+}
+
+#[test]
+fn a_full_queue_goes_on_when_its_running_job_is_deleted() {
+    let world = &paused_crowd(300);
+    world.sql("INSERT INTO d1q_queues (name, max_running) VALUES ('a', 1)");
+    let [first, _] = [1000, 0].map(|ms| world.enqueue(sleep(ms).queue("a")));
+    let tick = world.spawn_tick();
+    world.advance(500);
+    world.sql(&format!("DELETE FROM d1q_jobs WHERE id = {first}"));
+    world.finish(&tick).unwrap().unwrap();
+    world.wake().unwrap();
+    assert_eq!(count(world, "succeeded"), json!(1));
+}
+
+#[test]
+fn the_job_of_a_dead_run_keeps_its_priority() {
+    let world = &paused_crowd(300);
+    world
+        .set("D1Q_CONCURRENCY", 1)
+        .sql("INSERT INTO d1q_queues (name, rate_limit, rate_period_ms) VALUES ('a', 9, 1000)");
+    let [urgent, _] = [9, 0].map(|priority| world.enqueue(sleep(1000).queue("a").priority(priority)));
+    let run = world.spawn_tick();
+    world.advance(500);
+    run.kill();
+    world.advance(5 * MINUTE_MS);
+    insert(world, 50, "kind, payload, queue, priority", r#"'sleep', '{"ms": 1000}', 'b-' || i, 1"#);
+    world.spawn_tick();
+    world.advance(3000);
+    assert_eq!(world.job(urgent)["state"], "succeeded");
+}
+
+#[test]
+fn lanes_whose_lines_are_held_elsewhere_hide_no_other() {
+    let world = &paused_crowd(300);
+    insert(world, 200, "kind, payload, queue, serial_key, priority", &format!("{NO_OP}, 'a-' || i, 'line-' || i, 1"));
+    world.sql(
+        "INSERT INTO d1q_claims (job_id, claimed_by, claim_token, lease_until, queue, serial_key)
+        SELECT -id, 'elsewhere.1', 1, (unixepoch() + 900) * 1000, queue, serial_key FROM d1q_jobs WHERE priority = 1",
+    );
+    world.enqueue(sleep(0).queue("z"));
+    assert_next_look_runs(world, 1);
 }
 
 #[test]

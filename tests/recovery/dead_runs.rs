@@ -4,7 +4,7 @@ use d1q::{Done, Job, Kind, NewJob};
 use serde_json::{Value as Json, json};
 
 use crate::{
-    effects,
+    THE_CLAIM, effects,
     support::{Delivery, World},
     work, world,
 };
@@ -20,7 +20,7 @@ pub fn tick_each_minute(world: &World, minutes: u32) {
 fn the_jobs_of_a_dead_run_are_reclaimed_with_a_higher_token_and_no_attempt_spent() {
     let (world, _) = world();
     let id = world.enqueue(work());
-    world.script([Delivery::KillsCaller]);
+    world.fault_once(THE_CLAIM, Delivery::KillsCaller);
 
     tick_each_minute(&world, 2);
 
@@ -60,7 +60,7 @@ fn a_one_attempt_job_whose_run_dies_ends_unknown_and_never_starts_again() {
 fn a_one_attempt_job_that_a_dead_run_had_only_claimed_still_runs() {
     let (world, _) = world();
     let id = world.enqueue(work().max_attempts(1));
-    world.script([Delivery::KillsCaller]);
+    world.fault_once(THE_CLAIM, Delivery::KillsCaller);
 
     tick_each_minute(&world, 2);
 
@@ -97,7 +97,7 @@ fn ten_runs_killed_just_after_their_claim_count_against_no_job() {
 fn one_statement_brings_back_a_job_given_up_through_no_fault_of_its_own() {
     let (world, _) = world();
     let id = world.enqueue(work());
-    world.script([Delivery::KillsCaller]);
+    world.fault_once(THE_CLAIM, Delivery::KillsCaller);
     world.on_call(|call| if call.mentions("SET started =") { Delivery::KillsCaller } else { Delivery::Normal });
     tick_each_minute(&world, 40);
     assert_eq!(world.job(id)["state"], "failed");

@@ -14,6 +14,8 @@ use d1q::{Done, Job, Kind, NewJob, sql};
 use serde_json::{Value as Json, json};
 use support::World;
 
+const THE_CLAIM: &str = "RETURNING claim_token";
+
 /// The ids of the jobs that have started, in order.
 type Starts = Rc<RefCell<Vec<i64>>>;
 

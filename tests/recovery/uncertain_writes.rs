@@ -16,7 +16,7 @@ fn any_fault_at_any_call_is_settled_in_the_same_tick() {
     for fault in
         texts.iter().flat_map(|text| [Delivery::Dropped(text), Delivery::ReplyLost(text)].into_iter().chain(late(text)))
     {
-        for call in 1..=4 {
+        for call in 1..=5 {
             let (world, starts) = world();
             let ids: Vec<_> = (0..8).map(|_| world.enqueue(work())).collect();
             world.on_call(move |sent| if sent.number == call { fault } else { Delivery::Normal });
@@ -37,7 +37,7 @@ fn a_close_that_lands_late_does_not_move_the_ledger_back() {
     let (world, _) = world();
     let id = world.enqueue(NewJob::new("work", &json!({"ms": 6000})));
     let late = Delivery::Late { error: errors::CONNECTION_LOST, after_ms: 2900 };
-    world.script([Delivery::Normal, Delivery::Dropped(errors::CONNECTION_LOST), late]);
+    world.script([Delivery::Normal, Delivery::Normal, Delivery::Dropped(errors::CONNECTION_LOST), late]);
 
     world.tick().unwrap();
 
@@ -48,7 +48,7 @@ fn a_close_that_lands_late_does_not_move_the_ledger_back() {
 fn a_write_that_cannot_be_looked_up_is_logged_and_fails_the_tick() {
     let (world, _) = world();
     let id = world.enqueue(work());
-    world.on_call(|call| if call.number == 1 { Delivery::Normal } else { Delivery::Dropped(errors::CONNECTION_LOST) });
+    world.on_call(|call| if call.number <= 2 { Delivery::Normal } else { Delivery::Dropped(errors::CONNECTION_LOST) });
 
     let Err(Error::UnknownWrite { operation, .. }) = world.tick() else { panic!("the tick did not admit it") };
 
@@ -165,7 +165,7 @@ fn a_job_that_enqueues_itself_for_ever_starves_no_other_and_its_tick_ends() {
 fn a_claim_that_was_taken_over_before_it_was_read_back_is_not_mistaken_for_an_empty_queue() {
     let (world, _) = world();
     world.set("D1Q_LEASE_MS", 1000).enqueue(work());
-    world.script([Delivery::ReplyLost(errors::CONNECTION_LOST)]);
+    world.fault_once(crate::THE_CLAIM, Delivery::ReplyLost(errors::CONNECTION_LOST));
     let slow = world.spawn_tick();
     world.advance_until(|| world.value("SELECT count(*) FROM d1q_claims") == 1);
     world.stall(&slow, 10_000);

@@ -101,7 +101,9 @@ pub fn receive(
     let lease = sent.lease(now);
     report::add(&mut counts.claimed, granted.jobs.len());
     report::add(&mut counts.reclaimed, granted.jobs.iter().filter(|job| job.extras.reclaimed).count());
-    granted.stale.into_iter().for_each(|ticket| jobs.outbox.give_back(ticket, lease, Return::Abandon));
+    for (ticket, queue) in granted.stale {
+        jobs.outbox.give_back_claim(ticket, lease, queue, Return::Abandon);
+    }
     if let Some(last) = granted.jobs.last().filter(|_| !matches!(sent.plan.claim.purpose, Purpose::Fills(_))) {
         jobs.fairness.claimed_last(&last.queue);
     }

@@ -19,8 +19,7 @@ pub fn next_renewal(jobs: &Jobs) -> Option<Instant> {
     if jobs.is_empty() {
         return None;
     }
-    let leases =
-        renewable(jobs, Load::default()).map(|held| held.lease).chain(jobs.outbox.returned_leases().iter().copied());
+    let leases = renewable(jobs, Load::default()).map(|held| held.lease).chain(jobs.outbox.returned_leases().copied());
     leases.map(|lease| lease.renewal_at(4)).min()
 }
 

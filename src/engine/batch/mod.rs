@@ -125,7 +125,7 @@ pub fn compose(
     let UpkeepWork { opens_tick, only_peeks, uses_directory, .. } = plan.upkeep;
     let claims = plan.claim.jobs > 0 && !only_peeks;
     if uses_directory && (claims || load != Load::default()) {
-        directory::follow(&mut batch, &jobs.outbox.job_ids(load), opens_tick, setup.settings.daily_writes());
+        directory::follow(&mut batch, &jobs.outbox.queues(load), opens_tick, setup.settings.daily_writes());
     }
     // The day's total hears of the batches before the first poll only after it.
     let unreported = if upkeep.is_first() { reported.rows_written } else { 0 };

@@ -71,6 +71,6 @@ pub fn give_back_started(held: Held, cause: StopCause, outbox: &mut Outbox) {
             outbox.push(Settlement::of_stopped_on_failure(held, ending), Instant::LONG_AGO)
         }
         None if held.is_unrepeatable => outbox.push(Settlement::of_only_start(held, Some(cause)), Instant::LONG_AGO),
-        _ => outbox.give_back(held.ticket().clone(), held.lease, Return::Stopped(cause)),
+        _ => outbox.give_back(&held, Return::Stopped(cause)),
     }
 }

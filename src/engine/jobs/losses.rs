@@ -37,7 +37,7 @@ fn lose_verdicts(ids: &BTreeSet<HoldId>, outbox: &mut Outbox) -> usize {
         let was_marked_by_a_dead_run = held.job.extras.died != Death::None;
         lost_before = lost_before.saturating_add((despite_edits && !was_marked_by_a_dead_run).into());
         if despite_edits || was_marked_by_a_dead_run {
-            outbox.give_back(held.ticket().clone(), held.lease, Return::Abandon);
+            outbox.give_back(&held, Return::Abandon);
         } else if held.started_at.is_none() {
             outbox.give_back_unstarted(&held);
         } else {

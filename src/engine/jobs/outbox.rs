@@ -75,8 +75,8 @@ pub struct Outbox {
     plain: Vec<Settlement>,
     effectful: Vec<Effectful>,
     returned: Vec<(Ticket, Return)>,
-    /// The lease of each of those.
-    returned_leases: Vec<Lease>,
+    /// The lease and the queue of each of those.
+    returned_claims: Vec<(Lease, String)>,
     bytes: usize,
     pub bisection: Bisection,
     /// When it must go, even with no other reason for a batch.
@@ -85,8 +85,8 @@ pub struct Outbox {
 
 impl Outbox {
     pub fn new() -> Self {
-        let (plain, effectful, returned, returned_leases) = Default::default();
-        Self { plain, effectful, returned, returned_leases, bytes: 0, bisection: Bisection::new(), due_at: None }
+        let (plain, effectful, returned, returned_claims) = Default::default();
+        Self { plain, effectful, returned, returned_claims, bytes: 0, bisection: Bisection::new(), due_at: None }
     }
 
     pub fn push(&mut self, settlement: Settlement, due_at: Instant) {
@@ -99,14 +99,18 @@ impl Outbox {
         }
     }
 
-    pub fn give_back(&mut self, ticket: Ticket, lease: Lease, why: Return) {
-        self.returned_leases.push(lease);
+    pub fn give_back(&mut self, held: &Held, why: Return) {
+        self.give_back_claim(held.ticket().clone(), held.lease, held.job.queue.to_string(), why);
+    }
+
+    pub fn give_back_claim(&mut self, ticket: Ticket, lease: Lease, queue: String, why: Return) {
+        self.returned_claims.push((lease, queue));
         self.returned.push((ticket, why));
         self.send_by(Instant::LONG_AGO);
     }
 
     pub fn give_back_unstarted(&mut self, held: &Held) {
-        self.give_back(held.ticket().clone(), held.lease, held.unstarted());
+        self.give_back(held, held.unstarted());
     }
 
     pub fn send_by(&mut self, moment: Instant) {
@@ -176,9 +180,10 @@ impl Outbox {
         effectful.chain(self.plain.iter().take(load.plain).map(Settlement::item))
     }
 
-    pub fn job_ids(&self, load: Load) -> Vec<i64> {
-        let returned = self.returned(load).iter().map(|(ticket, _)| ticket);
-        self.items(load).map(|item| item.held.ticket()).chain(returned).map(|ticket| ticket.job_id).collect()
+    /// The queues in which the jobs of `load` were claimed.
+    pub fn queues(&self, load: Load) -> BTreeSet<&str> {
+        let returned = self.returned_claims.iter().take(load.returned).map(|(_, queue)| &**queue);
+        sorted::collect(self.items(load).map(|item| &*item.held.job.queue).chain(returned))
     }
 
     /// Whether `load` leaves every job where it is, and so can make no other startable.
@@ -213,14 +218,14 @@ impl Outbox {
         self.returned.get(..load.returned).unwrap_or_default()
     }
 
-    pub fn returned_leases(&self) -> &[Lease] {
-        &self.returned_leases
+    pub fn returned_leases(&self) -> impl Iterator<Item = &Lease> {
+        self.returned_claims.iter().map(|(lease, _)| lease)
     }
 
     pub fn committed(&mut self, load: Load) {
         self.plain.drain(..load.plain.min(self.plain.len()));
         self.effectful.drain(..load.effectful.min(self.effectful.len()));
-        self.returned_leases.drain(..load.returned.min(self.returned_leases.len()));
+        self.returned_claims.drain(..load.returned.min(self.returned_claims.len()));
         self.returned.drain(..load.returned.min(self.returned.len()));
         self.recount();
         self.bisection.committed(load.effectful > 0 || self.effectful.is_empty());

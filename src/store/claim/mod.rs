@@ -137,8 +137,8 @@ pub struct Claim {
 pub struct Granted {
     /// In the order in which they should start.
     pub jobs: Vec<Claimed>,
-    /// Claims on jobs that were changed or paused before the run heard of them.
-    pub stale: Vec<Ticket>,
+    /// Claims on jobs that were changed or paused before the run heard of them, with their queues.
+    pub stale: Vec<(Ticket, String)>,
 }
 
 impl Granted {
@@ -153,6 +153,8 @@ struct Row {
     claim_token: i64,
     payload: String,
     details: Option<String>,
+    #[serde(default)]
+    queue: String,
 }
 
 #[derive(Deserialize)]
@@ -179,7 +181,7 @@ impl Claim {
         for row in rows {
             let ticket = Ticket { job_id: row.job_id, token: row.claim_token, claimed_by: self.operation.clone() };
             let Some(details) = row.details else {
-                stale.push(ticket);
+                stale.push((ticket, row.queue));
                 continue;
             };
             let Details(place, kind, queue, idempotency_key, attempts, max_attempts, extras) =

@@ -13,7 +13,7 @@ edited (name) AS (
 -- No character sorts after the one that stands in for a pattern's star.
 ranges (first, last) AS MATERIALIZED (
   SELECT rtrim(name, '*'), iif(name GLOB '*[*]', rtrim(name, '*') || char(1114111, 1114111), name) FROM edited
-  UNION SELECT queue, queue FROM json_each(:released) AS released CROSS JOIN d1q_jobs AS job ON job.id = released.value
+  UNION SELECT value, value FROM json_each(:released)
   UNION SELECT 'default', 'default'
 ),
 kinds (kind) AS (
@@ -42,6 +42,10 @@ reviewed AS MATERIALIZED (
     SELECT kind, queue FROM d1q_jobs WHERE id > (SELECT last_job_id FROM followed) AND +stage = 'ready'
     UNION SELECT kind, queue FROM {admitted_jobs} AND admitted_at >= (SELECT last_admitted_at FROM followed)
     UNION SELECT kind, queue FROM in_ranges WHERE queue IS NOT NULL
+    -- The job of a dead run may outrank the rest of its lane. Each tick looks for those among the claims that it sweeps.
+    UNION SELECT kind, queue FROM (
+      SELECT kind, queue, lease_until FROM {unswept_claims} LIMIT iif(:surveyed > 0, {claims_a_tick}, 0)
+    ) WHERE lease_until < {now}
     -- A lane that is running a job under a limit has an entry, which that job's end corrects. To judge whether it is
     -- full would take reading the claims of every queue.
     UNION SELECT kind, queue FROM surveyed WHERE step > 0 AND NOT EXISTS (

@@ -3,6 +3,8 @@
 //! Jobs and limits change by plain SQL, with no trigger, so the directory follows them from the traces that they leave.
 //! Its entries are hints. The claim checks every limit itself, and an entry that is wrong is corrected when it is met.
 
+use std::collections::BTreeSet;
+
 use super::{Batch, query, survey};
 use crate::{db::Statement, text};
 
@@ -19,13 +21,13 @@ pub struct Front<'a> {
     pub slow_queues: &'a str,
 }
 
-/// Enters the lanes that have gained work or room. The batch has ended its claims on the `released` jobs.
+/// Enters the lanes that have gained work or room. The batch has ended its claims on jobs of the `released` queues.
 #[inline(never)]
-pub fn follow(batch: &mut Batch, released: &[i64], opens_tick: bool, daily_writes: u64) {
+pub fn follow(batch: &mut Batch, released: &BTreeSet<&str>, opens_tick: bool, daily_writes: u64) {
     let surveyed = if opens_tick { survey::LANES_A_TICK } else { 0 };
-    batch.push(query!(enter_lanes, released = text::json(&released), surveyed, daily_writes));
-    batch.push(query!(forget_deleted_queues));
+    batch.push(query!(enter_lanes, released = text::json(released), surveyed, daily_writes));
     batch.extend([query!(watch_queues, daily_writes), query!(acknowledge_queues, daily_writes)]);
+    batch.push(query!(forget_deleted_queues));
 }
 
 /// Goes between [`follow`] and the claim.

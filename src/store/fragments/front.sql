@@ -11,7 +11,7 @@ front (kind, priority, queue, job_id, state, is_at_work, found) AS (
     lane.kind, lane.priority, lane.queue, job.id,
     CASE
       WHEN job.id IS NULL THEN 'empty'
-      WHEN {running} THEN iif(job.priority = lane.priority, 'running', 'moved')
+      WHEN {running} OR NOT {line_is_free} THEN iif(job.priority = lane.priority, 'running', 'moved')
       ELSE coalesce((SELECT {closed_by} FROM (SELECT 1) {limits}), iif(job.priority = lane.priority, 'open', 'moved'))
     END,
     coalesce(:slots_held ->> {queue_key}, :slow_queues ->> {queue_key}) IS NOT NULL,
