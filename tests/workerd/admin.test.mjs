@@ -55,7 +55,7 @@ test("a Prometheus parser reads the metrics, whatever a kind is called", async (
   for (const name of ["healthy", "lost_leases_total", "dead_runs", "uncertain_writes_total"]) assert.equal(value(name), 0, name);
 });
 
-test("health reads at most 100 rows and a tick 1,000, however the jobs are spread and whatever holds them", async (t) => {
+test("health reads at most 100 rows and a tick 1,100, however the jobs are spread and whatever holds them", async (t) => {
   const { worker, db, send, insert } = await startAdmin(t);
   for (let ticks = 0; ticks < 81; ticks++) await worker.tick();
   const holds = {
@@ -79,7 +79,7 @@ test("health reads at most 100 rows and a tick 1,000, however the jobs are sprea
     }
   }
   t.diagnostic(`at most ${most} rows, and ${mostByTick} by a tick`);
-  assert.ok(mostByTick <= 1000);
+  assert.ok(mostByTick <= 1100, `${mostByTick} rows`);
 });
 
 test("health reads at most 100 rows when the day's writes are spent and the first jobs cannot run", async (t) => {

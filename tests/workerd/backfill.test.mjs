@@ -7,7 +7,7 @@ const READ = "SELECT max(id) AS id";
 const WRITE = "UPDATE prices";
 /** How each run ends, after some pages have gone well. */
 const DEATHS = {
-  "after its claim": [{ fault: "kill", call: 1 }],
+  "after its claim": [{ fault: "kill", sql: "RETURNING claim_token" }],
   "with a page read and not written": [{ fault: "kill", sql: READ, fromCall: 10 }],
   "as a page commits": [{ fault: "kill", sql: WRITE, fromCall: 15 }],
   "while it looks up a page whose reply was lost": [

@@ -172,15 +172,16 @@ test("making room deletes only jobs that nobody still needs", async (t) => {
   assert.deepEqual(await db.states(), { pending: 1, failed: 1, unknown: 1, succeeded: 1 });
 });
 
+// A tick claims in its second call.
 for (const [outcome, faults] of [
-  ["applied", [{ fault: "lostReply", call: 1 }]],
-  ["not applied", [{ fault: "drop", call: 1 }, { fault: "lostReply", call: 2 }]],
+  ["applied", [{ fault: "lostReply", call: 2 }]],
+  ["not applied", [{ fault: "drop", call: 2 }, { fault: "lostReply", call: 3 }]],
   ["not seen", []],
 ]) {
   test(`an unknown write is looked up as ${outcome}`, async (t) => {
     const { worker, db, row } = await start(t);
     await db.enqueue(NAP);
-    await worker.tick({}, { faults: [...faults, { fault: "drop" }] });
+    await worker.tick({}, { faults: [...faults, { fault: "drop", fromCall: 2 }] });
     const [{ operation }] = await worker.events("unknown_write");
 
     assert.deepEqual(await row("The log has unknown_write", EXAMPLE_OPERATION, operation), { outcome });

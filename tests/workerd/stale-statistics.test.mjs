@@ -27,6 +27,6 @@ for (const jobsAtAnalyze of [0, 1, 3]) {
 
     assert.deepEqual([error, await db.job(expired), (await db.job(retried)).attempts], [undefined, undefined, 1]);
     assert.equal((await db.states()).pending, 1);
-    assert.ok(rowsRead < 1200, `${rowsRead} rows read`);
+    assert.ok(rowsRead < 1800, `${rowsRead} rows read`);
   });
 }

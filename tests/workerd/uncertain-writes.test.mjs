@@ -53,7 +53,7 @@ testBoth("an outage fails the tick and logs unknown_write, and a later tick fini
   const { worker, db, receiver, enqueueHttp } = await start(t);
   const id = await enqueueHttp();
 
-  const tick = await worker.tick({}, { faults: [{ fault: "lostReply", call: 1 }, { fault: "drop" }] });
+  const tick = await worker.tick({}, { faults: [{ fault: "lostReply", sql: "RETURNING claim_token", times: 1 }, { fault: "drop", fromCall: 2 }] });
 
   const [{ operation }] = await worker.events("unknown_write");
   assert.ok(tick.error.includes(`write ${operation} is unknown`), tick.error);
