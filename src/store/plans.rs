@@ -15,6 +15,7 @@ const SCAN_CLAIMS: &[&str] = &[
     "spend_rate",
     "spend_pattern_rate",
     "enter_lanes",
+    "scan_lanes",
     "choose_lanes",
     "move_lanes",
     "drop_lanes",

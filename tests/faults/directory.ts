@@ -1,6 +1,7 @@
 import { type Edit, type Fault, inBacklogs, inStorms, queueTest } from "../../scripts/faults/fault.ts";
 
 const inEntering = (find: string, replace: string): Edit[] => [{ file: "src/store/directory/enter_lanes.sql", find, replace }];
+const inScanning = (find: string, replace: string): Edit[] => [{ file: "src/store/directory/scan_lanes.sql", find, replace }];
 const inReopening = (replace: string): Edit[] => [
   { file: "src/store/directory/reopen_lanes.sql", find: "('max_running', 'rate_limit')", replace },
 ];
@@ -63,6 +64,16 @@ export default [
     name: "The directory judges each full lane that the survey reaches",
     edits: inEntering("WHERE limited", "WHERE false"),
     caughtBy: [inBacklogs("cost_follows_the_jobs_that_run"), queueTest("tenants::ten_times_as_many_full_queues_cost_a_tick_no_more")],
+  },
+  {
+    name: "The scan of lanes leaves urgent ones to their turn",
+    edits: inScanning("SELECT kind, queue FROM urgent)", "SELECT kind, queue FROM urgent WHERE false)"),
+    caughtBy: [queueTest("tenants::lanes_that_are_yet_to_be_entered_keep_their_priorities_and_turns")],
+  },
+  {
+    name: "The scan of lanes stops at those below priority 0",
+    edits: inScanning("job.priority = 0", "job.priority <= 0"),
+    caughtBy: [queueTest("tenants::lanes_that_are_yet_to_be_entered_keep_their_priorities_and_turns")],
   },
   {
     name: "The directory keeps blocked lanes open",

@@ -28,7 +28,7 @@ fn assert_cost_is_flat(shape: impl Fn(&World, u32)) {
     assert!(large.0 <= small.0 * 2 && large.1 <= small.1 * 2, "read and written: {small:?}, then {large:?}");
 }
 
-/// The same for a queue to each job, except that the first tick enters each lane in the directory.
+/// The same for many urgent queues, except that the first tick enters each lane in the directory.
 fn assert_cost_is_flat_once_lanes_are_entered(shape: impl Fn(&World, u32)) {
     assert_cost_is_flat(|world, jobs| {
         shape(world, jobs);
@@ -135,7 +135,7 @@ fn urgent_jobs_that_may_not_start_do_not_make_a_claim_read_every_queue() {
         "(name, rate_limit, rate_period_ms) VALUES ('held', 1, 3600000)",
     ];
     for limit in limits {
-        assert_cost_is_flat_once_lanes_are_entered(|world, jobs| {
+        assert_cost_is_flat(|world, jobs| {
             world.sql(&format!("INSERT INTO d1q_queues {limit}"));
             insert(world, jobs, "kind, payload, queue, priority", "'sleep', json_object('ms', 20000), 'held', 1");
             quick(world, jobs, "queue", "'tenant ' || i");
@@ -145,7 +145,7 @@ fn urgent_jobs_that_may_not_start_do_not_make_a_claim_read_every_queue() {
 
 #[test]
 fn a_few_urgent_jobs_do_not_make_a_claim_read_every_queue() {
-    assert_cost_is_flat_once_lanes_are_entered(|world, jobs| {
+    assert_cost_is_flat(|world, jobs| {
         quick(world, jobs, "queue", "'tenant ' || i");
         quick(world, 3, "queue, priority", "'urgent', 1");
     });

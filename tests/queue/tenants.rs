@@ -8,7 +8,7 @@ use serde_json::{Value as Json, json};
 use crate::{
     jobs::{count, insert, job, sleep},
     runners::{Team, assert_on_time},
-    starts::work,
+    starts::{tick_until_done, watch, work},
     support::{MINUTE_MS, World},
 };
 
@@ -253,6 +253,35 @@ fn a_claim_that_closes_thousands_of_lanes_costs_each_job_no_more() {
         report.rows_read / report.succeeded
     });
     assert!(many <= few * 11 / 10, "{few} and {many}");
+}
+
+#[test]
+fn a_first_free_tick_enters_only_the_lanes_that_it_needs() {
+    let world = World::new();
+    world.sql("INSERT INTO d1q_queues (name, paused) VALUES ('held', 1)");
+    insert(&world, 20_000, "kind, payload, queue", &format!("{NO_OP}, 't-' || i"));
+    insert(&world, 1000, "kind, payload, queue, priority", &format!("{NO_OP}, 'held', 1"));
+    let report = world.tick().unwrap();
+    assert!(report.succeeded >= 50 && report.rows_written <= 500 && report.rows_read <= 20_000, "{report:?}");
+}
+
+#[test]
+fn lanes_that_are_yet_to_be_entered_keep_their_priorities_and_turns() {
+    for urgent in [1, 30] {
+        let world = World::new();
+        let starts = watch(&world, "work");
+        let lanes = |count, name: &str, priority: i32| {
+            insert(&world, count, "kind, queue, priority", &format!("'work', printf('{name}%03d', i), {priority}"));
+        };
+        lanes(urgent, "z", 1);
+        lanes(200, "m", 0);
+        lanes(200, "m", 0);
+        lanes(100, "a", -1);
+        tick_until_done(&world, 30);
+        assert_eq!(count(&world, "pending"), 0);
+        let rank = |id: &i64| [0, 200, 400].iter().filter(|&&first| *id > i64::from(urgent) + first).count();
+        assert!(starts.started.borrow().iter().map(rank).is_sorted(), "{:?}", starts.started.borrow());
+    }
 }
 
 #[test]

@@ -1,18 +1,11 @@
 -- Gives an entry to each lane that may have gained work or room since the directory was last brought up to date.
-WITH RECURSIVE {live_claims},
--- After a great many new jobs, it is quicker to look at every lane.
-followed AS MATERIALIZED (
-  SELECT last_job_id, last_admitted_at FROM d1q_directory
-  WHERE id = 1 AND last_job_id >= (SELECT max(id) FROM d1q_jobs) - 10000
-),
+WITH RECURSIVE {live_claims}, {followed},
 edited (name) AS (
   SELECT name FROM ({edited_queues})
   UNION SELECT name FROM d1q_seen_queues INDEXED BY d1q_seen_queues_row WHERE stored_as IS NULL
-  UNION SELECT '*' WHERE NOT EXISTS (SELECT 1 FROM followed)
 ),
--- No character sorts after the one that stands in for a pattern's star.
 ranges (first, last) AS MATERIALIZED (
-  SELECT rtrim(name, '*'), iif(name GLOB '*[*]', rtrim(name, '*') || char(1114111, 1114111), name) FROM edited
+  SELECT rtrim(name, '*'), iif(name GLOB '*[*]', rtrim(name, '*') || {last_name}, name) FROM edited
   UNION SELECT value, value FROM json_each(:released)
   UNION SELECT 'default', 'default'
 ),

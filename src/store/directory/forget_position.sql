@@ -1,2 +1,2 @@
--- The next claim that uses the directory then looks at every lane.
+-- The next claims that use the directory then scan the lanes again.
 DELETE FROM d1q_directory WHERE id = 1

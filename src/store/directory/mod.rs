@@ -31,8 +31,13 @@ pub fn follow(batch: &mut Batch, released: &BTreeSet<&str>, opens_tick: bool, da
 }
 
 /// Goes between [`follow`] and the claim.
-pub(super) fn choose(Front { kinds, last_queue, lanes, slots_held, slow_queues }: Front) -> [Statement; 2] {
-    [query!(reopen_lanes), query!(choose_lanes, kinds, last_queue, lanes, slots_held, slow_queues)]
+pub(super) fn choose(Front { kinds, last_queue, lanes, slots_held, slow_queues }: Front) -> [Statement; 4] {
+    [
+        query!(restart_scan),
+        query!(scan_lanes, kinds, lanes),
+        query!(reopen_lanes),
+        query!(choose_lanes, kinds, last_queue, lanes, slots_held, slow_queues),
+    ]
 }
 
 /// Goes after the claim, so that no later one passes the same wrong entries.
