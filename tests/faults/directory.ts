@@ -67,7 +67,7 @@ export default [
   },
   {
     name: "The scan of lanes leaves urgent ones to their turn",
-    edits: inScanning("SELECT kind, queue FROM urgent)", "SELECT kind, queue FROM urgent WHERE false)"),
+    edits: inScanning("WHERE nth > 0", "WHERE false"),
     caughtBy: [queueTest("tenants::lanes_that_are_yet_to_be_entered_keep_their_priorities_and_turns")],
   },
   {

@@ -75,7 +75,7 @@ pub fn claim(batch: &mut Batch, ask: &Ask, operation: &OperationId) -> Claim {
     let kinds = &text::json(&ask.kinds);
     let (slots_held, slow_queues) = (ask.slots_held.0.as_str(), ask.slow_queues.0.as_str());
     let front = ask.lanes.map(|lanes| Front { kinds, last_queue, lanes, slots_held, slow_queues });
-    batch.extend(front.into_iter().flat_map(directory::choose));
+    batch.extend(front.into_iter().flat_map(|front| directory::choose(front, jobs)));
     let claim = query!(
         claim,
         uses_directory = front.is_some(),

@@ -30,11 +30,14 @@ pub fn follow(batch: &mut Batch, released: &BTreeSet<&str>, opens_tick: bool, da
     batch.push(query!(forget_deleted_queues));
 }
 
-/// Goes between [`follow`] and the claim.
-pub(super) fn choose(Front { kinds, last_queue, lanes, slots_held, slow_queues }: Front) -> [Statement; 4] {
+/// Goes between [`follow`] and a claim for so many `jobs`.
+pub(super) fn choose(
+    Front { kinds, last_queue, lanes, slots_held, slow_queues }: Front,
+    jobs: usize,
+) -> [Statement; 4] {
     [
         query!(restart_scan),
-        query!(scan_lanes, kinds, lanes),
+        query!(scan_lanes, kinds, jobs),
         query!(reopen_lanes),
         query!(choose_lanes, kinds, last_queue, lanes, slots_held, slow_queues),
     ]

@@ -9,8 +9,8 @@ use crate::{checkers::Verdict, support::Server};
 const SHARE_MS: u64 = 10_000;
 /// What the model charges for a job's claim, its mark and its result, in rows written.
 const ROWS_TO_A_JOB: usize = 20;
-/// What it charges besides, for keeping the directory of lanes in those three batches.
-const DIRECTORY_ROWS: usize = 10;
+/// What it charges besides for the directory of lanes, whose first scan reads every idle queue.
+const DIRECTORY_ROWS: usize = 150;
 /// However few slots a run has, it may claim this many quick jobs at once.
 const SMALLEST_CLAIM: usize = 8;
 /// It changes whenever a job is claimed, settled or given back, or a step is written.
@@ -34,8 +34,8 @@ pub fn watch(server: &Server, diary: Rc<Diary>) {
 /// claim for all of a run's slots, and its results. Neither more runs nor a longer stretch may add to that.
 pub fn runs_keep_to_their_share(diary: &Diary, _: &[Row]) -> Verdict {
     let Mix { share, row_ms, concurrency, has_idle_queues, .. } = diary.mix;
-    let rows = ROWS_TO_A_JOB + if has_idle_queues { DIRECTORY_ROWS } else { 0 };
-    let most_over_ms = SHARE_MS as f64 * share + (rows * concurrency.max(SMALLEST_CLAIM)) as f64 * row_ms;
+    let rows = ROWS_TO_A_JOB * concurrency.max(SMALLEST_CLAIM) + if has_idle_queues { DIRECTORY_ROWS } else { 0 };
+    let most_over_ms = SHARE_MS as f64 * share + rows as f64 * row_ms;
     let (mut over_ms, mut last_at) = (0.0, 0);
     for &(at, duration_ms) in diary.batches.borrow().iter() {
         over_ms = f64::max(0.0, over_ms - (at - last_at) as f64 * share) + duration_ms;
