@@ -111,9 +111,9 @@ pub use driver::{
 #[doc(hidden)]
 pub use engine::replay::{Interest, Order, Slip, StepFailure, Turn};
 pub use model::{
-    Added, Alert, AlertedJob, AlertedSchedule, Done, Error, Failure, JobFailure, JobKind, JobRecord, JobRef, JobState,
-    Kind, MIGRATIONS, Migration, NewEvent, NewJob, Outcome, Outcomes, QueueChange, Report, Schedule, Settings,
-    TypedDone, TypedOutcome, TypedOutcomes, Undoes, UndoneJob,
+    Added, Alert, AlertedJob, AlertedSchedule, Backoff, Done, Error, Failure, JobFailure, JobKind, JobRecord, JobRef,
+    JobState, Kind, MIGRATIONS, Migration, NewEvent, NewJob, Outcome, Outcomes, QueueChange, Report, Schedule,
+    Settings, TypedDone, TypedOutcome, TypedOutcomes, Undoes, UndoneJob,
 };
 #[doc(hidden)]
 pub use model::{

@@ -1,5 +1,6 @@
 import type { AroundContext, FailureContext, JobContext, Undoes } from "./context.ts";
 import type { KindSettings } from "./generated/options.ts";
+import { backoff } from "./input/backoff.ts";
 import { callback, duration, fields, flag, optional, type RulesFor, whole } from "./input/rules.ts";
 import { schema, type Schema } from "./input/schema.ts";
 import type { CheckRead, CheckWritten } from "./json-types.ts";
@@ -65,7 +66,7 @@ export const KIND_RULES = {
   ...DEFAULTS,
   schema: optional(schema),
   timeout: optional(duration),
-  backoff: optional(duration),
+  backoff: optional(backoff),
   fetches: optional(whole(0)),
   calls: optional(whole(0)),
   wake: optional(flag),

@@ -166,7 +166,7 @@ impl Queue {
             if !self.handler(&handler.kind.name).is_some_and(|first| Rc::ptr_eq(first, handler)) {
                 return refuse(format!("kind {:?} has two handlers", handler.kind.name));
             }
-            handler.kind.check_defaults().map_err(Error::Configuration)?;
+            handler.kind.check().map_err(Error::Configuration)?;
             if !(1..=limits::BATCH_JOBS).contains(&handler.kind.batch_size) {
                 return refuse(format!(
                     "the batch size of kind {:?} must be from 1 to {}",

@@ -7,8 +7,9 @@ use crate::{
         tick::{Served, pause, tick},
         wakes::Booking,
     },
+    engine::wakes::gathered_at,
     meter::{Caller, caller},
-    model::{Error, Report, Source, alert::AlertRoutes},
+    model::{Error, Instant, Report, Source, alert::AlertRoutes},
 };
 
 impl Queue {
@@ -23,20 +24,21 @@ impl Queue {
         self.serve(Source::Wake, 0).await
     }
 
-    /// What a wake must keep alive: a brief run that logs its failure. `None` if another wake is about to make one.
-    pub(crate) fn wake_work(&self) -> Option<impl Future<Output = ()> + use<>> {
-        let booking = match &self.identity {
-            Some(identity) => Some(Booking::make(self.wake_key(identity), &*self.runtime)?),
-            None => None,
-        };
+    /// The brief runs that a wake must keep alive: one now, and one when jobs that wait for others fall due. Runners
+    /// keep that time themselves.
+    pub(crate) fn wake_work(&self) -> Vec<impl Future<Output = ()> + use<>> {
+        let (now, waits) = (self.runtime.now(), self.handlers.iter().filter_map(|it| it.kind.max_wait_ms()));
+        let later = waits.filter(|_| self.runners.is_none()).filter_map(|ms| gathered_at(ms, now));
+        [Instant::LONG_AGO].into_iter().chain(later).filter_map(|earliest| self.booked_run(earliest)).collect()
+    }
+
+    /// A brief run that logs its failure. `None` if another wake is about to make it.
+    fn booked_run(&self, earliest: Instant) -> Option<impl Future<Output = ()> + use<>> {
+        let booking = Booking::make(self.wake_key(earliest), earliest, &*self.runtime)?;
         let queue = self.clone().in_handler(self.is_used_by_handler());
         Some(async move {
             let run = async |late_ms| queue.serve(Source::Wake, late_ms).await;
-            let ending = match booking {
-                Some(booking) => booking.keep(&*queue.runtime, run).await,
-                None => run(0).await,
-            };
-            if let Err(error) = ending {
+            if let Err(error) = booking.keep(&*queue.runtime, run).await {
                 log::problem(&*queue.runtime, "wake_failed", &[("error", &error.to_string())]);
             }
         })
@@ -46,9 +48,11 @@ impl Queue {
         self.is_in_handler || matches!(caller(), Caller::Handler(_))
     }
 
-    fn wake_key(&self, identity: &str) -> String {
+    /// A queue that has no identity shares its runs with no other.
+    fn wake_key(&self, earliest: Instant) -> String {
+        let identity = self.identity.as_deref().map_or_else(|| self.runtime.random().to_string(), Into::into);
         let kinds: Vec<_> = self.handlers.iter().map(|handler| &handler.kind).collect();
-        format!("{identity} {} {kinds:?} {:?}", self.database(), self.settings)
+        format!("{identity} {} {kinds:?} {:?} {earliest:?}", self.database(), self.settings)
     }
 
     /// What would fail every tick before it reached the database.

@@ -24,7 +24,7 @@ use crate::{
     engine::{Event, Exit, HoldId, Start, replay::StepDefaults},
     meter::{Account, Caller},
     model::{
-        Failure, Instant, JobFailure, Outcome, Outcomes, Plan,
+        Backoff, Failure, Instant, JobFailure, Outcome, Outcomes, Plan,
         step::{StepReply, StepRequest},
     },
     store::upkeep::Allowance,
@@ -89,7 +89,7 @@ impl<'a> Attempts<'a> {
     fn begin(&self, Start { id, kind, jobs, account, deadline, timeout_ms }: Start) -> Working {
         let step_defaults =
             self.database.handlers.get(kind).filter(|handler| handler.kind.batch_size == 1).map(|handler| {
-                let backoff_ms = handler.kind.backoff_ms.unwrap_or(self.database.settings.backoff_ms);
+                let backoff = handler.kind.backoff.unwrap_or(Backoff::doubling(self.database.settings.backoff_ms));
                 let most_children = Allowance::of(&self.database.settings).most_children();
                 // A tick on Free has too few batches to poll with, and a limited queue has no slot to spare.
                 let may_poll = self.is_runner || self.database.settings.plan == Plan::Paid;
@@ -97,7 +97,7 @@ impl<'a> Attempts<'a> {
                 StepDefaults {
                     timeout_ms,
                     longest_silence_ms: timeout_ms / 2,
-                    backoff_ms,
+                    backoff,
                     database_only: handler.kind.database_only,
                     most_children,
                     may_rest,

@@ -3,7 +3,7 @@
 use std::{cell::RefCell, collections::BTreeMap};
 
 use super::runtime::Runtime;
-use crate::engine::wakes::Wakes;
+use crate::{engine::wakes::Wakes, model::Instant};
 
 thread_local! {
     /// One for each set of databases, kinds and settings, since only their runs can stand in for each other.
@@ -22,10 +22,10 @@ pub struct Booking {
 
 impl Booking {
     /// `None` if an earlier wake under `key` has booked a run that is yet to begin.
-    pub fn make(key: String, runtime: &dyn Runtime) -> Option<Self> {
+    pub fn make(key: String, earliest: Instant, runtime: &dyn Runtime) -> Option<Self> {
         let now = runtime.now();
         WAKES.with(|all| all.try_borrow_mut().map(|mut all| all.retain(|_, wakes| !wakes.is_idle(now))).ok());
-        let wait_ms = with_wakes(&key, |wakes| wakes.book(now)).unwrap_or(Some(0))?;
+        let wait_ms = with_wakes(&key, |wakes| wakes.book(earliest, now)).unwrap_or(Some(earliest - now))?;
         Some(Self { key, wait_ms })
     }
 

@@ -10,6 +10,10 @@ use crate::model::{Instant, Source};
 const GAP_MS: u64 = 100;
 /// A run that is this late in beginning has lost its invocation, and is no longer relied on.
 const LATEST_START_MS: u64 = 1000;
+/// A wake that waited longer would have little time left for its handlers.
+const LONGEST_WAIT_MS: u64 = 10_000;
+/// How far the database's clock may be from the Worker's.
+const CLOCK_SKEW_MS: u64 = 100;
 
 #[derive(Default)]
 pub struct Wakes {
@@ -21,14 +25,15 @@ pub struct Wakes {
 }
 
 impl Wakes {
-    /// Gives how long this wake should wait before it makes a run, or `None` if another wake will make it.
-    pub fn book(&mut self, now: Instant) -> Option<u64> {
+    /// Gives how long this wake should wait before it makes a run, which may not begin before `earliest`. `None` if
+    /// another wake will make it.
+    pub fn book(&mut self, earliest: Instant, now: Instant) -> Option<u64> {
         if self.booked_for.is_some_and(|moment| now < moment + LATEST_START_MS) {
             return None;
         }
         self.alive.retain(|began_at| may_be_alive(*began_at, now));
         let gap_ms = GAP_MS.saturating_mul((self.alive.len() as u64).max(1));
-        let wait_ms = self.last_began_at.map_or(0, |last| last + gap_ms - now).min(gap_ms);
+        let wait_ms = self.last_began_at.map_or(0, |last| last + gap_ms - now).min(gap_ms).max(earliest - now);
         self.booked_for = Some(now + wait_ms);
         Some(wait_ms)
     }
@@ -50,6 +55,13 @@ impl Wakes {
     }
 }
 
+/// When a run finds the jobs that were enqueued until `now` with this `max_wait_ms`, unless that is too late for a wake.
+pub fn gathered_at(max_wait_ms: u64, now: Instant) -> Option<Instant> {
+    let latest = now + CLOCK_SKEW_MS;
+    let left_ms = max_wait_ms.saturating_sub(latest.unix_ms().checked_rem(max_wait_ms)?);
+    (max_wait_ms <= LONGEST_WAIT_MS).then(|| latest + left_ms + CLOCK_SKEW_MS)
+}
+
 fn may_be_alive(began_at: Instant, now: Instant) -> bool {
     let (_, _, life_ms) = Timetable::spans(Source::Wake);
     now < began_at + life_ms
@@ -63,15 +75,27 @@ mod tests {
     #[test]
     fn a_wake_relies_only_on_a_run_that_has_not_begun() {
         let mut wakes = Wakes::default();
-        assert_eq!([wakes.book(at(0)), wakes.book(at(0))], [Some(0), None]);
+        assert_eq!([wakes.book(at(0), at(0)), wakes.book(at(0), at(0))], [Some(0), None]);
         wakes.begin(at(0));
-        assert_eq!([wakes.book(at(30)), wakes.book(at(99))], [Some(70), None]);
+        assert_eq!([wakes.book(at(0), at(30)), wakes.book(at(0), at(99))], [Some(70), None]);
+    }
+
+    #[test]
+    fn the_wakes_of_one_period_share_a_run_just_after_its_end() {
+        let moments = [0, 2899, 2900].map(|now| gathered_at(3000, at(now)));
+        assert_eq!(moments, [3100, 3100, 6100].map(|ms| Some(at(ms))));
+        assert_eq!([0, 10_001].map(|ms| gathered_at(ms, at(5))), [None, None]);
+        let mut wakes = Wakes::default();
+        assert_eq!([wakes.book(at(3100), at(0)), wakes.book(at(3100), at(2899))], [Some(3100), None]);
     }
 
     #[test]
     fn a_booking_whose_invocation_was_killed_is_not_relied_on_for_ever() {
         let mut wakes = Wakes::default();
-        assert_eq!([wakes.book(at(0)), wakes.book(at(999)), wakes.book(at(1000))], [Some(0), None, Some(0)]);
+        assert_eq!(
+            [wakes.book(at(0), at(0)), wakes.book(at(0), at(999)), wakes.book(at(0), at(1000))],
+            [Some(0), None, Some(0)]
+        );
     }
 
     #[test]
@@ -79,8 +103,8 @@ mod tests {
         let mut wakes = Wakes::default();
         [0, 100, 200].map(at).into_iter().for_each(|now| wakes.begin(now));
         wakes.end(at(100));
-        assert_eq!(wakes.book(at(200)), Some(200));
+        assert_eq!(wakes.book(at(0), at(200)), Some(200));
         wakes.begin(at(40_000));
-        assert_eq!(wakes.book(at(40_000)), Some(100));
+        assert_eq!(wakes.book(at(0), at(40_000)), Some(100));
     }
 }

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use super::{Usage, defaults::Defaults, millis};
+use super::{Backoff, Usage, defaults::Defaults, millis};
 
 /// A kind of job: its name, and what one attempt may take. A `&str` converts to one with the defaults.
 #[derive(Clone, Debug)]
@@ -8,7 +8,7 @@ use super::{Usage, defaults::Defaults, millis};
 pub struct Kind {
     pub(crate) name: String,
     pub(crate) timeout_ms: u64,
-    pub(crate) backoff_ms: Option<u64>,
+    pub(crate) backoff: Option<Backoff>,
     pub(crate) fetches: Option<u32>,
     pub(crate) calls: Option<u32>,
     pub(crate) database_only: bool,
@@ -26,7 +26,7 @@ impl Kind {
         Self {
             name,
             timeout_ms: 300_000,
-            backoff_ms: None,
+            backoff: None,
             fetches: None,
             calls: None,
             database_only: false,
@@ -43,9 +43,9 @@ impl Kind {
         self
     }
 
-    /// The first retry's delay, in place of `D1Q_BACKOFF_MS`.
-    pub fn backoff(mut self, first_delay: Duration) -> Self {
-        self.backoff_ms = Some(millis(first_delay));
+    /// The waits before its retries, in place of `D1Q_BACKOFF_MS`: a [`Backoff`], or the first of waits that double.
+    pub fn backoff(mut self, backoff: impl Into<Backoff>) -> Self {
+        self.backoff = Some(backoff.into());
         self
     }
 
@@ -96,14 +96,29 @@ impl Kind {
         self.by_default("expires_in_ms", millis(time))
     }
 
+    /// Makes its jobs wait up to this long for others, so that a [batch handler](crate::Queue::handle_batch) gets them
+    /// together. It holds for those that are enqueued from code with no delay of their own.
+    pub fn max_wait(self, time: Duration) -> Self {
+        self.by_default("max_wait_ms", millis(time))
+    }
+
+    /// The jobs that are enqueued within one such period all fall due at its end.
+    pub(crate) fn max_wait_ms(&self) -> Option<u64> {
+        self.defaults.get("max_wait_ms")?.as_u64()
+    }
+
     /// The least that an attempt or a step counts as: what is declared, or else one of each if it `has_waited_unseen`.
     pub(crate) fn assumed(&self, has_waited_unseen: bool) -> Usage {
         let [calls, fetches] = [self.calls, self.fetches].map(|declared| declared.unwrap_or(has_waited_unseen.into()));
         Usage { calls, fetches }
     }
 
-    /// A schedule's job with such a default would be refused, and would stop every other schedule from firing.
-    pub(crate) fn check_defaults(&self) -> Result<(), String> {
+    pub(crate) fn check(&self) -> Result<(), String> {
+        self.backoff
+            .iter()
+            .try_for_each(Backoff::check)
+            .map_err(|problem| format!("kind {:?}: {problem}", self.name))?;
+        // A schedule's job with such a default would be refused, and would stop every other schedule from firing.
         match self.defaults.get("max_attempts").and_then(serde_json::Value::as_i64) {
             Some(attempts) if !(1..=i64::from(i32::MAX)).contains(&attempts) => {
                 Err(format!("max_attempts of kind {:?} must be from 1 to 2,147,483,647", self.name))

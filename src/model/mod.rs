@@ -32,7 +32,7 @@ mod usage;
 mod verdict;
 
 pub use alert::{Alert, AlertedJob, AlertedSchedule};
-pub use backoff::{MAX_BACKOFF_MS, MAX_DELAY_MS, backoff_ms, pause_ms};
+pub use backoff::{Backoff, MAX_DELAY_MS, pause_ms};
 pub use calendar::Calendar;
 pub use claimed::{ClaimExtras, Claimed, ClaimedRow, Death, Expiry, Ticket};
 pub use defaults::KindDefaults;

@@ -21,7 +21,7 @@ use crate::{
         replay::{Counts, StepDefaults},
     },
     model::{
-        Claimed, Outcome,
+        Backoff, Claimed, Outcome,
         step::{Afterwards, Journal, StepCommit, StepId, StepName, StepReply, StepRequest, StepState, StoredStep},
     },
 };
@@ -62,7 +62,7 @@ impl TestRun {
         let defaults = StepDefaults {
             timeout_ms: u64::MAX,
             longest_silence_ms: 0,
-            backoff_ms: 1000,
+            backoff: Backoff::doubling(1000),
             database_only: false,
             most_children: usize::MAX,
             may_rest: false,

@@ -46,6 +46,7 @@ mod handlers;
 mod jobs;
 mod layers;
 mod lookahead;
+mod max_wait;
 mod metering;
 mod on_failure;
 mod open_waits;

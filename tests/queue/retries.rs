@@ -2,7 +2,7 @@
 
 use std::{cell::Cell, future::ready, rc::Rc, time::Duration};
 
-use d1q::{Failure, Job, Kind, Outcome};
+use d1q::{Backoff, Failure, Job, Kind, Outcome};
 use serde_json::Value as Json;
 
 use crate::{
@@ -38,6 +38,43 @@ fn the_delay_doubles_up_to_six_hours_for_about_two_days() {
     }
     assert!((42..57).contains(&((world.now() - START_MS) / HOUR_MS)));
     assert_eq!(world.job(id)["state"], "failed");
+}
+
+#[test]
+fn a_backoff_of_a_kind_or_a_step_has_its_own_factor_and_max() {
+    let backoff = Backoff::new(Duration::from_secs(100)).factor(3.0).max(Duration::from_secs(500));
+    for has_step in [false, true] {
+        let world = World::new();
+        let kind = if has_step { Kind::new("it") } else { Kind::new("it").backoff(backoff) };
+        world.handle(kind, move |job: Job<Json>| async move {
+            let work = |_| ready(Err(Failure::retry("no")));
+            if has_step { job.step("a").backoff(backoff).run(work).await } else { Err(Failure::retry("no")) }
+                .map(|()| d1q::Done::new())
+        });
+        let id = world.enqueue(job("it"));
+        for full in [100_000, 300_000, 500_000, 500_000] {
+            world.tick().unwrap();
+            let wait = world.job(id)["due_at"].as_u64().unwrap() - world.now();
+            assert!((full * 7 / 10..=full).contains(&wait), "{wait} ms in place of {full}");
+            world.advance(wait + 1);
+        }
+    }
+}
+
+#[test]
+fn a_backoff_that_would_shrink_is_refused() {
+    for factor in [0.5, -1.0, f64::NAN] {
+        let backoff = Backoff::new(Duration::from_secs(1)).factor(factor);
+        let world = World::new();
+        world.handle("it", move |job: Job<Json>| async move {
+            job.step("a").backoff(backoff).run(|_| ready(Ok(()))).await.map(|()| d1q::Done::new())
+        });
+        let id = world.enqueue(job("it"));
+        world.tick().unwrap();
+        assert!(world.job(id)["error"].as_str().unwrap().contains("factor of its backoff"));
+        world.handle(Kind::new("other").backoff(backoff), |_: Job<Json>| ready(Ok(d1q::Done::new())));
+        assert!(world.tick().unwrap_err().to_string().contains("kind \"other\": the factor"));
+    }
 }
 
 #[test]

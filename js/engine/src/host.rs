@@ -13,6 +13,7 @@ use worker::{Env, js_sys::Promise};
 
 use crate::{
     attempt::{self, Running},
+    backoff::Waits,
     json::{self, Maybe, Verbatim},
     webhook,
 };
@@ -74,9 +75,9 @@ pub struct DeclaredKind {
     /// How long an attempt may run: five minutes, or 20 seconds for a webhook.
     #[cfg_attr(test, ts(optional, type = "Duration"))]
     timeout: Option<u64>,
-    /// The first retry's delay, in place of `D1Q_BACKOFF_MS`.
-    #[cfg_attr(test, ts(optional, type = "Duration"))]
-    backoff: Option<u64>,
+    /// The waits before its retries, in place of `D1Q_BACKOFF_MS`. A duration is the first of waits that double.
+    #[cfg_attr(test, ts(optional, type = "Duration | Backoff"))]
+    backoff: Option<Waits>,
     /// Fetches to set aside for each attempt. d1q counts them itself, so this is only for a very costly job, or for
     /// requests that it cannot see.
     fetches: Option<u32>,
@@ -95,6 +96,8 @@ pub struct DeclaredKind {
     /// How long after they are due its jobs expire, unless an enqueue says otherwise.
     #[cfg_attr(test, ts(optional, type = "Duration"))]
     expires_in: Option<u64>,
+    #[cfg_attr(test, ts(skip))]
+    max_wait: Option<u64>,
 }
 
 #[derive(Deserialize)]
@@ -190,7 +193,7 @@ impl From<DeclaredKind> for Kind {
         Self::new(declared.name)
             .maybe(declared.is_webhook.then_some(webhook::TIMEOUT), Self::timeout)
             .maybe(declared.timeout.map(Duration::from_millis), Self::timeout)
-            .maybe(declared.backoff.map(Duration::from_millis), Self::backoff)
+            .maybe(declared.backoff, Self::backoff)
             .maybe(declared.database_only.filter(|&on| on), |kind, _| kind.database_only())
             .maybe(declared.wake.filter(|&on| !on), |kind, _| kind.without_wake())
             .maybe(declared.fetches, Self::fetches)
@@ -199,6 +202,7 @@ impl From<DeclaredKind> for Kind {
             .maybe(declared.priority, Self::priority)
             .maybe(declared.max_attempts, Self::max_attempts)
             .maybe(declared.expires_in.map(Duration::from_millis), Self::expires_in)
+            .maybe(declared.max_wait.map(Duration::from_millis), Self::max_wait)
     }
 }
 

@@ -11,6 +11,7 @@
 
 mod admin;
 mod attempt;
+mod backoff;
 mod bell;
 mod control;
 mod enqueue;

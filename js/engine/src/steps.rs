@@ -8,6 +8,7 @@ use wasm_bindgen::prelude::*;
 
 use crate::{
     attempt::{AnyJob, Running},
+    backoff::Waits,
     enqueue::JobToEnqueue,
     json,
     outcome::Answer,
@@ -65,7 +66,7 @@ impl From<Wanted> for Order {
         match wanted {
             Wanted::Do(Work { max_attempts, backoff, timeout }, undo) => {
                 let undo = undo.map(|undo| Box::new((*undo).into()));
-                Self::Do { max_attempts, backoff_ms: backoff, timeout_ms: timeout, undo }
+                Self::Do { max_attempts, backoff: backoff.map(Into::into), timeout_ms: timeout, undo }
             }
             Wanted::Sleep(ms) => Self::Sleep(ms),
             Wanted::SleepUntil(moment) => Self::SleepUntil(moment),
@@ -83,9 +84,9 @@ impl From<Wanted> for Order {
 pub struct Work {
     /// How many attempts it may have, in place of the job's. With 1, a death or a timeout ends the job `unknown`.
     max_attempts: Option<u32>,
-    /// The delay before its first retry, in place of the job's.
-    #[cfg_attr(test, ts(optional, type = "Duration"))]
-    backoff: Option<u64>,
+    /// The waits before its retries, in place of the job's. A duration is the first of waits that double.
+    #[cfg_attr(test, ts(optional, type = "Duration | Backoff"))]
+    backoff: Option<Waits>,
     /// How long each attempt may take, in place of the job's.
     #[cfg_attr(test, ts(optional, type = "Duration"))]
     timeout: Option<u64>,

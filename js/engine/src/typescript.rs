@@ -6,6 +6,7 @@ use expect_test::expect_file;
 use ts_rs::{Config, TS};
 
 use crate::{
+    backoff::Waits,
     control::Limits,
     enqueue::JobToEnqueue,
     host::{DeclaredKind, DeclaredSchedule},
@@ -25,6 +26,7 @@ fn the_generated_types_are_current() {
     let parts = [
         HEADER.into(),
         declare::<JobToEnqueue>(),
+        declare::<Waits>(),
         declare::<DeclaredKind>(),
         declare::<DeclaredSchedule>(),
         declare::<Limits>(),

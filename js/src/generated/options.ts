@@ -67,15 +67,29 @@ afterGroup?: string,
  */
 despiteFailures?: boolean, };
 
+export type Backoff = { 
+/**
+ * The wait before the first retry.
+ */
+delay: Duration, 
+/**
+ * How many times longer each wait is than the last: 2 by default, and 1 for a fixed wait.
+ */
+factor?: number, 
+/**
+ * The longest wait. The default is six hours, or `delay` if that is longer.
+ */
+max?: Duration, };
+
 export type KindSettings = { 
 /**
  * How long an attempt may run: five minutes, or 20 seconds for a webhook.
  */
 timeout?: Duration, 
 /**
- * The first retry's delay, in place of `D1Q_BACKOFF_MS`.
+ * The waits before its retries, in place of `D1Q_BACKOFF_MS`. A duration is the first of waits that double.
  */
-backoff?: Duration, 
+backoff?: Duration | Backoff, 
 /**
  * Fetches to set aside for each attempt. d1q counts them itself, so this is only for a very costly job, or for
  * requests that it cannot see.
@@ -136,9 +150,9 @@ export type StepOptions = {
  */
 maxAttempts?: number, 
 /**
- * The delay before its first retry, in place of the job's.
+ * The waits before its retries, in place of the job's. A duration is the first of waits that double.
  */
-backoff?: Duration, 
+backoff?: Duration | Backoff, 
 /**
  * How long each attempt may take, in place of the job's.
  */

@@ -1,5 +1,6 @@
 // The `step` of a handler's context, or of a branch.
 import type { StepOptions, WaitOptions } from "../generated/options.ts";
+import { backoff } from "../input/backoff.ts";
 import { describe } from "../input/describe.ts";
 import { callback, duration, fields, object, optional, recordOf, refuse, type Rule, type RulesFor, text, whole } from "../input/rules.ts";
 import { schema } from "../input/schema.ts";
@@ -15,7 +16,7 @@ import type { Work } from "./work.ts";
 
 const STEP_OPTIONS = {
   maxAttempts: optional(whole(1)),
-  backoff: optional(duration),
+  backoff: optional(backoff),
   timeout: optional(duration),
 } satisfies RulesFor<StepOptions>;
 

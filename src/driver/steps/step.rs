@@ -7,7 +7,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use super::{Begun, Branch};
 use crate::{
     engine::replay::{Order, Turn},
-    model::{Done, Failure, JobKind, NewJob, Outcome, json, millis},
+    model::{Backoff, Done, Failure, JobKind, NewJob, Outcome, json, millis},
     text,
 };
 
@@ -20,7 +20,7 @@ pub struct Step {
     branch: Branch,
     name: String,
     max_attempts: Option<u32>,
-    backoff_ms: Option<u64>,
+    backoff: Option<Backoff>,
     timeout_ms: Option<u64>,
     event_type: Option<String>,
     undo: Option<Box<NewJob>>,
@@ -43,7 +43,7 @@ impl Step {
             branch,
             name,
             max_attempts: None,
-            backoff_ms: None,
+            backoff: None,
             timeout_ms: None,
             event_type: None,
             undo: None,
@@ -56,9 +56,9 @@ impl Step {
         Self { max_attempts: Some(attempts), ..self }
     }
 
-    /// The delay before its first retry, in place of the job's.
-    pub fn backoff(self, first_delay: Duration) -> Self {
-        Self { backoff_ms: Some(millis(first_delay)), ..self }
+    /// The waits before its retries, in place of the job's: a [`Backoff`], or the first of waits that double.
+    pub fn backoff(self, backoff: impl Into<Backoff>) -> Self {
+        Self { backoff: Some(backoff.into()), ..self }
     }
 
     /// How long an attempt at its work may take, in place of the job's. Or how long to wait for an event.
@@ -105,9 +105,10 @@ impl Step {
         T: DeserializeOwned,
         F: Future<Output = Outcome>,
     {
-        let Self { max_attempts, backoff_ms, timeout_ms, .. } = self;
+        let Self { max_attempts, backoff, timeout_ms, .. } = self;
         let undo = self.undo.take();
-        let begun = self.begin(Order::Do { max_attempts, backoff_ms, timeout_ms, undo })?;
+        let begun = self.begin(Order::Do { max_attempts, backoff, timeout_ms, undo })?;
+        backoff.iter().try_for_each(Backoff::check).map_err(|problem| failure(&begun, problem))?;
         loop {
             match begun.next_turn().await {
                 Turn::Run { key, attempt, .. } => attend(&begun, work(StepAttempt { key, attempt })).await,

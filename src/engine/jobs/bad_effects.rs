@@ -15,7 +15,7 @@ pub fn blame(jobs: &mut Jobs, place: usize, failure: Failure) {
         Verdict::Steps { batch, afterwards } => {
             Verdict::Steps { batch: batch.clone().refused(&failure), afterwards: *afterwards }
         }
-        _ => verdict_on(held, failure.clone(), tied, &mut jobs.backoff),
+        _ => verdict_on(held, failure.clone(), tied, &mut jobs.delays),
     });
 }
 

@@ -4,7 +4,7 @@ use super::{
     execution::{Execution, StopReason},
     held::Held,
     outbox::Outbox,
-    settlement::{Backoff, Settlement},
+    settlement::{RetryDelays, Settlement},
 };
 use crate::model::{
     Done, Failure, Instant, Outcomes, Return, StopCause, Verdict,
@@ -12,7 +12,7 @@ use crate::model::{
 };
 
 /// Their handler has finished by itself.
-pub fn finished(jobs: Vec<Held>, outcomes: Outcomes, outbox: &mut Outbox, backoff: &mut Backoff) {
+pub fn finished(jobs: Vec<Held>, outcomes: Outcomes, outbox: &mut Outbox, delays: &mut RetryDelays) {
     let push = |outbox: &mut Outbox, settlement: Settlement| {
         // Another job may be waiting for this one's place. Otherwise the scheduler says when it is due.
         let due_at = if settlement.held.is_exclusive() { Instant::LONG_AGO } else { Instant::NEVER };
@@ -24,7 +24,7 @@ pub fn finished(jobs: Vec<Held>, outcomes: Outcomes, outbox: &mut Outbox, backof
         for (held, own) in std::mem::take(&mut sharing).into_iter().zip(each) {
             match own {
                 Some(_) if held.is_lost => give_back_started(held, StopCause::Lost, outbox),
-                Some(outcome) => push(outbox, Settlement::of(held, outcome, backoff)),
+                Some(outcome) => push(outbox, Settlement::of(held, outcome, delays)),
                 None => sharing.push(held),
             }
         }
@@ -36,7 +36,7 @@ pub fn finished(jobs: Vec<Held>, outcomes: Outcomes, outbox: &mut Outbox, backof
         let cause = if held.is_lost { StopCause::Lost } else { StopCause::BatchSpoilt };
         give_back_started(held, cause, outbox);
     }
-    Settlement::of_shared(sharing, outcome, backoff, |settlement| push(outbox, settlement));
+    Settlement::of_shared(sharing, outcome, delays, |settlement| push(outbox, settlement));
 }
 
 /// Its handler has stopped between steps.
@@ -50,15 +50,15 @@ pub fn parked(mut jobs: Vec<Held>, commit: StepCommit, afterwards: Afterwards, o
 }
 
 /// Their handler was told to stop, and has done so or been given up on.
-pub fn stopped(execution: Execution, reason: StopReason, outbox: &mut Outbox, backoff: &mut Backoff) {
+pub fn stopped(execution: Execution, reason: StopReason, outbox: &mut Outbox, delays: &mut RetryDelays) {
     for held in execution.jobs {
         match reason {
             StopReason::TimedOut => {
-                outbox.push(Settlement::of_timeout(held, execution.timeout_ms, backoff), Instant::LONG_AGO)
+                outbox.push(Settlement::of_timeout(held, execution.timeout_ms, delays), Instant::LONG_AGO)
             }
             _ if held.is_lost => give_back_started(held, StopCause::Lost, outbox),
             StopReason::Greedy(shortage) => {
-                outbox.push(Settlement::of(held, Err(Failure::Fatal(shortage.text())), backoff), Instant::LONG_AGO)
+                outbox.push(Settlement::of(held, Err(Failure::Fatal(shortage.text())), delays), Instant::LONG_AGO)
             }
             StopReason::Interrupted(cause) => give_back_started(held, cause, outbox),
         }

@@ -5,7 +5,7 @@ use std::ops::{Deref, DerefMut};
 use super::fairness::QueueId;
 use crate::{
     engine::timetable::LONGEST_ATTEMPT_MS,
-    model::{Claimed, Death, Expiry, Instant, Kind, PendingEnd, Return, Ticket, Usage, step::Journal},
+    model::{Backoff, Claimed, Death, Expiry, Instant, Kind, PendingEnd, Return, Ticket, Usage, step::Journal},
     store::tickets::Timing,
 };
 
@@ -46,7 +46,7 @@ pub struct Hold {
     pub bytes: usize,
     pub needs_mark: bool,
     pub timeout_ms: u64,
-    pub backoff_ms: Option<u64>,
+    pub backoff: Option<Backoff>,
     /// Starting it twice could do something twice that its owner allowed once.
     pub is_unrepeatable: bool,
     /// How many jobs like it one handler takes.
@@ -79,7 +79,7 @@ impl Held {
             _ => Instant::NEVER,
         };
         let batch_size = if job.extras.joins_no_batch() { 1 } else { kind.batch_size };
-        let Kind { backoff_ms, has_on_failure, .. } = *kind;
+        let Kind { backoff, has_on_failure, .. } = *kind;
         Self(Box::new(Hold {
             id,
             job,
@@ -89,7 +89,7 @@ impl Held {
             bytes,
             needs_mark,
             timeout_ms,
-            backoff_ms,
+            backoff,
             is_unrepeatable,
             batch_size,
             has_on_failure,

@@ -34,7 +34,7 @@ pub use losses::lose;
 pub use outbox::{Load, Outbox};
 use prefetched::Prefetched;
 pub use rivalry::Rank;
-use settlement::Backoff;
+use settlement::RetryDelays;
 pub use settlement::Settlement;
 pub use slots::CONNECTIONS;
 use slots::Slots;
@@ -76,7 +76,7 @@ pub struct Jobs {
     pub lost: u64,
     /// Handlers that may have finished are being held back, so none times out.
     pub are_held: bool,
-    backoff: Backoff,
+    delays: RetryDelays,
     last_id: u64,
 }
 
@@ -92,7 +92,7 @@ impl Jobs {
             to_end: Vec::new(),
             lost: 0,
             are_held: false,
-            backoff: Backoff::new(settings.backoff_ms, seed),
+            delays: RetryDelays::new(settings.backoff_ms, seed),
             last_id: 0,
         }
     }
@@ -154,7 +154,7 @@ impl Jobs {
             let queue = self.fairness.id_of(&job.queue);
             let mut held = Held::new(HoldId(self.last_id), job, kind, queue, lease);
             held.start_before(deadline);
-            match Settlement::without_start(held, &mut self.backoff) {
+            match Settlement::without_start(held, &mut self.delays) {
                 Ok(settlement) => self.outbox.push(settlement, Instant::LONG_AGO),
                 Err(held) if held.job.extras.blocked => self.outbox.give_back_unstarted(&held),
                 Err(held) => startable.push(held),
@@ -173,13 +173,13 @@ impl Jobs {
     /// Puts what has become of an execution's jobs in the outbox.
     #[inline(never)]
     pub fn conclude(&mut self, execution: Execution, exit: Option<Exit>) {
-        let Self { outbox, backoff, .. } = self;
+        let Self { outbox, delays, .. } = self;
         match (execution.phase(), exit) {
-            (Phase::Stopping { reason, .. }, _) => conclusions::stopped(execution, reason, outbox, backoff),
+            (Phase::Stopping { reason, .. }, _) => conclusions::stopped(execution, reason, outbox, delays),
             (_, Some(Exit::Parked(commit, afterwards))) => {
                 conclusions::parked(execution.jobs, commit, afterwards, outbox)
             }
-            (_, Some(Exit::Finished(outcomes))) => conclusions::finished(execution.jobs, outcomes, outbox, backoff),
+            (_, Some(Exit::Finished(outcomes))) => conclusions::finished(execution.jobs, outcomes, outbox, delays),
             (_, None) => execution.jobs.iter().for_each(|held| outbox.give_back_unstarted(held)),
         }
     }

@@ -6,8 +6,8 @@ use super::held::Held;
 use crate::{
     db::Statement,
     model::{
-        Death, Done, Ending, Expiry, Failure, MAX_BACKOFF_MS, MAX_DELAY_MS, NewJob, Outcome, PendingEnd, StopCause,
-        Verdict, alert, backoff_ms, limits, meta, millis,
+        Backoff, Death, Done, Ending, Expiry, Failure, MAX_DELAY_MS, NewJob, Outcome, PendingEnd, StopCause, Verdict,
+        alert, limits, meta, millis,
         step::{Afterwards, StepCommit},
     },
     store::{enqueue_all_under, steps, undos},
@@ -31,15 +31,15 @@ pub struct Settlement {
 }
 
 impl Settlement {
-    pub fn of(held: Held, outcome: Outcome, backoff: &mut Backoff) -> Self {
+    pub fn of(held: Held, outcome: Outcome, delays: &mut RetryDelays) -> Self {
         match outcome.and_then(|done| commit(&held, done, 1, held.job.extras.sound_meta()).map_err(Failure::Fatal)) {
             Ok((verdict, effects)) => Self { effects, ..Self::plain(verdict, held) },
-            Err(failure) => Self::plain(verdict_on(&held, failure, 1, backoff), held),
+            Err(failure) => Self::plain(verdict_on(&held, failure, 1, delays), held),
         }
     }
 
     /// For jobs that have one outcome between them. The first carries its effects.
-    pub fn of_shared(jobs: Vec<Held>, outcome: Outcome, backoff: &mut Backoff, mut take: impl FnMut(Self)) {
+    pub fn of_shared(jobs: Vec<Held>, outcome: Outcome, delays: &mut RetryDelays, mut take: impl FnMut(Self)) {
         let Some(first) = jobs.first() else { return };
         let tied = if outcome.as_ref().is_ok_and(Done::writes) { jobs.len() } else { 1 };
         // One job's trace would mislead on the children of all.
@@ -55,7 +55,7 @@ impl Settlement {
                     take(Self { is_tied: tied > 1 && effects.is_empty(), effects, ..Self::plain(verdict, held) });
                 }
             }
-            Err(failure) => jobs.into_iter().for_each(|held| take(Self::of(held, Err(failure.clone()), backoff))),
+            Err(failure) => jobs.into_iter().for_each(|held| take(Self::of(held, Err(failure.clone()), delays))),
         }
     }
 
@@ -81,10 +81,10 @@ impl Settlement {
         Ok(Self { effects, ..Self::plain(Verdict::Steps { batch, afterwards }, held) })
     }
 
-    pub fn of_timeout(held: Held, after_ms: u64, backoff: &mut Backoff) -> Self {
+    pub fn of_timeout(held: Held, after_ms: u64, delays: &mut RetryDelays) -> Self {
         let error = format!("timed out after {after_ms} ms");
         let failure = if held.is_unrepeatable { Failure::Unknown(error) } else { Failure::retry(error) };
-        Self::of(held, Err(failure), backoff)
+        Self::of(held, Err(failure), delays)
     }
 
     /// For a job that has had its one start, and whose outcome cannot be written.
@@ -103,14 +103,14 @@ impl Settlement {
     }
 
     /// The verdict on a job that is not to be started, if it is one. Otherwise it gives the job back.
-    pub fn without_start(held: Held, backoff: &mut Backoff) -> Result<Self, Held> {
+    pub fn without_start(held: Held, delays: &mut RetryDelays) -> Result<Self, Held> {
         let extras = &held.job.extras;
         let verdict = match (held.ending(), &extras.expires_in_ms) {
             (Some(ending), _) if !held.has_on_failure => ended(ending, None),
             (Some(ending), _) if extras.died != Death::None => ended(ending, Some("its run died while it ran")),
             (Some(_), _) => return Err(held),
             _ if extras.died != Death::None && held.is_unrepeatable => return Ok(Self::of_only_start(held, None)),
-            _ if extras.died != Death::None => after_death(&held, backoff),
+            _ if extras.died != Death::None => after_death(&held, delays),
             _ if extras.is_cancelled_above => end(&held, Ending::Cancelled, Ending::WITH_ITS_PARENT.into(), false),
             (_, Some(Expiry::Unreadable(_))) => end(&held, Ending::Failed, BAD_EXPIRY.into(), false),
             // Its followers would take a cancelled member for one that nobody wants any more.
@@ -134,29 +134,29 @@ impl Settlement {
 }
 
 /// The delays before retries. Their jitter comes from a seed, so the engine stays deterministic.
-pub struct Backoff {
-    usual_first_ms: u64,
+pub struct RetryDelays {
+    usual: Backoff,
     jitter: fastrand::Rng,
 }
 
-impl Backoff {
+impl RetryDelays {
     pub fn new(usual_first_ms: u64, seed: u64) -> Self {
-        Self { usual_first_ms, jitter: fastrand::Rng::with_seed(seed) }
+        Self { usual: Backoff::doubling(usual_first_ms), jitter: fastrand::Rng::with_seed(seed) }
     }
 
-    fn delay_ms(&mut self, first_ms: Option<u64>, failures: u32) -> u64 {
-        backoff_ms(first_ms.unwrap_or(self.usual_first_ms), failures, MAX_BACKOFF_MS, self.jitter.u64(..))
+    fn delay_ms(&mut self, own: Option<Backoff>, failures: u32) -> u64 {
+        own.unwrap_or(self.usual).wait_ms(failures, self.jitter.u64(..))
     }
 }
 
 /// `tied` is how many jobs must have their verdicts in the same statement.
-pub fn verdict_on(held: &Held, failure: Failure, tied: usize, backoff: &mut Backoff) -> Verdict {
+pub fn verdict_on(held: &Held, failure: Failure, tied: usize, delays: &mut RetryDelays) -> Verdict {
     let attempts = held.attempts();
     let (state, error) = match failure {
         Failure::Retry { error, after }
             if attempts.saturating_add(1) < held.job.max_attempts && held.ending().is_none() =>
         {
-            let delay_ms = after.map_or_else(|| backoff.delay_ms(held.backoff_ms, attempts), millis);
+            let delay_ms = after.map_or_else(|| delays.delay_ms(held.backoff, attempts), millis);
             return Verdict::Retry { error: storable(&error, tied), delay_ms: delay_ms.min(MAX_DELAY_MS) };
         }
         Failure::Retry { error, .. } | Failure::Fatal(error) => (Ending::Failed, error),
@@ -185,13 +185,13 @@ fn ended(PendingEnd { state, error, spends_attempt, .. }: &PendingEnd, then: Opt
 }
 
 /// For a job that was reclaimed after its last run had marked it as started.
-fn after_death(held: &Held, backoff: &mut Backoff) -> Verdict {
+fn after_death(held: &Held, delays: &mut RetryDelays) -> Verdict {
     let crashes = held.job.extras.crashes.saturating_add(1);
     if crashes >= MAX_CRASHES {
         let error = format!("given up: {crashes} runs died while it ran, and the cause is not known");
         return end(held, Ending::Failed, error, false);
     }
-    let delay_ms = backoff.delay_ms(None, held.job.extras.crashes.try_into().unwrap_or(0));
+    let delay_ms = delays.delay_ms(None, held.job.extras.crashes.try_into().unwrap_or(0));
     Verdict::CountCrash { error: "its run died while it ran".into(), delay_ms }
 }
 

@@ -1,6 +1,6 @@
 //! What passes between a handler and its replay.
 
-use crate::model::{NewJob, step::Sort};
+use crate::model::{Backoff, NewJob, step::Sort};
 
 /// What a handler wants of a step.
 #[derive(Clone, Debug)]
@@ -9,8 +9,8 @@ pub enum Order {
     Do {
         /// How many attempts it may have.
         max_attempts: Option<u32>,
-        /// The delay before its first retry.
-        backoff_ms: Option<u64>,
+        /// The waits before its retries.
+        backoff: Option<Backoff>,
         /// How long each attempt may take.
         timeout_ms: Option<u64>,
         /// The job that undoes it.

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     model::{
-        Claimed, Done, Failure, MAX_BACKOFF_MS, MAX_DELAY_MS, Outcome, alert, backoff_ms, limits, millis,
+        Backoff, Claimed, Done, Failure, MAX_DELAY_MS, Outcome, alert, limits, millis,
         step::{StepId, StepState},
     },
     text,
@@ -23,7 +23,7 @@ pub struct StepDefaults {
     pub timeout_ms: u64,
     /// How long the job may stay in its run for something that its handler only might be awaiting.
     pub longest_silence_ms: u64,
-    pub backoff_ms: u64,
+    pub backoff: Backoff,
     pub database_only: bool,
     /// How many children one commit may call.
     pub most_children: usize,
@@ -109,11 +109,9 @@ impl Rules {
         match outcome.and_then(succeeded) {
             Ok(change) => Ok(Change { has_attempts_left, ..change }),
             Err(Failure::Retry { error, after }) if has_attempts_left => {
-                let first_ms = if let Order::Do { backoff_ms, .. } = step.order { backoff_ms } else { None };
-                let (first_ms, failures) =
-                    (first_ms.unwrap_or(self.defaults.backoff_ms), step.row.attempts.saturating_sub(1));
-                let delay_ms =
-                    after.map_or_else(|| backoff_ms(first_ms, failures, MAX_BACKOFF_MS, self.jitter.u64(..)), millis);
+                let own = if let Order::Do { backoff, .. } = step.order { backoff } else { None };
+                let (backoff, failures) = (own.unwrap_or(self.defaults.backoff), step.row.attempts.saturating_sub(1));
+                let delay_ms = after.map_or_else(|| backoff.wait_ms(failures, self.jitter.u64(..)), millis);
                 Ok(Change {
                     state: StepState::Waiting,
                     wakes_in_ms: Some(delay_ms.min(MAX_DELAY_MS)),

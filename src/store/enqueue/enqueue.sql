@@ -8,7 +8,7 @@ SELECT
   value ->> 'kind', coalesce(:payload, value ->> 'payload'),
   coalesce(value ->> 'queue', value ->> '$.uncompared.queue'),
   coalesce(value ->> 'priority', value ->> '$.uncompared.priority'),
-  coalesce(value ->> 'run_at', {now} + (value ->> 'delay_ms')), value ->> 'idempotency_key', value ->> 'debounce_key',
+  {wanted_start}, value ->> 'idempotency_key', value ->> 'debounce_key',
   coalesce(value ->> 'max_attempts', value ->> '$.uncompared.max_attempts'), value ->> 'timeout_ms',
   value ->> 'serial_key', value ->> 'group_key', value ->> 'after_group', value ->> 'despite_failures',
   coalesce(value ->> '$.uncompared.meta', :meta), value ->> 'unique_key',
@@ -16,7 +16,7 @@ SELECT
   min({last_moment}, coalesce(
     value ->> 'expires_at',
     coalesce(value ->> 'expires_in_ms', value ->> '$.uncompared.expires_in_ms')
-      + coalesce(nullif(value ->> 'run_at', {first_moment}), {now} + coalesce(value ->> 'delay_ms', 0))
+      + coalesce(nullif({wanted_start}, {first_moment}), {now} + coalesce(value ->> 'delay_ms', 0))
   ))
 FROM json_each(:jobs)
 WHERE true
