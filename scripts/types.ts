@@ -1,8 +1,8 @@
 import { announce, run, runScript } from "./bootstrap/shell.js";
 
 await runScript(async () => {
-  announce("writing js/src/generated from the Rust types");
+  announce("writing js/src/generated from the crate");
   // The tests that otherwise check these files write them when this is set.
   process.env.UPDATE_EXPECT = "1";
-  run("cargo", ["test", "--workspace", "--lib", "the_generated_types_are_current"]);
+  run("cargo", ["test", "--workspace", "--lib", "the_generated_"]);
 });

@@ -1,4 +1,5 @@
-import { type Background, relay } from "./engine/background.ts";
+import { relay } from "./engine/background.ts";
+import type { Background } from "./input/background.ts";
 import type { Host } from "./engine/host.ts";
 import { engine, runAsync } from "./engine/instance.ts";
 import { callback, fields, optional, refuse, text } from "./input/rules.ts";

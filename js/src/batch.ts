@@ -12,11 +12,13 @@ import {
   type Settled,
 } from "./job.ts";
 import type { CheckRead, CheckWritten } from "./json-types.ts";
+import { type Declaring, KIND_DEFAULTS, type KindDefaults } from "./new-job.ts";
 import type { ResultOf } from "./outcome.ts";
 
 export interface BatchOptions<Env, Input, Payload, Checkpoint, Returned, OnFailure, Progress>
-  extends KindOptions<Env, Input, Payload, Checkpoint, OnFailure> {
-  /** The most jobs that `run` gets at once, up to 1,000. It waits for no more than are due. */
+  extends KindOptions<Env, Input, Payload, Checkpoint, OnFailure>,
+    Pick<KindDefaults, "maxWait"> {
+  /** The most jobs that `run` gets at once, up to 1,000. It takes those that are due. */
   size: number;
   /** Returns an outcome for each job, in their order, or one for all. Throwing is `retry(thrown)` for all. */
   run: (jobs: readonly BatchJob<Payload, Checkpoint>[], context: AttemptContext<Env, Progress>) => Returned;
@@ -35,8 +37,10 @@ export function batch<
   Checkpoint = unknown,
   OnFailure extends Settled = void,
   Progress = unknown,
+  Defaults extends KindDefaults = Record<never, never>,
 >(
   options: BatchOptions<Env, Input, Payload, Checkpoint, Returned, OnFailure, Progress> &
+    Declaring<Defaults, keyof KindDefaults> &
     NoInfer<CheckRead<InputOf<Input, Payload>, "payload"> & CheckRead<Checkpoint, "checkpoint">> &
     NoInfer<CheckWritten<Progress, "progress">>,
 ): Handler<
@@ -44,9 +48,10 @@ export function batch<
   NoInfer<InputOf<Input, Payload>>,
   ChildOf<Each<Awaited<Returned>> | Awaited<OnFailure>>,
   ResultOf<Each<Awaited<Returned>>, undefined>,
-  NoInfer<Progress>
+  NoInfer<Progress>,
+  NoInfer<Declaring<Defaults, keyof KindDefaults>>
 > {
-  const rules = { ...KIND_RULES, size: whole(1, 1000), run: callback<Run>, databaseOnly: optional(flag) };
+  const rules = { ...KIND_RULES, ...KIND_DEFAULTS, size: whole(1, 1000), run: callback<Run>, databaseOnly: optional(flag) };
   const { run, schema, ...kind } = fields(rules)(options, "batch");
   return new Handler(run, schema, { ...kind, isWebhook: false });
 }

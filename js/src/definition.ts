@@ -1,7 +1,7 @@
 import type { Around } from "./around.ts";
 import { type Builtin, type BuiltinPayloads, BUILTINS } from "./builtins.ts";
-import type { Choice } from "./engine/host.ts";
-import { encode } from "./engine/encode.ts";
+import { metaReader, type Producer } from "./client/producer.ts";
+import { encode } from "./input/encode.ts";
 import type { Alert } from "./generated/model.ts";
 import type { ScheduleSettings } from "./generated/options.ts";
 import {
@@ -20,15 +20,7 @@ import {
 } from "./input/rules.ts";
 import { Handler, type TypesOf } from "./job.ts";
 import type { Stored } from "./json-types.ts";
-import {
-  type CheckedJob,
-  jsonObject,
-  type KindAndPayload,
-  type LooseJob,
-  type NewJob,
-  newJobOf,
-  payload,
-} from "./new-job.ts";
+import { type KindAndPayload, type LooseJob, type NewJob, newJobOf, payload } from "./new-job.ts";
 
 export interface QueueOptions<Env, Jobs, Builtins extends Builtin> {
   /** The database that holds the queue. Leave it out for the bindings in `D1Q_DATABASES`, or else `DB`. */
@@ -67,6 +59,11 @@ export type OutputsOf<Jobs> = {
   [Kind in keyof Jobs]: { result: Column<TypesOf<Jobs[Kind]>["result"]>; progress: Column<TypesOf<Jobs[Kind]>["progress"]> };
 };
 
+/** The defaults of each kind that declares any. */
+export type DefaultsOf<Jobs> = {
+  [Kind in keyof Jobs as [keyof TypesOf<Jobs[Kind]>["defaults"]] extends [never] ? never : Kind]: TypesOf<Jobs[Kind]>["defaults"];
+};
+
 /** What is wrong with a child, in words. One whose type is `unknown` is checked only at run time. */
 type Misfit<Child, Payloads> = Child extends { kind: infer Kind extends string }
   ? string extends Kind
@@ -90,14 +87,11 @@ export type CheckChildren<Jobs, Builtins extends Builtin> = {
 let defined = 0;
 
 /** A queue's options, checked. */
-export interface Definition {
-  readonly db: ((env: unknown) => D1Database) | undefined;
-  readonly choice?: Choice;
+export interface Definition extends Producer {
   readonly around: Around<unknown> | undefined;
   /** In the order of the declaration's kinds. */
   readonly handlers: readonly Handler[];
   readonly jobs: Readonly<Record<string, Handler>>;
-  readonly newJob: Rule<CheckedJob>;
   readonly schedule: Rule<{ kind: string }>;
   /** What the engine adds to these jobs, if they are enqueued now: their kinds' defaults, and the queue's meta. */
   implied(jobs: readonly { kind: string }[]): object;
@@ -134,10 +128,10 @@ export function define(options: unknown): Definition {
     inEveryDatabase: optional(flag),
   } satisfies RulesFor<ScheduleSettings & { kind: string; payload: object }>);
   const declared = Object.entries(jobs).map(([name, { kind }]) => ({ name, ...kind }));
+  const currentMeta = metaReader(meta, "defineQueue");
   const implied: Definition["implied"] = (given) => {
     const names = new Set(given.map(({ kind }) => kind));
-    const current = optional(jsonObject)(meta?.() ?? undefined, "what defineQueue.meta returns");
-    return { kinds: declared.filter(({ name }) => names.has(name)), meta: current };
+    return { kinds: declared.filter(({ name }) => names.has(name)), meta: currentMeta() };
   };
   const declaration = encode({
     kinds: declared,
@@ -147,5 +141,6 @@ export function define(options: unknown): Definition {
     runners,
   });
   const [handlers, identity] = [Object.values(jobs), `#${++defined}`];
-  return { db, jobs, around, handlers, newJob: newJobOf(kinds), schedule, implied, declaration, identity };
+  const producer: Producer = { db, newJob: newJobOf(oneOf(kinds)), defaultsOf: (kind) => jobs[kind]?.kind, currentMeta };
+  return { ...producer, jobs, around, handlers, schedule, implied, declaration, identity };
 }

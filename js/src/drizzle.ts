@@ -1,6 +1,9 @@
+import type { Client } from "./client.ts";
+import { inForm, type Queries, type Statements } from "./client/statements.ts";
+import type { QueueStatements } from "./control.ts";
 import { refuse } from "./input/rules.ts";
-import { definitionOf, type Queue } from "./queue.ts";
-import { type Query, type Statements, statementsOf } from "./statements.ts";
+import type { Queue } from "./queue.ts";
+import type { Query } from "./sql.ts";
 
 /** What `drizzle(env.DB)` gives. */
 export interface DrizzleDatabase {
@@ -13,11 +16,16 @@ export interface DrizzleQuery extends PromiseLike<D1Result> {
   toSQL(): Query;
 }
 
-export type DrizzleQueue<Payloads> = Statements<Payloads, [db: DrizzleDatabase], DrizzleQuery>;
+export type DrizzleQueue<Payloads> = QueueStatements<Payloads, [db: DrizzleDatabase], DrizzleQuery>;
+export type DrizzleClient<Payloads> = Statements<Payloads, [db: DrizzleDatabase], DrizzleQuery>;
 
-/** The queue's statements for Drizzle's `db.batch`, which does not accept D1 statements. */
-export function forDrizzle<Env, Payloads>(queue: Queue<Env, Payloads>): DrizzleQueue<Payloads> {
-  return statementsOf(definitionOf(queue), 1, (db: DrizzleDatabase) => (query) => batchItem(db, query));
+/** The statements of a queue or a client for Drizzle's `db.batch`, which does not accept D1 statements. */
+export function forDrizzle<Env, Payloads>(queue: Queue<Env, Payloads>): DrizzleQueue<Payloads>;
+export function forDrizzle<Env, Payloads>(client: Client<Env, Payloads>): DrizzleClient<Payloads>;
+export function forDrizzle(queue: { sql: object }): object {
+  const queries = queue?.sql as Queries | undefined;
+  if (typeof queries?.enqueue !== "function") refuse("queue", "made by defineQueue or createClient", queue);
+  return inForm(queries, 1, (db) => (query) => batchItem(db as DrizzleDatabase, query));
 }
 
 /** Drizzle's own `db.run(sql)` cannot serve: in a batch it throws if it has parameters, for want of a `stmt`. */

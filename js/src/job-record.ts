@@ -31,9 +31,9 @@ export interface JobRecord<Result = unknown, Progress = unknown> extends JobColu
 }
 
 /** The key counts if there are both, since an id may be another job's after a restore. */
-export const jobRef: Rule<JobRef> = (value, name) => {
+export const namedJob: Rule<{ id: number | null; key: string | null }> = (value, name) => {
   const { key, id } = object(value, name);
   if (key === undefined && id === undefined) throw new TypeError(`d1q: ${name} must be { key } or { id }`);
   const most = Number.MAX_SAFE_INTEGER;
-  return key === undefined ? { id: whole(-most, most)(id, `${name}.id`) } : { key: text(key, `${name}.key`) };
+  return key === undefined ? { id: whole(-most, most)(id, `${name}.id`), key: null } : { id: null, key: text(key, `${name}.key`) };
 };

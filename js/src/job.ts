@@ -4,7 +4,7 @@ import { backoff } from "./input/backoff.ts";
 import { callback, duration, fields, flag, optional, type RulesFor, whole } from "./input/rules.ts";
 import { schema, type Schema } from "./input/schema.ts";
 import type { CheckRead, CheckWritten } from "./json-types.ts";
-import { DEFAULTS } from "./new-job.ts";
+import { type CheckedDefaults, type Declaring, DEFAULTS, type KindDefaults } from "./new-job.ts";
 import type { Outcome, ResultOf } from "./outcome.ts";
 
 export interface KindOptions<Env, Input, Payload, Checkpoint, OnFailure> extends KindSettings {
@@ -25,15 +25,15 @@ export interface JobOptions<Env, Input, Payload, Checkpoint, Returned, OnFailure
 export type Run = (payload: unknown, context: AroundContext<unknown>) => unknown;
 
 /** What the engine is told of a kind. Only a batch has a `size`. */
-interface DeclaredKind {
+interface DeclaredKind extends CheckedDefaults {
   readonly isWebhook: boolean;
   readonly size?: number;
 }
 
 /** A kind of job, for `defineQueue`. Made by `job`, `batch` or `webhook`. */
-export class Handler<Env = never, Input = unknown, Child = unknown, Result = unknown, Progress = unknown> {
-  /** Only types: the environment it needs, the payload it takes, the jobs it enqueues, its result and its progress. */
-  declare readonly types?: { env: (env: Env) => void; input: Input; child: Child; result: Result; progress: Progress };
+export class Handler<Env = never, Input = unknown, Child = unknown, Result = unknown, Progress = unknown, Defaults = unknown> {
+  /** Only types: the environment it needs, its payload, the jobs it enqueues, its result, its progress and its defaults. */
+  declare readonly types?: { env: (env: Env) => void; input: Input; child: Child; result: Result; progress: Progress; defaults: Defaults };
   readonly run: Run;
   readonly schema: Schema | undefined;
   readonly onFailure: Run | undefined;
@@ -48,8 +48,8 @@ export class Handler<Env = never, Input = unknown, Child = unknown, Result = unk
 }
 
 export type TypesOf<Job> =
-  Job extends Handler<never, infer Input, infer Child, infer Result, infer Progress>
-    ? { input: Input; child: Child; result: Result; progress: Progress }
+  Job extends Handler<never, infer Input, infer Child, infer Result, infer Progress, infer Defaults>
+    ? { input: Input; child: Child; result: Result; progress: Progress; defaults: Defaults }
     : never;
 
 /** Without a schema, a job is enqueued with what its handler takes. */
@@ -83,8 +83,10 @@ export function job<
   OnFailure extends Settled = void,
   Progress = unknown,
   Undone extends Undoes | undefined = Undoes | undefined,
+  Defaults extends KindDefaults = Record<never, never>,
 >(
   options: JobOptions<Env, Input, Payload, Checkpoint, Returned, OnFailure, Progress, Undone> &
+    Declaring<Defaults> &
     NoInfer<CheckRead<InputOf<Input, Payload>, "payload"> & CheckRead<Checkpoint, "checkpoint">> &
     NoInfer<CheckWritten<Progress, "progress">>,
 ): Handler<
@@ -92,7 +94,8 @@ export function job<
   NoInfer<InputOf<Input, Payload>>,
   ChildOf<Awaited<Returned | OnFailure>>,
   ResultOf<Awaited<Returned>, undefined>,
-  NoInfer<Progress>
+  NoInfer<Progress>,
+  NoInfer<Declaring<Defaults>>
 > {
   const { run, schema, ...kind } = fields({ ...KIND_RULES, run: callback<Run>, databaseOnly: optional(flag) })(
     options,

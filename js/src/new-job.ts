@@ -1,12 +1,12 @@
 import type { EnqueueOptions } from "./generated/options.ts";
 import {
+  type Duration,
   duration,
   fields,
   flag,
   json,
   moment,
   object,
-  oneOf,
   optional,
   type Rule,
   type RulesFor,
@@ -42,13 +42,23 @@ export type Frozen<T> = T extends string | number | boolean | Date
     ? { readonly [Key in keyof T]: Frozen<T[Key]> }
     : T;
 
-/** What a kind can give the jobs that are enqueued from code. */
+/** What a kind gives the jobs that are enqueued from code. */
+export interface KindDefaults extends Pick<EnqueueOptions, "queue" | "priority" | "maxAttempts" | "expiresIn"> {
+  /** Its jobs wait up to this long for others, unless they have a delay of their own. */
+  maxWait?: Duration;
+}
+
+/** Intersected with a kind's options, this infers the defaults among them. */
+export type Declaring<Defaults, Names = Exclude<keyof KindDefaults, "maxWait">> = { [Name in keyof Defaults & Names]: Defaults[Name] };
+
 export const DEFAULTS = {
   queue: optional(text),
   priority: optional(whole(-(2 ** 31))),
   maxAttempts: optional(whole(1)),
   expiresIn: optional(duration),
 };
+
+export const KIND_DEFAULTS = { ...DEFAULTS, maxWait: optional(duration) } satisfies RulesFor<KindDefaults>;
 
 export const jsonObject: Rule<string> = (value, name) => json(object(value, name), name);
 
@@ -68,12 +78,15 @@ const OPTIONS = {
   despiteFailures: optional(flag),
 } satisfies RulesFor<EnqueueOptions>;
 
-/** A job as the engine reads it, with its payload as JSON. */
-export type CheckedJob = { kind: string; payload: string };
+type Checked<Rules extends Record<string, Rule<unknown>>> = { [Name in keyof Rules]?: ReturnType<Rules[Name]> };
+
+export type CheckedDefaults = Checked<typeof KIND_DEFAULTS>;
+
+/** A job with its payload as JSON, and its times in milliseconds. */
+export type CheckedJob = { kind: string; payload: string } & Checked<typeof OPTIONS>;
 
 export const enqueueOptions = fields(OPTIONS);
 
 export const payload: Rule<string> = (value = {}, name) => jsonObject(value, name);
 
-export const newJobOf = (kinds: readonly string[]): Rule<CheckedJob> =>
-  fields({ kind: oneOf(kinds), payload, ...OPTIONS });
+export const newJobOf = (kind: Rule<string>): Rule<CheckedJob> => fields({ kind, payload, ...OPTIONS });

@@ -1,6 +1,6 @@
 import type { Definition } from "./definition.ts";
 import type { Host } from "./engine/host.ts";
-import { encode } from "./engine/encode.ts";
+import { encode } from "./input/encode.ts";
 import { runAsync } from "./engine/instance.ts";
 import { fields, json, listOf, optional, text } from "./input/rules.ts";
 import type { CheckWritten } from "./json-types.ts";

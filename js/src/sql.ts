@@ -1,4 +1,4 @@
-import { Bytes } from "./engine/encode.ts";
+import { Bytes } from "./input/encode.ts";
 import { fields, listOf, optional, refuse, type Rule, text, whole } from "./input/rules.ts";
 
 /** What D1 can bind. */
@@ -12,6 +12,15 @@ export interface Sql {
   readonly expectChanges?: number;
 }
 
+/** A statement of d1q's own. */
+export interface Query {
+  sql: string;
+  params: unknown[];
+}
+
+/** A statement that has yet to be run. Its `then` is only a type, by which an `await` of it does not compile. */
+export type Unsent<T> = T & { then(mistake: "awaiting a statement does not run it: call run(), or put it in a batch"): never };
+
 /** What Kysely's `compile()` gives. */
 interface CompiledQuery {
   readonly sql: string;
@@ -24,9 +33,9 @@ export type Statement = Sql | CompiledQuery | { toSQL(): Sql } | { getQuery(): S
 /** Those that d1q has made, as against data that only looks like one. */
 const made = new WeakSet<object>();
 
-export function asStatement<T extends object>(query: T): T {
+export function asStatement<T extends object>(query: T): Unsent<T> {
   made.add(query);
-  return query;
+  return query as Unsent<T>;
 }
 
 /** Whether it was made by d1q or prepared by D1. */
@@ -36,13 +45,13 @@ export function isStatement(value: unknown): boolean {
 }
 
 /** A statement whose interpolated values are bound as parameters. */
-export function sql(parts: TemplateStringsArray, ...params: SqlValue[]): Sql {
+export function sql(parts: TemplateStringsArray, ...params: SqlValue[]): Unsent<Sql> {
   if (!Array.isArray(parts)) refuse("sql", "used as a template's tag", parts);
   return asStatement({ sql: parts.join("?"), params });
 }
 
 /** `statement` must change exactly this many rows, or nothing beside it commits. */
-export function expectChanges(rows: number, statement: Statement): Sql {
+export function expectChanges(rows: number, statement: Statement): Unsent<Sql> {
   // NaN is refused later, by name. Left undefined, the check would be dropped.
   return asStatement({ ...(unwrap(statement, "expectChanges's statement") as Sql), expectChanges: rows ?? NaN });
 }

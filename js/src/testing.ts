@@ -1,7 +1,7 @@
 import { Attempt } from "./attempt.ts";
 import type { AttemptFacts, JobContext, JobFacts, JobFailure } from "./context.ts";
 import { Host } from "./engine/host.ts";
-import { encode } from "./engine/encode.ts";
+import { encode } from "./input/encode.ts";
 import { engine, runAsync } from "./engine/instance.ts";
 import type { Report } from "./generated/model.ts";
 import { type Duration, duration, fields, listOf, oneOf, optional, refuseOthers, text } from "./input/rules.ts";
@@ -153,7 +153,7 @@ function read(answer: Answer): HandlerOutcome {
     return { type: "send", ...request };
   }
   const { result, checkpoint, effects = [], enqueue = [], ...rest } = answer.done;
-  const commit = { effects, enqueue: enqueue.map((job) => ({ ...job, payload: JSON.parse(job.payload) })) };
+  const commit = { effects, enqueue: enqueue.map((job) => ({ ...job, payload: JSON.parse(job.payload) }) as AnyJob) };
   if (checkpoint !== undefined) return { type: "continue", checkpoint: JSON.parse(checkpoint), ...rest, ...commit };
   return { type: "done", result: result === undefined ? undefined : JSON.parse(result), ...commit };
 }

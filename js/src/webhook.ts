@@ -11,6 +11,7 @@ import {
   type Settled,
 } from "./job.ts";
 import type { CheckRead } from "./json-types.ts";
+import type { Declaring, KindDefaults } from "./new-job.ts";
 import { type Answer, Outcome } from "./outcome.ts";
 
 /** Where a webhook goes, and how it is signed. */
@@ -68,10 +69,12 @@ export function webhook<
   Input = never,
   Payload = object,
   OnFailure extends Settled = void,
+  Defaults extends KindDefaults = Record<never, never>,
 >(
   options: WebhookOptions<Env, Input, Payload, Returned, OnFailure> &
+    Declaring<Defaults> &
     NoInfer<CheckRead<InputOf<Input, Payload>, "payload">>,
-): Handler<Env, NoInfer<InputOf<Input, Payload>>, ChildOf<Awaited<Returned | OnFailure>>> {
+): Handler<Env, NoInfer<InputOf<Input, Payload>>, ChildOf<Awaited<Returned | OnFailure>>, unknown, unknown, NoInfer<Declaring<Defaults>>> {
   const { resolve, schema, ...kind } = fields({ ...KIND_RULES, resolve: callback<Run> })(options, "webhook");
   const run: Run = async (payload, context) => {
     const endpoint = await resolve(payload, context);

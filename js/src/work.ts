@@ -10,7 +10,7 @@ import {
   type JobFacts,
   type JobFailure,
 } from "./context.ts";
-import { encode } from "./engine/encode.ts";
+import { encode } from "./input/encode.ts";
 import type { Rule } from "./input/rules.ts";
 import { describeIssues } from "./input/schema.ts";
 import type { Handler, Run } from "./job.ts";

@@ -18,7 +18,7 @@ pub enum Fault {
 }
 
 /// The first match wins. Rejections come first, because their text can quote a user's table name or value.
-const TEXTS: &[(Fault, &[&str])] = &[
+pub(crate) const TEXTS: &[(Fault, &[&str])] = &[
     (
         Fault::Rejected,
         &[

@@ -1,6 +1,6 @@
 //! The seam under the SQL: statements go in, and rows or an error's text come out.
 
-mod fault;
+pub(crate) mod fault;
 mod statement;
 mod syntax;
 

@@ -17,6 +17,8 @@ pub struct Envelope {
 pub enum Message {
     /// To the dispatcher, which gives an [`Answer`].
     Request(Request),
+    /// As a wake's `Request`, from a client, which knows nothing of the queue. `js/src/client/wake.ts` sends it.
+    Wake,
     /// To a runner, which gives its [`Status`].
     Order(Order),
     /// To the dispatcher, which gives an [`Answer`].

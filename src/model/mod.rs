@@ -15,7 +15,7 @@ pub mod limits;
 pub mod meta;
 mod migrations;
 mod new_event;
-mod new_job;
+pub(crate) mod new_job;
 mod outcome;
 mod outcomes;
 mod queue_change;

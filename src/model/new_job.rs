@@ -6,10 +6,10 @@ use serde::Serialize;
 use super::{defaults::Defaults, json, meta, millis};
 
 /// The start of 2001. The column refuses a smaller number, or reads it as seconds.
-const EARLIEST_MS: i64 = 978_307_200_000;
+pub(crate) const EARLIEST_MS: i64 = 978_307_200_000;
 
 /// A replaced job takes its idempotency key with it, so a repeat of that job would replace the newer one.
-const BOTH_KEYS: &str = "a job cannot have both a debounce key and an idempotency key: \
+pub(crate) const BOTH_KEYS: &str = "a job cannot have both a debounce key and an idempotency key: \
     enqueue it with the debounce key inside `once`, and make the idempotency key the operation's id";
 
 /// A job to enqueue. Each method sets the column of the same name.

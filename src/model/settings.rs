@@ -7,7 +7,7 @@ const DAY_MS: u64 = 24 * HOUR_MS;
 /// Half of Free's 13,000 GB-s a day, at the 128 MB that an active Durable Object counts as.
 const FREE_RUNNER_MS: u64 = 50_000_000;
 /// `/health` makes a call to each.
-const MOST_DATABASES: usize = 50;
+pub(crate) const MOST_DATABASES: usize = 50;
 
 /// The Workers plan, whose limits a run keeps to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

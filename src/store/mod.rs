@@ -6,7 +6,7 @@ pub mod claim;
 pub mod directory;
 pub mod drain;
 pub mod edit;
-mod enqueue;
+pub(crate) mod enqueue;
 mod guard;
 pub mod lease;
 pub mod ledger;

@@ -28,8 +28,6 @@ extern "C" {
     #[wasm_bindgen(method, getter, js_name = ownDb)]
     fn own_db(this: &Host) -> JsValue;
     #[wasm_bindgen(method, getter)]
-    fn key(this: &Host) -> Option<String>;
-    #[wasm_bindgen(method, getter)]
     fn name(this: &Host) -> Option<String>;
     #[wasm_bindgen(method, getter)]
     fn identity(this: &Host) -> String;
@@ -141,7 +139,7 @@ impl Host {
         };
         match self.name() {
             Some(name) => queue.in_database(&name),
-            None => Ok(queue.maybe(self.key(), |queue, key| queue.for_key(&key))),
+            None => Ok(queue),
         }
     }
 
@@ -181,11 +179,6 @@ impl Host {
         });
         Ok(schedules.into_iter().map(Schedule::from).fold(queue, Queue::schedule).maybe(alerts, Queue::alert_with))
     }
-}
-
-#[wasm_bindgen]
-pub fn database(host: &Host) -> Result<String, JsError> {
-    Ok(host.single_queue()?.database().into())
 }
 
 impl From<DeclaredKind> for Kind {

@@ -7,7 +7,6 @@ use ts_rs::{Config, TS};
 
 use crate::{
     backoff::Waits,
-    control::Limits,
     enqueue::JobToEnqueue,
     host::{DeclaredKind, DeclaredSchedule},
     steps::{EventWait, Work},
@@ -29,7 +28,6 @@ fn the_generated_types_are_current() {
         declare::<Waits>(),
         declare::<DeclaredKind>(),
         declare::<DeclaredSchedule>(),
-        declare::<Limits>(),
         declare::<Work>(),
         declare::<EventWait>(),
     ];

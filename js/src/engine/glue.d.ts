@@ -1,17 +1,15 @@
 // What js/engine exports. Every string but a name, a path or an id is JSON.
 declare module "#engine/glue" {
   type Host = import("./host.ts").Host;
-  type Background = import("./background.ts").Background;
+  type Background = import("../input/background.ts").Background;
 
   export interface Glue {
     initSync(options: { module: WebAssembly.Module }): void;
-    statements(wanted: string): string;
+    setSchedule(schedule: string): string;
     add(host: Host, job: string): Promise<string>;
-    result(host: Host, job: string, timeoutMs: number): Promise<string>;
     limits(): string;
     cutResult(start: string, bytes: number): string;
     cutProgress(start: string, bytes: number): string;
-    database(host: Host): string;
     tick(host: Host): Promise<string>;
     drain(host: Host, advanceMs: number | undefined): Promise<string>;
     runSteps(

@@ -1,3 +1,4 @@
+import { bytesOf } from "../input/encode.ts";
 import type { Answer } from "../outcome.ts";
 import { engine } from "./instance.ts";
 
@@ -43,8 +44,4 @@ function isOver(limit: { bytes: number }, values: unknown[]): boolean {
   // A UTF-16 unit takes one to three bytes, so text is encoded only when its length does not decide.
   if (length * 3 <= limit.bytes) return false;
   return length > limit.bytes || sized.reduce((sum, value) => sum + bytesOf(value), 0) > limit.bytes;
-}
-
-function bytesOf(value: string | Uint8Array): number {
-  return (typeof value === "string" ? new TextEncoder().encode(value) : value).length;
 }

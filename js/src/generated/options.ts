@@ -134,16 +134,6 @@ skipIfPending?: boolean,
  */
 inEveryDatabase?: boolean, };
 
-export type QueueChange = { paused?: boolean, 
-/**
- * How many of its jobs may run at once. `null` lifts the limit.
- */
-maxRunning?: number | null, 
-/**
- * How many of its jobs may start in each `ratePeriod`. `null` lifts the limit.
- */
-rateLimit?: number | null, ratePeriod?: Duration | null, };
-
 export type StepOptions = { 
 /**
  * How many attempts it may have, in place of the job's. With 1, a death or a timeout ends the job `unknown`.

@@ -1,5 +1,5 @@
 // What passes between a handler's steps and the engine, which decides everything. js/engine/src/steps.rs is the other side.
-import { encode } from "../engine/encode.ts";
+import { encode } from "../input/encode.ts";
 import { describe } from "../input/describe.ts";
 import { describeIssues, type Schema } from "../input/schema.ts";
 import type { Scope } from "../meter/scope.ts";

@@ -1,7 +1,7 @@
 // Runs a handler's steps in a test, through the engine's own replay, with no database.
 import { answerTo, outcomeOfThrown, outcomeOfValue } from "../answer.ts";
 import type { Attempt } from "../attempt.ts";
-import { encode } from "../engine/encode.ts";
+import { encode } from "../input/encode.ts";
 import { runAsync } from "../engine/instance.ts";
 import { callback, fields, json, listOf, optional, recordOf, type Rule, text } from "../input/rules.ts";
 import type { CheckedJob } from "../new-job.ts";

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     driver::DatabaseContext,
-    fleet::{Answer, Message},
+    fleet::{Answer, Message, Request},
     model::Error,
     text,
 };
@@ -48,6 +48,11 @@ impl Object {
         let storage = &self.storage;
         Ok(match message {
             Message::Request(request) => {
+                text::json(&self.dispatcher(database).requested(database, storage, request).await?)
+            }
+            Message::Wake => {
+                let request =
+                    Request { is_tick: false, identity: database.identity.as_deref().map(Into::into), build: None };
                 text::json(&self.dispatcher(database).requested(database, storage, request).await?)
             }
             Message::Report(report) => {

@@ -6,9 +6,9 @@ use crate::{
 };
 
 /// Jobs go to the database as JSON in one parameter, which holds 2,000,000 bytes.
-const CHUNK_BYTES: usize = 1_000_000;
+pub(crate) const CHUNK_BYTES: usize = 1_000_000;
 /// What `once` does not compare has room of its own, so that it seldom moves the place where a list is cut.
-const UNCOMPARED_BYTES: usize = 900_000;
+pub(crate) const UNCOMPARED_BYTES: usize = 900_000;
 
 /// The statement that enqueues `job`, for the same batch as the caller's own write.
 pub fn enqueue(job: NewJob) -> Statement {

@@ -4,6 +4,7 @@ mod checkout;
 mod event;
 mod fetch;
 mod panic;
+mod samples;
 mod spend;
 
 use d1q::{Operation, Queue, admin::Admin, sql};
@@ -27,6 +28,7 @@ async fn serve(request: Request, env: Env, context: Context) -> Result<Response>
     let queue = queue(&env)?;
     match request.path().as_str() {
         "/once" => Response::ok(format!("{:?}", queue.once(&Operation::new("id").with(sql("SELECT 1"))).await)),
+        "/samples" => Response::ok(format!("{:?}", queue.once(&samples::enqueue(queue.clone())).await)),
         "/wake" => {
             queue.wake(&context);
             Response::empty()
