@@ -1,4 +1,5 @@
 import type { EnqueueOptions } from "./generated/options.ts";
+import { wellFormed } from "./input/encode.ts";
 import {
   type Duration,
   duration,
@@ -60,7 +61,10 @@ export const DEFAULTS = {
 
 export const KIND_DEFAULTS = { ...DEFAULTS, maxWait: optional(duration) } satisfies RulesFor<KindDefaults>;
 
-export const jsonObject: Rule<string> = (value, name) => json(object(value, name), name);
+const jsonObject: Rule<string> = (value, name) => json(object(value, name), name);
+
+/** The engine reads its fields' names, to merge it with a parent's. */
+export const meta: Rule<string> = (value, name) => wellFormed(jsonObject(value, name));
 
 const OPTIONS = {
   ...DEFAULTS,
@@ -70,7 +74,7 @@ const OPTIONS = {
   debounceKey: optional(text),
   uniqueKey: optional(text),
   expiresAt: optional(moment),
-  meta: optional(jsonObject),
+  meta: optional(meta),
   timeout: optional(duration),
   serialKey: optional(text),
   groupKey: optional(text),

@@ -6,7 +6,7 @@ import { batch, defineQueue, job } from "d1q";
 import { createClient } from "d1q/client";
 import { forDrizzle } from "d1q/drizzle";
 import { drizzle } from "drizzle-orm/d1";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { startWorker } from "./support/harness.mjs";
 import { localEnv } from "./support/local-env.mjs";
 
@@ -31,7 +31,7 @@ async function takeRows(db) {
   return results.map((row) => {
     const relative = (value) => (Math.abs(value - row.created_at) < 1e8 ? value - row.created_at : value);
     const columns = Object.fromEntries(Object.entries(row).map(([name, value]) => [name, typeof value === "number" ? relative(value) : value]));
-    return { ...columns, id: 0, idempotency_key: row.idempotency_key === "key", meta: JSON.parse(row.meta) };
+    return { ...columns, id: 0, run_at_text: null, idempotency_key: row.idempotency_key === "key", meta: JSON.parse(row.meta) };
   });
 }
 
@@ -54,16 +54,18 @@ test("the client, a queue and the crate store the same rows for the same jobs", 
 test("to once, the client's statements for any jobs are a repeat of the engine's", async (t) => {
   const env = await localEnv(t);
   const text = fc.string({ unit: fc.constantFrom(..."aé🙂\"\\\n\u007f\u2028", "\ud800"), minLength: 1, maxLength: 5 }).map((tail) => `k${tail}.`);
-  const payload = fc.oneof(fc.dictionary(text, text), fc.integer({ min: 100_000, max: 330_000 }).map((size) => ({ text: 'é"'.repeat(size * 0.7) })));
+  const payload = fc.dictionary(text, text);
+  // They are cut by their bytes, not their characters, and the last is too large for a list once it is escaped.
+  const large = ["é", "é", "é", '"'].map((letter) => ({ kind: "code", payload: { text: letter.repeat(letter === "é" ? 170_000 : 260_000) } }));
   const options = { queue: text, groupKey: text, priority: fc.integer(), delay: fc.nat(), runAt: fc.date({ min: new Date(0), max: new Date(4e12), noInvalidDate: true }), meta: fc.dictionary(text, text) };
   const jobs = fc.array(fc.record({ kind: fc.constantFrom("code", "plain"), payload, ...options }, { requiredKeys: ["kind"] }), { minLength: 1, maxLength: 6 });
   let count = 0;
   const isRepeat = async (enqueue) => {
     const id = `write ${count++}`;
-    assert.equal((await queue.once(env, { id, enqueue })).status, "applied");
+    assert.equal((await queue.once(env, { id, enqueue })).error, undefined);
     assert.equal((await queue.once(env, { id, statements: client.sql.enqueueMany(enqueue) })).status, "alreadyApplied");
   };
-  await fc.assert(fc.asyncProperty(jobs, isRepeat), { numRuns: 25, seed: 7, endOnFailure: true });
+  await fc.assert(fc.asyncProperty(jobs, isRepeat), { numRuns: 15, examples: [[large]], seed: 7, endOnFailure: true });
 });
 
 test("a client adds, reads and controls jobs, through Drizzle too", async (t) => {

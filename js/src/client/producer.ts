@@ -1,5 +1,5 @@
 import { type Rule, optional } from "../input/rules.ts";
-import { type CheckedDefaults, type CheckedJob, enqueueOptions, jsonObject } from "../new-job.ts";
+import { type CheckedDefaults, type CheckedJob, enqueueOptions, meta } from "../new-job.ts";
 
 /** Which of several databases: the one that a key belongs in, or the one of a name. */
 export type Choice = { readonly key: string } | { readonly name: string };
@@ -14,9 +14,9 @@ export interface Producer {
   currentMeta(): string | undefined;
 }
 
-/** `owner` is the function that was given `meta`. */
-export function metaReader(meta: (() => unknown) | undefined, owner: string): Producer["currentMeta"] {
-  return () => optional(jsonObject)(meta?.() ?? undefined, `what ${owner}.meta returns`);
+/** `owner` is the function that was given `current` as its option `meta`. */
+export function metaReader(current: (() => unknown) | undefined, owner: string): Producer["currentMeta"] {
+  return () => optional(meta)(current?.() ?? undefined, `what ${owner}.meta returns`);
 }
 
 /** From the arguments of the method called `name`. */

@@ -11,7 +11,10 @@ const BACKSLASH_OR_HALF = /(\\\\)|\\ud[89a-f][\da-f]{2}/g;
 /** JSON as Rust reads and writes it. Its strings cannot hold half a surrogate pair. */
 export function encode(message: unknown): string {
   // With a replacer, `JSON.stringify` is several times slower.
-  const json = JSON.stringify(message);
+  return wellFormed(JSON.stringify(message));
+}
+
+export function wellFormed(json: string): string {
   return json.includes("\\ud") ? json.replace(BACKSLASH_OR_HALF, (_, backslash = "\ufffd") => backslash) : json;
 }
 
