@@ -59,10 +59,10 @@ for (const [format, edits] of Object.entries(EDITS)) {
   }
 }
 
-test("an environment that inherits the trigger is left alone, and one that overrides it is named", (t) => {
+test("an environment that inherits the trigger is left alone, and one that overrides it gets it", (t) => {
   const text = `triggers.crons = ["*/1 * * * *"]\n[env.live]\n[env.test.triggers]\ncrons = []\n`;
   const path = createProject(t, { "wrangler.toml": text }).path("wrangler.toml");
 
   assert.deepEqual(plannedFor(path, "live").writes, []);
-  assert.deepEqual(plannedFor(path).notes, ["test has its own triggers, so it needs d1q init --env test."]);
+  assert.match(plannedFor(path, "test").writes[0].edit, /env.test.triggers.crons/);
 });

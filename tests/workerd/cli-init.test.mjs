@@ -1,27 +1,30 @@
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { unstable_getMiniflareWorkerOptions as workerOptionsOf } from "wrangler";
 import { ConfigFile } from "../../js/src/cli/config/file.ts";
 import { ROOT } from "./support/harness.mjs";
-import { createProject } from "./support/project.mjs";
+import { CLI, createProject } from "./support/project.mjs";
 
 const MIGRATIONS = readdirSync(join(ROOT, "migrations")).sort().map((name) => readFileSync(join(ROOT, "migrations", name), "utf8"));
 const [SCHEMA] = MIGRATIONS;
 const DB = { binding: "DB", database_name: "app", database_id: "app-id" };
 const TWIN = { ...DB, binding: "AUTH", migrations_dir: "auth" };
+const CODE = { "cloudflare.config.ts": "export default {};" };
 const INSTALLED = { "node_modules/d1q/package.json": "{}" };
 
 const config = (settings) => ({ "wrangler.json": JSON.stringify({ name: "app", ...settings }) });
 const bound = (...databases) => config({ d1_databases: databases });
-const copies = (project) => Object.entries(project.files()).flatMap(([name, text]) => (text === SCHEMA ? name : []));
+const plain = (text) => text.replaceAll("--> statement-breakpoint\n", "");
+const copies = (project) => Object.entries(project.files()).flatMap(([name, text]) => (plain(text) === SCHEMA ? name : []));
 /** The text of each migration, in the order in which wrangler applies them. */
 const inOrder = (project) =>
   Object.entries(project.files())
     .filter(([name]) => name.endsWith(".sql"))
     .sort(([a], [b]) => parseInt(a.split("/")[1]) - parseInt(b.split("/")[1]) || (a < b ? -1 : 1))
-    .map(([, text]) => text);
+    .map(([, text]) => plain(text));
 
 const PLACES = {
   "an application with no migrations": [bound(DB), "migrations/0001_d1q_0001.sql"],
@@ -79,6 +82,10 @@ const REFUSALS = {
   "bindings only in environments": [config({ env: { live: { d1_databases: [DB] } } }), [], /--env: live/],
   "an unknown environment": [bound(DB), ["--env", "live"], /no environment live/],
   "an unknown migrations_pattern": [bound({ ...DB, migrations_dir: "db", migrations_pattern: "db/**/up.sql" }), [], /migrations_pattern of DB/],
+  "a migrations_pattern with no migrations_dir": [bound({ ...DB, migrations_pattern: "migrations/*.sql" }), [], /needs its migrations_dir/],
+  "a cloudflare.config.ts": [CODE, [], /cloudflare.config.ts is code.*triggers.scheduled\(\{ schedule: "\* \* \* \* \*" \}\).*Copy the files of \S*migrations/s],
+  "a cloudflare.config.ts that is to have runners": [CODE, ["--runners"], /D1qRunner: exports.*D1Q_RUNNERS: bindings.*CF_VERSION_METADATA/s],
+  "a cloudflare.config.ts named by --config": [{ ...CODE, ...bound(DB) }, ["--config", "./cloudflare.config.ts"], /triggers.scheduled/],
   "an unknown option": [bound(DB), ["--force"], /^d1q: Unknown option '--force'/],
   "a standalone Worker that could not import d1q": [bound(DB), ["--standalone"], /d1q is not installed/],
   "a standalone Worker on top of another": [{ ...bound(DB), ...INSTALLED }, ["--standalone", "."], /wrangler.json is not the standalone/],
@@ -146,6 +153,42 @@ test("init names the command for each environment that inherits the trigger with
 
   await project.d1q(.../live inherits .* npx d1q (.*)$/m.exec(stdout)[1].split(" "));
   assert.deepEqual(copies(project).sort(), ["live/0001_d1q_0001.sql", "migrations/0001_d1q_0001.sql"]);
+});
+
+test("every command that init prints for an environment is one that it accepts", async (t) => {
+  const triggers = { crons: [] };
+  const env = { none: { triggers }, two: { triggers, d1_databases: [TWIN, DB] }, renamed: { triggers, d1_databases: [TWIN] }, bare: {} };
+  const project = createProject(t, { "api/app.json": JSON.stringify({ d1_databases: [DB], env }) });
+
+  const { stdout } = await project.d1q("init", "--runners", "--config", "api/app.json");
+
+  const commands = [...stdout.matchAll(/(?<!Add one.*)npx d1q (init .*)$/gm)].map(([, command]) => command.split(" "));
+  assert.deepEqual(commands.map((words) => words[words.indexOf("--env") + 1]), ["two", "two", "renamed", "renamed"]);
+  assert.doesNotMatch(stdout, /--env none/);
+  for (const command of commands) await project.d1q(...command);
+});
+
+test("beside a cloudflare.config.ts, init does not take another Worker's configuration from a folder above", (t) => {
+  const files = { ...bound(DB), "api/cloudflare.config.ts": "" };
+  const project = createProject(t, files);
+
+  assert.match(spawnSync(process.execPath, [CLI, "init"], { cwd: project.path("api"), encoding: "utf8" }).stderr, /cloudflare.config.ts is code/);
+  assert.deepEqual(project.files(), files);
+});
+
+test("when init can go on without reading a cloudflare.config.ts, it says what that leaves to do", async (t) => {
+  assert.match((await createProject(t, { ...CODE, ...bound(DB) }).d1q("init")).stdout, /cloudflare.config.ts was left as it is/);
+  assert.match((await createProject(t, { ...CODE, ...INSTALLED }).d1q("init", "--standalone")).stdout, /cannot read cloudflare.config.ts/);
+});
+
+test("init gives a Vite project Vite's commands, with its environment", async (t) => {
+  const manifest = JSON.stringify({ devDependencies: { "@cloudflare/vite-plugin": "1" } });
+  const project = createProject(t, { ...config({ env: { live: { d1_databases: [DB] } } }), "package.json": manifest });
+
+  const { stdout } = await project.d1q("init", "--env", "live");
+
+  assert.match(stdout, /CLOUDFLARE_ENV=live npx vite dev\s+npx d1q tick --port 5173/);
+  assert.match(stdout, /CLOUDFLARE_ENV=live npx vite build\s+npx wrangler deploy$/m);
 });
 
 test("init suggests the flag for public fetches until it is set", async (t) => {

@@ -89,18 +89,17 @@ test("a version_metadata that names no binding is refused", (t) => {
   assert.throws(() => plannedFor(project.path("wrangler.toml")), /version_metadata .* names no binding/);
 });
 
-test("an environment that has runners but no version binding gets a note, until it has one", (t) => {
-  const project = createProject(t, { "wrangler.toml": tomlBinding("env.live.") });
-  const path = project.path("wrangler.toml");
-  assert.match(plannedFor(path).notes.join(), /To give it CF_VERSION_METADATA, run: .* --env live/);
-
-  project.write("wrangler.toml", plannedFor(path, "live").writes.at(-1).text);
-
-  assert.deepEqual(plannedFor(path).notes, []);
-});
-
 const APP = `name = "app"\nmain = "index.js"\ncompatibility_date = "2026-12-01"\n`;
 const database = (scope = "") => `[[${scope}d1_databases]]\nbinding = "DB"\ndatabase_name = "app"\ndatabase_id = "app-id"\n`;
+
+test("an environment that has runners but no version binding gets a note, until it has one", async (t) => {
+  const project = createProject(t, { "wrangler.toml": APP + database() + database("env.live.") + tomlBinding("env.live.") });
+  const { stdout } = await project.d1q("init", "--runners");
+
+  await project.d1q(.../To give it CF_VERSION_METADATA, run: npx d1q (.*)$/m.exec(stdout)[1].split(" "));
+
+  assert.doesNotMatch((await project.d1q("init", "--runners")).stdout, /does not inherit/);
+});
 
 function installedProject(t, files) {
   const project = createProject(t, files);

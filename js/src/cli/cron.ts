@@ -18,13 +18,9 @@ export function planCron(plan: Plan, config: ConfigFile, env?: string): void {
       plan.notes.push(`your scheduled handler will now run every minute too. Tell the triggers apart by controller.cron.`);
     }
   }
-  if (env !== undefined) return;
-  for (const [name, environment] of Object.entries(config.settings.env ?? {})) {
-    if (overridesWithoutTick(environment)) plan.notes.push(`${name} has its own triggers, so it needs d1q init --env ${name}.`);
-  }
 }
 
-function overridesWithoutTick({ triggers }: Environment): boolean {
+export function overridesWithoutTick({ triggers }: Environment): boolean {
   return triggers !== undefined && !triggers.crons?.some(isEveryMinute);
 }
 

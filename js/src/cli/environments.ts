@@ -1,20 +1,31 @@
 import type { ConfigFile, Database } from "./config/file.ts";
-import { hasOurMigrations, migrationsDir } from "./migrations.ts";
-import { shellWord } from "./paths.ts";
+import { overridesWithoutTick } from "./cron.ts";
+import { migrationsDir } from "./layout.ts";
+import { hasOurMigrations } from "./migrations.ts";
+import { flag } from "./paths.ts";
 import type { Plan } from "./plan.ts";
+import { missingForRunners } from "./runners.ts";
 
-/** An environment inherits the top level's trigger but not its bindings, so it could tick with no tables. */
-export function noteHeirsOfTrigger(plan: Plan, config: ConfigFile, database: Database, configFlag: string): void {
-  const { binding } = database;
-  for (const [name, { triggers, d1_databases }] of Object.entries(config.settings.env ?? {})) {
-    if (triggers) continue;
-    const command = `npx d1q init${configFlag} --env ${shellWord(name)} --binding ${shellWord(binding)}`;
-    const own = d1_databases?.find((other) => other.binding === binding);
-    if (!own) {
-      plan.notes.push(`${name} inherits the trigger but has no D1 binding ${binding}. Add one, then run: ${command}`);
-    } else if (migrationsDir(config, own) !== migrationsDir(config, database)) {
-      const need = hasOurMigrations(migrationsDir(config, own)) ? "To keep it up to date" : "To give it d1q's tables";
-      plan.notes.push(`${name} inherits the trigger but has its own migrations_dir. ${need}, run: ${command}`);
+/** Names the command for each environment that the top level's changes do not reach. */
+export function noteEnvironments(plan: Plan, config: ConfigFile, database: Database, options: { config?: string; runners?: boolean }): void {
+  for (const [name, environment] of Object.entries(config.settings.env ?? {})) {
+    const flags = ({ binding }: Database) => flag("config", options.config) + flag("env", name) + flag("binding", binding);
+    const { triggers, d1_databases: databases = [] } = environment;
+    const namesake = databases.find(({ binding }) => binding === database.binding);
+
+    // It inherits the trigger but not the bindings, so it could tick with no tables.
+    if (!triggers && !namesake) {
+      plan.notes.push(`${name} inherits the trigger but has no D1 binding ${database.binding}. Add one, then run: npx d1q init${flags(database)}`);
+    } else if (!triggers && namesake && migrationsDir(config, namesake) !== migrationsDir(config, database)) {
+      const need = hasOurMigrations(migrationsDir(config, namesake)) ? "To keep it up to date" : "To give it d1q's tables";
+      plan.notes.push(`${name} inherits the trigger but has its own migrations_dir. ${need}, run: npx d1q init${flags(namesake)}`);
     }
+
+    // Without a database for the queue, init would refuse the commands below.
+    const own = namesake ?? (databases.length === 1 ? databases[0] : undefined);
+    if (!own) continue;
+    if (overridesWithoutTick(environment)) plan.notes.push(`${name} has its own triggers. To give it d1q's, run: npx d1q init${flags(own)}`);
+    const missing = options.runners && missingForRunners(config, environment);
+    if (missing) plan.notes.push(`${name} does not inherit bindings. To give it ${missing}, run: npx d1q init --runners${flags(own)}`);
   }
 }

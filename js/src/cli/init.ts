@@ -1,17 +1,22 @@
 import { type Choice, chooseBinding, isSameDatabase, type Selection } from "./binding.ts";
+import { findCloudflareConfig, noteCloudflareConfig, stepsByHand } from "./cloudflare-config.ts";
 import { CONFIG_NAMES, ConfigFile } from "./config/file.ts";
 import { planCron } from "./cron.ts";
-import { noteHeirsOfTrigger } from "./environments.ts";
+import { noteEnvironments } from "./environments.ts";
 import { Failure } from "./failure.ts";
-import { folderOf, hasOurMigrations, migrationsDir, planMigrations } from "./migrations.ts";
+import { folderOf, migrationsDir } from "./layout.ts";
+import { hasOurMigrations, planMigrations } from "./migrations.ts";
+import { nextSteps } from "./next-steps.ts";
 import { relativePath, shellWord } from "./paths.ts";
 import { Plan } from "./plan.ts";
 import { notePublicFetch } from "./public-fetch.ts";
-import { exportStep, planRunners } from "./runners.ts";
+import { planRunners } from "./runners.ts";
 import { findScaffold } from "./scaffolds.ts";
 
 /** Readies the application's own Worker to run the queue. */
 export function init(selection: Selection & { runners?: boolean }): void {
+  const unreadable = findCloudflareConfig(selection.config);
+  if (unreadable) throw new Failure(stepsByHand(unreadable, selection.runners));
   const config = ConfigFile.find(selection.config);
   if (!config) {
     throw new Failure(`found none of ${CONFIG_NAMES.join(", ")}. Name one with --config, or make a Worker with --standalone`);
@@ -29,10 +34,11 @@ export function init(selection: Selection & { runners?: boolean }): void {
   checkOtherBindings(plan, config, choice);
   planCron(plan, config, selection.env);
   planMigrations(plan, folderOf(config, choice.database));
-  if (selection.env === undefined) noteHeirsOfTrigger(plan, config, choice.database, flag("config", selection.config));
+  if (selection.env === undefined) noteEnvironments(plan, config, choice.database, selection);
+  noteCloudflareConfig(plan, config);
   notePublicFetch(plan, config, selection.env);
   if (selection.runners) planRunners(plan, config, selection.env);
-  plan.steps.push(...nextSteps(choice.database.binding, selection, selection.runners ? [exportStep(config)] : []));
+  plan.steps.push(...nextSteps(config, choice.database.binding, selection));
   plan.carryOut();
 }
 
@@ -53,19 +59,4 @@ function checkOtherBindings(plan: Plan, config: ConfigFile, { database, others }
       plan.notes.push(`${other.binding} is the same database. Apply migrations by the name ${binding}: the database's name may pick ${other.binding}.`);
     }
   }
-}
-
-function flag(name: string, value?: string): string {
-  return value ? ` --${name} ${shellWord(value)}` : "";
-}
-
-function nextSteps(binding: string, { config, env }: Selection, exportSteps: string[]): string[] {
-  const flags = flag("config", config) + flag("env", env);
-  const migrate = (where: string) => `npx wrangler d1 migrations apply ${shellWord(binding)} ${where}${flags}`;
-  return [
-    `Define a queue on env.${binding}, and export its scheduled handler:\nsee node_modules/d1q/docs/typescript.md`,
-    ...exportSteps,
-    `Run it locally, and tick from another terminal:\n${migrate("--local")}\nnpx wrangler dev${flags}\nnpx d1q tick --every 2`,
-    `Deploy. On Workers Paid, first set the variable D1Q_PLAN to "paid":\n${migrate("--remote")}\nnpx wrangler deploy${flags}`,
-  ];
 }

@@ -15,7 +15,7 @@ const USAGE = `Usage:
       --config FILE             your wrangler configuration
       --env NAME                its named environment
       --binding NAME            its D1 binding, if it has several
-  d1q tick                      run one tick on a local wrangler dev
+  d1q tick                      run one tick on a local wrangler dev or vite dev
       --port PORT               8787 by default
       --every SECONDS           keep ticking, with this pause
   d1q split-dump DUMP OUTPUT    rewrite an export so that D1 can import it

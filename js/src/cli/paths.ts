@@ -20,3 +20,8 @@ export function relativePath(path: string, from = process.cwd()): string {
 export function shellWord(word: string): string {
   return /^[\w./@-]+$/.test(word) ? word : JSON.stringify(word);
 }
+
+/** An option of such a command, or nothing if it has no value. */
+export function flag(name: string, value?: string): string {
+  return value ? ` --${name} ${shellWord(value)}` : "";
+}

@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { type ClassMigration, type ConfigFile, type Environment, scope } from "./config/file.ts";
 import type { Addition } from "./config/list.ts";
 import { Failure } from "./failure.ts";
-import { shellWord } from "./paths.ts";
 import type { Plan } from "./plan.ts";
 
 export const RUNNERS_BINDING = "D1Q_RUNNERS";
@@ -22,14 +21,12 @@ export function planRunners(plan: Plan, config: ConfigFile, env?: string): void 
   if (!bound || (bound.class_name === RUNNER_CLASS && !bound.script_name)) planClass(plan, config, env);
   else plan.notes.push(`${RUNNERS_BINDING} is already bound to ${bound.class_name}, which must be d1q's runner.`);
   planVersion(plan, config, env);
+}
 
-  if (env !== undefined) return;
-  for (const [name, environment] of Object.entries(config.settings.env ?? {})) {
-    const hasRunners = Boolean(bindingOf(config, environment));
-    if (hasRunners && environment.version_metadata) continue;
-    const command = `npx d1q init --runners --config ${shellWord(config.name)} --env ${shellWord(name)}`;
-    plan.notes.push(`${name} does not inherit bindings. To give it ${hasRunners ? VERSION_BINDING : "runners"}, run: ${command}`);
-  }
+/** What `planRunners` would give an environment, in words. */
+export function missingForRunners(config: ConfigFile, environment: Environment): string | undefined {
+  if (!bindingOf(config, environment)) return "runners";
+  return environment.version_metadata ? undefined : VERSION_BINDING;
 }
 
 /** How the application's own Worker exports the class. */

@@ -1,14 +1,16 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { chooseBinding, environmentsWithD1, isSameDatabase, type Selection } from "./binding.ts";
+import { findCloudflareConfig, noteSharingByHand } from "./cloudflare-config.ts";
 import { CONFIG_NAMES, ConfigFile, type Database } from "./config/file.ts";
 import { EVERY_MINUTE } from "./cron.ts";
 import { Failure } from "./failure.ts";
-import { hasOurMigrations, migrationsDir } from "./migrations.ts";
+import { migrationsDir } from "./layout.ts";
+import { hasOurMigrations } from "./migrations.ts";
 import { findUp, relativePath, shellWord } from "./paths.ts";
 import { Plan } from "./plan.ts";
 import { PUBLIC_FETCH } from "./public-fetch.ts";
-import { planRunners, RUNNER_CLASS, RUNNERS_BINDING, RUNNERS_TAG, VERSION_BINDING } from "./runners.ts";
+import { missingForRunners, planRunners, RUNNER_CLASS, RUNNERS_BINDING, RUNNERS_TAG, VERSION_BINDING } from "./runners.ts";
 import { MIGRATIONS_TABLE, SCAFFOLD_CONFIG as CONFIG } from "./scaffolds.ts";
 
 const MAIN = "index.js";
@@ -22,12 +24,13 @@ export function initStandalone(folder: string, selection: Selection & { runners?
   refuseOtherWorker(dir);
 
   const [main, config] = [join(dir, MAIN), join(dir, CONFIG)];
-  const found = ConfigFile.find(selection.config);
+  const unreadable = findCloudflareConfig(selection.config);
+  const found = unreadable ? undefined : ConfigFile.find(selection.config);
   const application = found?.path === config ? undefined : found;
   const plan = new Plan();
   if (!existsSync(main)) plan.writes.push({ path: main, text: `export { default, ${RUNNER_CLASS} } from "${MODULE}";\n` });
   else if (selection.runners || !existsSync(config)) planRunnerExport(plan, main);
-  if (selection.runners && existsSync(config)) planRunners(plan, new ConfigFile(config));
+  if (selection.runners && existsSync(config)) planScaffoldRunners(plan, new ConfigFile(config));
   if (!existsSync(config)) {
     const database = databaseToShare(application, selection);
     const migrations = relativePath(join(installed, "migrations"), dir);
@@ -36,6 +39,7 @@ export function initStandalone(folder: string, selection: Selection & { runners?
     const account = application?.environment(selection.env).account_id ?? application?.settings.account_id;
     const text = configText(name, account, database ?? { binding: "DB", database_name: name }, migrations);
     plan.writes.push({ path: config, text });
+    if (unreadable) noteSharingByHand(plan, unreadable, config);
     if (!database) {
       plan.notes.push(`before you deploy, make the database: npx wrangler d1 create ${shellWord(name)} --config ${shellWord(relativePath(config))}`);
     } else if (!database.database_id) {
@@ -44,6 +48,15 @@ export function initStandalone(folder: string, selection: Selection & { runners?
   }
   plan.steps.push(...nextSteps(config, application));
   plan.carryOut();
+}
+
+function planScaffoldRunners(plan: Plan, config: ConfigFile): void {
+  planRunners(plan, config);
+  // No command can do it, since --env names an environment of the application.
+  for (const [name, environment] of Object.entries(config.settings.env ?? {})) {
+    const missing = missingForRunners(config, environment);
+    if (missing) plan.notes.push(`${name} does not inherit bindings. To give it ${missing}, copy durable_objects and version_metadata into it.`);
+  }
 }
 
 function planRunnerExport(plan: Plan, path: string): void {

@@ -34,6 +34,6 @@ async function request(port: number, path: string): Promise<{ status?: number; b
     return { status: response.statusCode, body: await text(response) };
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;
-    throw new Failure(`no answer on port ${port} (${code ?? message}). Start wrangler dev, or give its --port`);
+    throw new Failure(`no answer on port ${port} (${code ?? message}). Start wrangler dev or vite dev, or give its --port`);
   }
 }
