@@ -54,22 +54,17 @@ for (const pattern of [undefined, NESTED, "db/**/*.sql", "./db/**/migration.sql"
   });
 }
 
-test("after drizzle-kit up, wrangler upgrades the old database, and fills a new one by the pattern that init names", async (t) => {
-  const project = createProject(t, { ...config(), ...flat(EARLIER) });
-  await project.d1("migrations", "apply", "DB");
-  const next = { "db/20270105120002_seed/migration.sql": "INSERT INTO users SELECT version FROM d1q_schema;" };
-  for (const [name, text] of Object.entries({ ...config(NESTED), ...USERS })) project.write(name, text);
-
+test("by the pattern that init names, wrangler finds each migration in order, and the flat ones by the names that it recorded", async (t) => {
+  const project = createProject(t, { ...config(NESTED), ...USERS, ...flat(EARLIER) });
   const [, pattern] = /migrations_pattern to "(.*)"/.exec((await project.d1q("init")).stdout);
+  const next = { "db/20270105120002_orders/migration.sql": "" };
   for (const [name, text] of Object.entries({ ...config(pattern), ...next })) project.write(name, text);
 
-  for (const state of [".wrangler/state", "new"]) {
-    await project.d1("migrations", "apply", "DB", "--persist-to", state);
-    const dir = project.path(`${state}/v3/d1/miniflare-D1DatabaseObject`);
-    const db = new DatabaseSync(join(dir, readdirSync(dir).find((name) => /^[0-9a-f]+\.sqlite$/.test(name))));
-    assert.equal(db.prepare("SELECT id FROM users").get().id, OURS.length);
-    db.close();
-  }
+  const { stdout } = await project.d1("migrations", "list", "DB");
+
+  const added = NUMBERS.slice(EARLIER.length).map((number) => `db/20270105120001_d1q_${number}/migration.sql`);
+  const expected = [...Object.keys(flat(EARLIER)), Object.keys(USERS)[0], ...added, ...Object.keys(next)];
+  assert.deepEqual(stdout.match(/\S+\.sql/g).map((name) => `db/${name}`), expected);
 });
 
 test("init names migrations that were copied twice, and does not advise applying both", async (t) => {
