@@ -12,6 +12,7 @@ import { copyWorkingTree } from "./support/working-tree.mjs";
 const SECRET = `whsec_${btoa("a secret for the install tests")}`;
 /** How drizzle-kit opens a local database. */
 const SQLITE_DRIVER = "@libsql/client@0.18.0";
+const VITE = ["vite@8.4.6", "@cloudflare/vite-plugin@1.72.0"];
 
 // One install serves every test. They run in order, as one user's days with the shop.
 const dir = temporaryDir(after);
@@ -22,7 +23,7 @@ const migrate = (project, ...flags) => project.npx("wrangler", "d1", "migrations
 before(async () => {
   await new NpmProject(ROOT).run("npm", "pack", "--pack-destination", dir);
   copyWorkingTree("examples/shop", shop.dir);
-  await shop.run("npm", "install", "--save-dev", SQLITE_DRIVER);
+  await shop.run("npm", "install", "--save-dev", SQLITE_DRIVER, ...VITE);
   await shop.npx("d1q", "init");
   await migrate(shop);
 });
@@ -147,6 +148,38 @@ test("the standalone scaffold runs jobs from its application's database, by the 
   });
 
   assert.equal(receiver.requestsTo("/hook").length, 1);
+});
+
+test("a Vite project with Cloudflare's plugin runs a job on a runner", async (t) => {
+  const app = new NpmProject(join(dir, "vite-app"), env);
+  cpSync(join(import.meta.dirname, "vite-app"), app.dir, { recursive: true });
+  symlinkSync(shop.path("node_modules"), app.path("node_modules"));
+  await app.npx("d1q", "init", "--runners");
+  // As one file, since `migrations apply` starts workerd again for each.
+  const migrations = readdirSync(app.path("migrations")).sort().map((name) => readFileSync(app.path(`migrations/${name}`), "utf8"));
+  writeFileSync(app.path("schema.sql"), migrations.join("\n"));
+  await app.npx("wrangler", "d1", "execute", "DB", "--local", "--file", "schema.sql");
+  cpSync(app.path(".wrangler/state"), app.path("migrated"), { recursive: true });
+
+  async function assertRunsJob(t, command) {
+    // The server before this one was stopped while its runner held a lease.
+    rmSync(app.path(".wrangler/state"), { recursive: true });
+    cpSync(app.path("migrated"), app.path(".wrangler/state"), { recursive: true });
+    const { origin, tick } = await app.vite(t, command);
+    assert.equal((await fetch(origin, { method: "POST", body: "21" })).status, 202);
+    await tick();
+
+    const job = await until("the job to end", async () => (await fetch(origin)).json());
+    assert.deepEqual(job, { state: "succeeded", result: "42", source: "runner" });
+  }
+
+  await t.test("under vite dev", (t) => assertRunsJob(t, "dev"));
+  await t.test("from the output of vite build, which wrangler accepts for a deploy", async (t) => {
+    await app.npx("vite", "build");
+    writeFileSync(app.path("worker.js"), "throw new Error('the build was not used');");
+    assert.match(await app.npx("wrangler", "deploy", "--dry-run"), /\.wasm.*env\.D1Q_RUNNERS/s);
+    await assertRunsJob(t, "preview");
+  });
 });
 
 test("the installed command splits a dump with the project's wrangler", async () => {

@@ -72,20 +72,30 @@ export class NpmProject {
   }
 
   /** Runs `wrangler dev` until test `t` ends. */
-  async dev(t, ...flags) {
+  dev(t, ...flags) {
+    return this.#serve(t, "wrangler", ["dev", ...ANY_FREE_PORT, ...flags], /Ready on (http:\S+:(\d+))\s/);
+  }
+
+  /** Runs `vite dev` or `vite preview` until test `t` ends. */
+  vite(t, command) {
+    return this.#serve(t, "vite", [command, "--port", "0"], /Local: +(http:\S+:(\d+))\//);
+  }
+
+  /** `ready` finds the server's origin and port in its output. */
+  async #serve(t, command, args, ready) {
     // Its own process group, so that one signal reaches workerd and esbuild too.
     const options = { cwd: this.dir, env: this.#env, detached: true, stdio: ["ignore", "pipe", "pipe"] };
-    const wrangler = spawn(this.#bin("wrangler"), ["dev", ...ANY_FREE_PORT, ...flags], options);
-    const closed = once(wrangler, "close");
+    const server = spawn(this.#bin(command), args, options);
+    const closed = once(server, "close");
     let log = "";
-    for (const output of [wrangler.stdout, wrangler.stderr]) output.on("data", (text) => (log += stripVTControlCharacters(`${text}`)));
+    for (const output of [server.stdout, server.stderr]) output.on("data", (text) => (log += stripVTControlCharacters(`${text}`)));
     t.after(async () => {
       if (!t.passed) t.diagnostic(log);
-      if (wrangler.exitCode === null) process.kill(-wrangler.pid, "SIGTERM");
+      if (server.exitCode === null) process.kill(-server.pid, "SIGTERM");
       await closed;
     });
 
-    const [, origin, port] = await until("wrangler dev", () => /Ready on (http:\S+:(\d+))\s/.exec(log));
+    const [, origin, port] = await until(`${command} ${args[0]}`, () => ready.exec(log));
     return { origin, tick: () => this.npx("d1q", "tick", "--port", port) };
   }
 
