@@ -8,6 +8,7 @@ import { drain } from "d1q/testing";
 import { bundle } from "./support/bundle.mjs";
 import { ROOT, startWorker, until } from "./support/harness.mjs";
 import { localEnv } from "./support/local-env.mjs";
+import { startTraced } from "./support/traced.mjs";
 import { Receiver } from "../../rig/receiver.ts";
 
 /** Writes the example that begins `// name` to a file, and gives its path. */
@@ -63,6 +64,47 @@ for (const runners of [undefined, "D1qRunner"]) {
     assert.ok(untraced && !Object.values(traces).includes(untraced));
     const [{ source, retried }] = await worker.events("run");
     assert.deepEqual([source === "runner", retried], [Boolean(runners), 4]);
+  });
+}
+
+const TRACED = `
+import { defineQueue, job } from "d1q";
+import { around } from ${JSON.stringify(example("tracing.ts"))};
+
+async function call({ url }, { env }) {
+  await (await fetch(url)).text();
+  await env.DB.prepare("SELECT 1").run();
+}
+function refuse() {
+  throw new Error("refused");
+}
+const queue = defineQueue()({ around, jobs: { call: job({ run: call }), refuse: job({ run: refuse }) } });
+
+export const D1qRunner = queue.runner();
+export default { scheduled: queue.scheduled };`;
+
+const tracedDir = bundle("tracing", { stdin: { contents: TRACED, resolveDir: ROOT } });
+
+for (const runners of [undefined, "D1qRunner"]) {
+  test(`${runners ? "on a runner" : "in a tick"}, each attempt gets a span of Workers' own, which holds its fetch and its query`, async (t) => {
+    const receiver = await startReceiver(t);
+    const { db, tick, spans } = await startTraced(t, { buildDir: tracedDir, runners, vars: { D1Q_PLAN: "paid", D1Q_BACKOFF_MS: "20" } });
+    const insert = "INSERT INTO d1q_jobs (kind, payload, max_attempts) VALUES ('call', ?1, 2), ('call', ?1, 2), ('refuse', '{}', 2)";
+    await db.prepare(insert).bind(JSON.stringify({ url: receiver.url("/") })).run();
+
+    await until("the jobs to end", async () => {
+      assert.equal((await tick()).outcome, "ok");
+      return !(await db.prepare("SELECT 1 FROM d1q_jobs WHERE state = 'pending'").first());
+    });
+    const ofAttempts = (all) => all.filter(({ name, isClosed }) => isClosed && ["call", "refuse"].includes(name));
+    await until("four spans to close", async () => ofAttempts(await spans()).length >= 4);
+
+    const all = await spans();
+    const trees = ofAttempts(all).map(({ id, name }) => [name, ...all.filter(({ parent }) => parent === id).map(({ name }) => name)]);
+    assert.deepEqual(trees.sort(), [["call", "fetch", "d1_run"], ["call", "fetch", "d1_run"], ["refuse"], ["refuse"]]);
+    const jobs = await db.prepare("SELECT state, error GLOB '*refused*' FROM d1q_jobs ORDER BY id").raw();
+    assert.deepEqual(jobs, [["succeeded", null], ["succeeded", null], ["failed", 1]]);
+    assert.equal(await db.prepare("SELECT max(source = 'runner') AS used FROM d1q_runs").first("used"), runners ? 1 : 0);
   });
 }
 
