@@ -9,7 +9,7 @@ import { ensureWasmTarget, WASM_TARGET } from "./toolchain/rust.ts";
 
 type Check = [name: string, command: Command];
 
-const WORKER_0_10 = ["--package", "d1q", "--no-default-features", "--features", "worker-0_10"];
+const WORKER_0_10 = ["--package", "d1q", "--no-default-features", "--features", "worker-0_10,axum"];
 
 const tsc = (project: string): Command => [packageBin("tsc"), "--project", project];
 const clippy = (...args: string[]): Command => ["cargo", "clippy", ...args, "--", "--deny", "warnings"];

@@ -38,6 +38,8 @@
 //! | enqueue | [`NewJob`], [`enqueue`], [`enqueue_all`], [`Queue::wake`] |
 //! | follow and control jobs | [`Queue::add`], [`Queue::get`], [`Queue::result`], [`cancel`], [`retry`], [`retry_from`], [`set_queue`], [`set_schedule`] |
 //! | write a handler | [`Job`], [`Done`], [`Failure`], [`Kind`] |
+//! | share a client among handlers | [`Queue::with_state`], [`Job::state`] |
+//! | return an error type of your own | [`Classify`], [`classified`] |
 //! | commit in steps, wait, undo, race or fan out | [`Step`] |
 //! | have the compiler check kinds, payloads and results | [`JobKind`] |
 //! | send webhooks, or run the built-in kinds | [`kinds::http::Webhook`], [`kinds`] |
@@ -45,14 +47,15 @@
 //! | make a write of your own safe to repeat | [`Queue::once`] |
 //! | watch the queue | [`admin`], [`Queue::alert_with`] |
 //! | use several databases | [`Queue::for_key`], [`Job::database`] |
-//! | test | [`testing`], [`Queue::drain`] |
+//! | test | [`testing`], [`Queue::drain`], and `sqlite` with the feature of that name |
 //! | run on another database or clock | [`Queue::on`], [`db::Database`], [`Runtime`] |
 //!
 //! The default feature, `worker-0_8`, is for `worker` 0.8. For 0.10, turn it off and turn on `worker-0_10`.
+//! `axum` adds the dashboard as a tower `Service`, and `sqlite` adds a database for native tests.
 
 // Imports point one way, down this list. docs/internals.md is the guide.
 // cloudflare/  the only code that imports `worker`
-// admin/ kinds/ testing/
+// admin/ kinds/ sqlite/ testing/
 // api/         what an application calls
 // driver/      the loop that carries out a run, and its handlers
 // fleet/       how runners share the jobs, decided without I/O
@@ -76,9 +79,12 @@ compile_error!("d1q needs exactly one of the features worker-0_8 (the default) a
 #[cfg(all(feature = "worker-0_10", not(feature = "worker-0_8")))]
 extern crate worker_0_10 as worker;
 
-pub mod admin;
-mod api;
+// First, so that rustdoc lists `Queue::new` and `Admin::new` before the other methods.
 pub mod cloudflare;
+
+mod api;
+
+pub mod admin;
 pub mod db;
 mod driver;
 mod engine;
@@ -88,6 +94,8 @@ pub mod kinds;
 pub mod meter;
 mod model;
 mod sorted;
+#[cfg(feature = "sqlite")]
+pub mod sqlite;
 mod store;
 pub mod testing;
 mod text;
@@ -111,9 +119,9 @@ pub use driver::{
 #[doc(hidden)]
 pub use engine::replay::{Interest, Order, Slip, StepFailure, Turn};
 pub use model::{
-    Added, Alert, AlertedJob, AlertedSchedule, Backoff, Done, Error, Failure, JobFailure, JobKind, JobRecord, JobRef,
-    JobState, Kind, MIGRATIONS, Migration, NewEvent, NewJob, Outcome, Outcomes, QueueChange, Report, Schedule,
-    Settings, TypedDone, TypedOutcome, TypedOutcomes, Undoes, UndoneJob,
+    Added, Alert, AlertedJob, AlertedSchedule, Backoff, Classify, Done, Error, Failure, JobFailure, JobKind, JobRecord,
+    JobRef, JobState, Kind, MIGRATIONS, Migration, NewEvent, NewJob, Outcome, Outcomes, QueueChange, Report, Schedule,
+    Settings, TypedDone, TypedOutcome, TypedOutcomes, Undoes, UndoneJob, classified,
 };
 #[doc(hidden)]
 pub use model::{

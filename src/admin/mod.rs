@@ -1,6 +1,6 @@
 //! Health, metrics, the API and the dashboard, from a plain [`Request`] to a plain [`Response`].
 //!
-//! In a Worker, use [`Admin::new`] and [`Admin::serve`].
+//! In a Worker, use [`Admin::new`] and [`Admin::serve`], or with axum `Admin::into_service`.
 
 mod access;
 mod calls;
@@ -26,11 +26,31 @@ pub use response::Response;
 use response::{Answer, Problem};
 
 /// Where the routes are mounted, and who may use them.
+///
+/// ```no_run
+/// use d1q::{Queue, admin::Admin};
+/// use worker::{Context, Env, Request, Response, Result};
+///
+/// async fn fetch(request: Request, env: Env, context: Context) -> Result<Response> {
+///     let admin = Admin::new(&env).at("/admin/jobs");
+///     if admin.covers(&request.path()) {
+///         return admin.serve(&Queue::new(&env)?.with_builtin_kinds(&env), request, &context).await;
+///     }
+///     Response::ok("the rest of the application")
+/// }
+/// ```
 #[derive(Clone)]
 #[must_use]
 pub struct Admin {
     access: Access,
     mount: String,
+}
+
+/// It leaves out who may use the routes.
+impl std::fmt::Debug for Admin {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Admin").field("mount", &self.mount).finish_non_exhaustive()
+    }
 }
 
 impl Admin {
@@ -68,8 +88,14 @@ impl Admin {
     }
 
     /// Lets an adapter leave a stranger's body unread.
-    pub(crate) fn admits(&self, request: &Request) -> bool {
-        self.access.check(request).is_ok()
+    pub(crate) fn wants_body(&self, request: &Request) -> bool {
+        !request.only_reads() && self.access.check(request).is_ok()
+    }
+
+    /// Serves the routes under `path`, unless they have a mount already.
+    #[cfg(feature = "axum")]
+    pub(crate) fn or_at(self, path: &str) -> Self {
+        if self.mount.is_empty() { self.at(path) } else { self }
     }
 
     fn relative<'a>(&self, path: &'a str) -> Option<&'a str> {

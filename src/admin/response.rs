@@ -44,6 +44,11 @@ impl Response {
         Self::new(307, "text/plain", String::new()).with("location", &format!("{path}{separator}{query}"))
     }
 
+    #[cfg(feature = "axum")]
+    pub(crate) fn unreadable_body(cause: &dyn std::fmt::Display) -> Self {
+        Problem::invalid(format!("the body could not be read: {cause}")).into()
+    }
+
     pub(super) fn with(mut self, name: &'static str, value: &str) -> Self {
         self.headers.push((name, value.into()));
         self

@@ -115,6 +115,7 @@ impl Queue {
     }
 
     /// As [`enqueue_all`](crate::enqueue_all), with what [`enqueue`](Self::enqueue) adds.
+    #[must_use = "the statements do nothing until they are sent"]
     pub fn enqueue_all(&self, jobs: impl IntoIterator<Item = NewJob>) -> Vec<Statement> {
         self.enqueuer().enqueue_all(jobs)
     }

@@ -1,15 +1,19 @@
 //! What an application calls: the [`Queue`], its databases, and `once`.
 
-mod calls;
-pub mod databases;
-mod enqueue;
-mod follow;
-mod once;
+// rustdoc lists the methods of `Queue` in the order of these modules, and the gaps keep rustfmt from sorting them.
 mod queue;
 mod register;
-mod runner;
-mod runs;
 mod schedules;
+
+mod enqueue;
+mod follow;
+mod runs;
+
+mod once;
+
+mod calls;
+pub mod databases;
+mod runner;
 
 pub use enqueue::Enqueuer;
 pub use once::{Operation, Receipt, Rejection, Written};

@@ -18,6 +18,16 @@ const MAX_ID_BYTES: usize = 1000;
 const SENDS: u32 = 5;
 
 /// Statements to commit at most once under an id. See [`Queue::once`].
+///
+/// ```
+/// use d1q::{Operation, Queue, Written, sql};
+///
+/// async fn top_up(queue: &Queue, request_key: &str) -> bool {
+///     let credit = sql("UPDATE users SET credit = credit + 5 WHERE id = 7").expect_changes(1);
+///     let operation = Operation::new(format!("top-up:{request_key}")).with(credit);
+///     matches!(queue.once(&operation).await, Written::Applied(_) | Written::AlreadyApplied(_))
+/// }
+/// ```
 #[derive(Clone, Debug)]
 #[must_use = "pass it to `Queue::once`"]
 pub struct Operation {

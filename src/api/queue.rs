@@ -1,4 +1,4 @@
-use std::rc::Rc;
+use std::{fmt, rc::Rc};
 
 use futures::FutureExt;
 use serde::de::DeserializeOwned;
@@ -12,6 +12,7 @@ use crate::{
         handler::{FailureHandler, Handler},
         job::Job,
         runtime::Runtime,
+        state::SharedState,
     },
     model::{Error, JobFailure, Kind, Outcome, Outcomes, Schedule, Settings, limits},
 };
@@ -19,6 +20,34 @@ use crate::{
 /// A database, settings and handlers: all that a run needs. Cheap to build in each invocation, and to clone.
 ///
 /// Make one with [`new`](Self::new), give it handlers with [`handle`](Self::handle), and call [`tick`](Self::tick).
+///
+/// ```no_run
+/// use d1q::{Done, Job, NewJob, Outcome, Queue};
+/// use worker::{Context, Env, Result};
+///
+/// fn queue(env: &Env) -> Result<Queue> {
+///     Ok(Queue::new(env)?.with_state(env.clone()).handle("forget", forget))
+/// }
+///
+/// async fn forget(job: Job<serde_json::Value>) -> Outcome {
+///     job.state::<Env>()?.bucket("FILES")?.delete(job.payload["file"].as_str().unwrap_or_default()).await?;
+///     Ok(Done::new())
+/// }
+///
+/// // In a request: add a job, and start it without waiting for the cron trigger.
+/// async fn delete_file(env: &Env, context: &Context, file: &str) -> Result<()> {
+///     let queue = queue(env)?;
+///     queue.add(NewJob::new("forget", &serde_json::json!({ "file": file }))).await?;
+///     queue.wake(context);
+///     Ok(())
+/// }
+///
+/// // In the cron trigger: run what is due.
+/// async fn tick(env: &Env) -> Result<()> {
+///     queue(env)?.tick().await?;
+///     Ok(())
+/// }
+/// ```
 #[derive(Clone)]
 #[must_use]
 pub struct Queue {
@@ -35,6 +64,9 @@ pub struct Queue {
     pub(crate) failure_handlers: Vec<Rc<FailureHandler>>,
     /// The outermost first.
     pub(crate) wrappers: Vec<Around>,
+    pub(crate) state: SharedState,
+    /// They are JavaScript's, which log what they throw with its stack.
+    pub(crate) handlers_log_errors: bool,
     pub(crate) schedules: Vec<Rc<Schedule>>,
     pub(crate) alert_kind: Option<String>,
     pub(crate) identity: Option<Rc<str>>,
@@ -47,7 +79,92 @@ pub struct Queue {
 
 type CurrentMeta = dyn Fn() -> Result<Option<String>, String>;
 
+/// It leaves out the settings, whose alert URL may hold a secret.
+impl fmt::Debug for Queue {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (formatter.debug_struct("Queue"))
+            .field("databases", &Vec::from_iter(self.in_each_database().iter().map(Self::database)))
+            .field("kinds", &Vec::from_iter(self.handlers.iter().map(|handler| &handler.kind.name)))
+            .field("schedules", &Vec::from_iter(self.schedules.iter().map(|schedule| &schedule.name)))
+            .finish_non_exhaustive()
+    }
+}
+
 impl Queue {
+    /// Shares `state` among the handlers, which read it with [`Job::state`]. A queue holds one value of each type.
+    pub fn with_state<T: 'static>(self, state: T) -> Self {
+        Self { state: self.state.with(state), ..self }
+    }
+
+    /// Runs jobs of `kind` with `handler`. A payload that is not a `P` fails its job at once, naming the field.
+    ///
+    /// The handler is an `async fn` or an async closure, which may use what it has captured:
+    ///
+    /// ```
+    /// use d1q::{Done, Job, Queue};
+    ///
+    /// fn with_handlers(queue: Queue, greeting: String) -> Queue {
+    ///     queue.handle("greet", async move |_: Job<()>| Ok(Done::new().result(&greeting)))
+    /// }
+    /// ```
+    pub fn handle<P>(mut self, kind: impl Into<Kind>, handler: impl AsyncFn(Job<P>) -> Outcome + 'static) -> Self
+    where
+        P: DeserializeOwned + 'static,
+    {
+        self.handlers.push(Handler::new(kind.into(), handler));
+        self
+    }
+
+    /// Runs jobs of `kind` up to `size` at a time, in one slot. It waits for no more than are due. The handler gives
+    /// one outcome for each job, or one for all: see [`Outcomes`]. The kind's timeout, calls and fetches are a batch's.
+    pub fn handle_batch<P, R>(
+        mut self,
+        kind: impl Into<Kind>,
+        size: usize,
+        handler: impl AsyncFn(Vec<Job<P>>) -> R + 'static,
+    ) -> Self
+    where
+        P: DeserializeOwned + 'static,
+        R: Into<Outcomes>,
+    {
+        self.handlers.push(Handler::of_batches(Kind { batch_size: size, ..kind.into() }, handler));
+        self
+    }
+
+    /// Runs `handler` when a job of `kind` is about to end `failed` or `unknown`, unless its payload is not a `P`. Its
+    /// effects and children commit with that end. If it fails, the job still ends, with both errors.
+    pub fn on_failure<P>(
+        mut self,
+        kind: impl Into<Kind>,
+        handler: impl AsyncFn(Job<P>, JobFailure) -> Outcome + 'static,
+    ) -> Self
+    where
+        P: DeserializeOwned + 'static,
+    {
+        self.failure_handlers.push(FailureHandler::new(kind.into().name, handler));
+        self
+    }
+
+    /// Wraps each attempt of every kind, and each [`on_failure`](Self::on_failure), to trace or report it. `wrapper`
+    /// gets the attempt's job, or a batch's jobs, and its answer is theirs. The first that is added is the outermost.
+    ///
+    /// A queue that has one leaves the logging of its handlers' errors to it.
+    pub fn around<R: Into<Outcomes>>(mut self, wrapper: impl AsyncFn(Vec<Job<()>>, Next) -> R + 'static) -> Self {
+        let wrapper = Rc::new(wrapper);
+        self.wrappers.push(Rc::new(move |jobs, next| {
+            let wrapper = wrapper.clone();
+            async move { wrapper(jobs, next).await.into() }.boxed_local()
+        }));
+        self
+    }
+
+    /// Enqueues one job of `kind`, with an [`Alert`](crate::Alert) as its payload, from each run in which jobs end
+    /// `failed` or `unknown`.
+    pub fn alert_with(mut self, kind: impl Into<String>) -> Self {
+        self.alert_kind = Some(kind.into());
+        self
+    }
+
     /// A queue on any database and clock. In a Worker, use [`Queue::new`].
     pub fn on(db: Rc<dyn Database>, runtime: Rc<dyn Runtime>, settings: Settings) -> Self {
         let (databases, runners, handlers, schedules, alert_kind, identity) = Default::default();
@@ -63,6 +180,8 @@ impl Queue {
             handlers,
             failure_handlers: Vec::new(),
             wrappers: Vec::new(),
+            state: SharedState::default(),
+            handlers_log_errors: false,
             schedules,
             alert_kind,
             identity,
@@ -70,64 +189,6 @@ impl Queue {
             is_in_handler: false,
             meta: None,
         }
-    }
-
-    /// Runs jobs of `kind` with `handler`. A payload that is not a `P` fails its job at once, naming the field.
-    pub fn handle<P, F>(mut self, kind: impl Into<Kind>, handler: impl Fn(Job<P>) -> F + 'static) -> Self
-    where
-        P: DeserializeOwned,
-        F: Future<Output = Outcome> + 'static,
-    {
-        self.handlers.push(Handler::new(kind.into(), handler));
-        self
-    }
-
-    /// Runs jobs of `kind` up to `size` at a time, in one slot. It waits for no more than are due. The handler gives
-    /// one outcome for each job, or one for all: see [`Outcomes`]. The kind's timeout, calls and fetches are a batch's.
-    pub fn handle_batch<P, F>(
-        mut self,
-        kind: impl Into<Kind>,
-        size: usize,
-        handler: impl Fn(Vec<Job<P>>) -> F + 'static,
-    ) -> Self
-    where
-        P: DeserializeOwned,
-        F: Future<Output: Into<Outcomes>> + 'static,
-    {
-        self.handlers.push(Handler::of_batches(Kind { batch_size: size, ..kind.into() }, handler));
-        self
-    }
-
-    /// Runs `handler` when a job of `kind` is about to end `failed` or `unknown`, unless its payload is not a `P`. Its
-    /// effects and children commit with that end. If it fails, the job still ends, with both errors.
-    pub fn on_failure<P, F>(
-        mut self,
-        kind: impl Into<Kind>,
-        handler: impl Fn(Job<P>, JobFailure) -> F + 'static,
-    ) -> Self
-    where
-        P: DeserializeOwned,
-        F: Future<Output = Outcome> + 'static,
-    {
-        self.failure_handlers.push(FailureHandler::new(kind.into().name, handler));
-        self
-    }
-
-    /// Wraps each attempt of every kind, and each [`on_failure`](Self::on_failure), to trace or report it. `wrapper`
-    /// gets the attempt's job, or a batch's jobs, and its answer is theirs. The first that is added is the outermost.
-    pub fn around<F>(mut self, wrapper: impl Fn(Vec<Job<()>>, Next) -> F + 'static) -> Self
-    where
-        F: Future<Output: Into<Outcomes>> + 'static,
-    {
-        self.wrappers.push(Rc::new(move |jobs, next| wrapper(jobs, next).map(Into::into).boxed_local()));
-        self
-    }
-
-    /// Enqueues one job of `kind`, with an [`Alert`](crate::Alert) as its payload, from each run in which jobs end
-    /// `failed` or `unknown`.
-    pub fn alert_with(mut self, kind: impl Into<String>) -> Self {
-        self.alert_kind = Some(kind.into());
-        self
     }
 
     /// Gives ticks and wakes to `runners`. [`Queue::new`] has done so already if `D1Q_RUNNERS` is bound.
@@ -157,6 +218,12 @@ impl Queue {
     #[doc(hidden)]
     pub fn in_handler(self, is_in_handler: bool) -> Self {
         Self { is_in_handler, ..self }
+    }
+
+    /// Says that its handlers log their own errors, as JavaScript's do.
+    #[doc(hidden)]
+    pub fn whose_handlers_log_errors(self) -> Self {
+        Self { handlers_log_errors: true, ..self }
     }
 
     /// Refuses handlers that clash, and alerts that would never be sent.

@@ -14,6 +14,12 @@ use crate::{
 /// One runner, for as long as its Durable Object is in memory. In a Worker, the `runner!` macro makes these.
 pub struct Runner(Object);
 
+impl std::fmt::Debug for Runner {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Runner").finish_non_exhaustive()
+    }
+}
+
 impl Runner {
     /// A runner that keeps its alarm, and a few words about itself, in `storage`.
     pub fn new(storage: impl RunnerStorage + 'static) -> Self {

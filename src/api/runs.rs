@@ -103,6 +103,8 @@ impl Queue {
             settings: self.settings.clone(),
             handlers: self.handlers.iter().map(|inner| wrappers().fold(inner.clone(), around::handler)).collect(),
             failure_handlers: self.failure_handlers.iter().cloned().map(wrap_on_failure).collect(),
+            state: self.state.clone(),
+            logs_handler_errors: self.wrappers.is_empty() && !self.handlers_log_errors,
             alerts: AlertRoutes { url, kind, database: self.label().map(Into::into) },
             declaration: if self.schedules.is_empty() { None } else { self.declaration() },
         }

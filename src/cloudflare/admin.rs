@@ -32,13 +32,21 @@ impl Admin {
 
     /// Answers a request about `queue`, which needs its handlers so that it can be woken and can name unhandled kinds.
     pub async fn serve(&self, queue: &Queue, request: Request, context: &Context) -> Result<Response> {
-        let plain = self.read(request).await?;
-        let response = self.respond(queue, &plain).await;
+        for_worker(self.respond_and_wake(queue, &self.read(request).await?, context).await)
+    }
+
+    pub(super) async fn respond_and_wake(
+        &self,
+        queue: &Queue,
+        request: &admin::Request,
+        context: &Context,
+    ) -> admin::Response {
+        let response = self.respond(queue, request).await;
         if response.wakes {
             // The route has refused a name that is not known.
-            admin::databases::chosen(queue, &plain).iter().for_each(|queue| queue.wake(context));
+            admin::databases::chosen(queue, request).iter().for_each(|queue| queue.wake(context));
         }
-        for_worker(response)
+        response
     }
 
     /// Answers a request when [`Queue::new`] has failed, so that the dashboard can name the bad variable.
@@ -56,7 +64,7 @@ impl Admin {
             headers: request.headers().entries().chain([("host".into(), url.host())]).collect(),
             body: String::new(),
         };
-        if !plain.only_reads() && self.admits(&plain) {
+        if self.wants_body(&plain) {
             plain.body = request.text().await?;
         }
         Ok(plain)

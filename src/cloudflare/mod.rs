@@ -17,11 +17,15 @@ mod recovery;
 mod runner;
 mod runtime;
 mod scheduled;
+#[cfg(feature = "axum")]
+mod service;
 mod storage;
 
 pub use d1::D1;
 pub use network::Network;
 pub use runtime::Workers;
+#[cfg(feature = "axum")]
+pub use service::AdminService;
 #[doc(hidden)]
 pub use {
     fetch::run_fetch,

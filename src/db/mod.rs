@@ -18,7 +18,7 @@ pub(crate) fn flag<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<
     Ok(<i64 as serde::Deserialize>::deserialize(deserializer)? != 0)
 }
 
-/// D1, or SQLite standing in for it.
+/// D1, or SQLite standing in for it. For tests, the feature `sqlite` has one ready.
 pub trait Database {
     /// Runs the statements on the primary as one transaction. The error is D1's or SQLite's text. One
     /// that holds a code such as `SQLITE_CONSTRAINT` proves that nothing was applied; unfamiliar text proves nothing.

@@ -154,13 +154,36 @@ macro_rules! from_integers {
         }
     )*};
 }
-from_integers!(bool, i16, u16, i32, u32, i64, u64, usize);
+from_integers!(bool, i8, u8, i16, u16, i32, u32, i64, u64, isize, usize);
 
 impl From<f64> for Value {
     fn from(number: f64) -> Self {
         if number.is_finite() { Self::Number(number) } else { Self::Unbindable(format!("{number} is not finite")) }
     }
 }
+
+impl From<f32> for Value {
+    fn from(number: f32) -> Self {
+        f64::from(number).into()
+    }
+}
+
+impl From<char> for Value {
+    fn from(character: char) -> Self {
+        character.to_string().into()
+    }
+}
+
+macro_rules! from_references {
+    ($($source:ty),*) => {$(
+        impl From<&$source> for Value {
+            fn from(source: &$source) -> Self {
+                (*source).into()
+            }
+        }
+    )*};
+}
+from_references!(bool, i8, u8, i16, u16, i32, u32, i64, u64, i128, isize, usize, f32, f64, char, &str);
 
 macro_rules! from_shared {
     ($variant:ident: $($source:ty),*) => {$(
@@ -172,12 +195,30 @@ macro_rules! from_shared {
         }
     )*};
 }
-from_shared!(Text: &str, String, Rc<str>);
+from_shared!(Text: &str, String, Box<str>, Cow<'_, str>, Rc<str>);
 from_shared!(Blob: &[u8], Vec<u8>);
 
 impl From<&String> for Value {
     fn from(text: &String) -> Self {
         text.as_str().into()
+    }
+}
+
+impl From<&Vec<u8>> for Value {
+    fn from(bytes: &Vec<u8>) -> Self {
+        bytes.as_slice().into()
+    }
+}
+
+impl<const N: usize> From<&[u8; N]> for Value {
+    fn from(bytes: &[u8; N]) -> Self {
+        bytes.as_slice().into()
+    }
+}
+
+impl<T: Clone + Into<Value>> From<&Option<T>> for Value {
+    fn from(value: &Option<T>) -> Self {
+        value.clone().into()
     }
 }
 

@@ -18,6 +18,12 @@ use crate::model::{Done, Outcomes};
 #[must_use = "the handler runs only if this is awaited"]
 pub struct Next(LocalBoxFuture<'static, Outcomes>);
 
+impl std::fmt::Debug for Next {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Next").finish_non_exhaustive()
+    }
+}
+
 impl Future for Next {
     type Output = Outcomes;
 

@@ -15,6 +15,8 @@ use futures::{
 
 use super::{
     DatabaseContext,
+    error_log::ErrorLog,
+    handler::Handler,
     isolate::MemoryAccount,
     job::{Attempt, Link},
     steps::Supervisor,
@@ -36,6 +38,7 @@ pub struct Attempts<'a> {
     is_runner: bool,
     working: BTreeMap<HoldId, Working>,
     woken: Arc<Woken>,
+    errors: ErrorLog,
     /// Some that have been woken wait for the isolate's runs to write what they have.
     are_held: bool,
     /// What stopped handlers have left going.
@@ -63,6 +66,7 @@ impl<'a> Attempts<'a> {
             is_runner,
             working: BTreeMap::new(),
             woken: Arc::default(),
+            errors: ErrorLog::default(),
             are_held: false,
             stopping: Vec::new(),
         }
@@ -108,7 +112,8 @@ impl<'a> Attempts<'a> {
             let (database, runtime) = (self.database.name.clone(), self.database.runtime.clone());
             let link = Rc::new(Link::new(step_defaults.filter(|_| claimed.extras.ending.is_none()), account));
             links.push((id, link.clone()));
-            attempts.push(Attempt { claimed, database, deadline, link, runtime });
+            let (state, errors) = (self.database.state.clone(), self.errors.clone());
+            attempts.push(Attempt { claimed, database, deadline, link, runtime, state, errors });
         }
         let no_handler = || ready(Outcome::Err(Failure::retry("its kind has no handler")).into()).boxed_local();
         let handler = Caller::Handler(account).during(|| self.call(kind, attempts)).unwrap_or_else(no_handler);
@@ -118,13 +123,26 @@ impl<'a> Attempts<'a> {
     /// Calls the kind's handler, or its `on_failure` if that is what the job is held for.
     fn call(&self, kind: usize, mut attempts: Vec<Attempt>) -> Option<LocalBoxFuture<'static, Outcomes>> {
         let handler = self.database.handlers.get(kind)?;
-        let Some(ending) = &attempts.first()?.claimed.extras.ending else { return Some((handler.start)(attempts)) };
+        let Some(ending) = &attempts.first()?.claimed.extras.ending else {
+            return Some(self.call_logged(handler, attempts));
+        };
         let failure = JobFailure { state: ending.state.name(), error: ending.error.clone() };
         Some(
             (self.database.on_failure(&handler.kind)?.start)(attempts.pop()?, failure)
                 .map(Outcomes::from)
                 .boxed_local(),
         )
+    }
+
+    fn call_logged(&self, handler: &Handler, attempts: Vec<Attempt>) -> LocalBoxFuture<'static, Outcomes> {
+        if !self.database.logs_handler_errors {
+            return (handler.start)(attempts);
+        }
+        let jobs: Vec<_> = attempts.iter().map(|attempt| attempt.claimed.clone()).collect();
+        let (errors, runtime) = (self.errors.clone(), self.database.runtime.clone());
+        (handler.start)(attempts)
+            .inspect(move |outcomes| errors.handler_ended(&*runtime, &jobs, outcomes))
+            .boxed_local()
     }
 
     #[inline(never)]

@@ -1,5 +1,7 @@
 use std::{
+    any::type_name,
     cell::{Cell, OnceCell, RefCell},
+    fmt,
     rc::Rc,
     time::Duration,
 };
@@ -8,17 +10,35 @@ use futures::{FutureExt, future::LocalBoxFuture, task::AtomicWaker};
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{
+    error_log::ErrorLog,
     runtime::Runtime,
+    state::SharedState,
     steps::{Branch, Step, Steps},
 };
 use crate::{
     engine::replay::StepDefaults,
     meter::Account,
-    model::{Claimed, Failure, Instant, Undoes, json, limits, millis},
+    model::{Claimed, Failure, Instant, Undoes, json, limits, millis, payload},
     text,
 };
 
 /// One attempt at a job, as its handler sees it.
+///
+/// ```
+/// use d1q::{Done, Job, Outcome};
+///
+/// #[derive(serde::Deserialize)]
+/// struct Welcome {
+///     to: String,
+/// }
+///
+/// async fn welcome(job: Job<Welcome>) -> Outcome {
+///     job.state::<Mailer>()?.send(&job.payload.to, job.idempotency_key()).await?;
+///     Ok(Done::new())
+/// }
+/// # struct Mailer;
+/// # impl Mailer { async fn send(&self, _: &str, _: &str) -> std::io::Result<()> { Ok(()) } }
+/// ```
 pub struct Job<P> {
     /// The job's payload, parsed.
     pub payload: P,
@@ -33,16 +53,37 @@ pub(crate) struct Attempt {
     pub deadline: Instant,
     pub link: Rc<Link>,
     pub runtime: Rc<dyn Runtime>,
+    pub state: SharedState,
+    pub errors: ErrorLog,
+}
+
+impl<P: fmt::Debug> fmt::Debug for Job<P> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (formatter.debug_struct("Job"))
+            .field("id", &self.id())
+            .field("kind", &self.kind())
+            .field("attempt", &self.attempt())
+            .field("payload", &self.payload)
+            .finish_non_exhaustive()
+    }
 }
 
 impl<P: DeserializeOwned> Job<P> {
     pub(crate) fn parse(attempt: Attempt) -> Result<Self, Failure> {
-        let payload = text::parse(&attempt.claimed.payload);
+        let json = &attempt.claimed.payload;
+        let payload = text::parse(json).or_else(|problem| payload::as_unit(json).ok_or(problem));
         Ok(Self { payload: payload.map_err(|problem| Failure::fatal(format!("payload: {problem}")))?, attempt })
     }
 }
 
 impl<P> Job<P> {
+    /// The `T` that was given to [`Queue::with_state`](crate::Queue::with_state). Without one the job is retried, so
+    /// that it is still there when a deploy has added it.
+    pub fn state<T: 'static>(&self) -> Result<&T, Failure> {
+        let missing = || format!("the queue has no state of type {}: give it one with `with_state`", type_name::<T>());
+        self.attempt.state.get().ok_or_else(|| Failure::retry(missing()))
+    }
+
     /// The job's row id.
     pub fn id(&self) -> i64 {
         self.attempt.claimed.ticket.job_id
@@ -137,9 +178,9 @@ impl<P> Job<P> {
 
     #[doc(hidden)]
     pub fn steps(&self) -> Result<Steps, Failure> {
-        let Attempt { claimed, link, runtime, .. } = &self.attempt;
-        let made =
-            |defaults| link.steps.get_or_init(|| Steps::new(claimed.clone(), defaults, runtime.clone(), link.account));
+        let Attempt { claimed, link, runtime, errors, .. } = &self.attempt;
+        let new = |defaults| Steps::new(claimed.clone(), defaults, runtime.clone(), link.account, errors.clone());
+        let made = |defaults| link.steps.get_or_init(|| new(defaults));
         let steps = link.steps.get().or_else(|| link.step_defaults.map(made));
         steps.cloned().ok_or_else(|| Failure::fatal("a batch handler or on_failure has no steps"))
     }

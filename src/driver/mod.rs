@@ -2,6 +2,7 @@
 
 pub mod around;
 mod attempts;
+pub mod error_log;
 pub mod fleet;
 pub mod handler;
 mod isolate;
@@ -9,6 +10,7 @@ pub mod job;
 pub mod log;
 mod run;
 pub mod runtime;
+pub mod state;
 pub mod steps;
 pub mod tick;
 mod waiting;
@@ -27,6 +29,7 @@ use crate::{
 use fleet::Runners;
 use handler::{FailureHandler, Handler};
 use runtime::Runtime;
+use state::SharedState;
 
 /// One database, with all that a run on it needs.
 #[derive(Clone)]
@@ -45,6 +48,9 @@ pub struct DatabaseContext {
     pub settings: Settings,
     pub handlers: Vec<Rc<Handler>>,
     pub failure_handlers: Vec<Rc<FailureHandler>>,
+    pub state: SharedState,
+    /// Nothing else reports the errors that handlers return.
+    pub logs_handler_errors: bool,
     pub alerts: AlertRoutes,
     pub declaration: Option<Declaration>,
 }

@@ -1,11 +1,14 @@
 //! A job as an application names it and reads it.
 
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::{Deserialize, Serialize, Serializer, de::DeserializeOwned};
+use serde_json::value::RawValue;
 
+use super::payload;
 use crate::db::flag;
 
-/// Names one job. It converts from an id, a key, or what [`add`](crate::Queue::add) gave.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+/// Names one job. It converts from an id, a key, or what [`add`](crate::Queue::add) or
+/// [`get`](crate::Queue::get) gave.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum JobRef {
     /// Its `id`. After a restore, that may be another job's.
@@ -42,6 +45,30 @@ impl From<String> for JobRef {
     }
 }
 
+impl From<&String> for JobRef {
+    fn from(key: &String) -> Self {
+        Self::Key(key.clone())
+    }
+}
+
+impl From<&JobRef> for JobRef {
+    fn from(job: &JobRef) -> Self {
+        job.clone()
+    }
+}
+
+impl From<&JobRecord> for JobRef {
+    fn from(record: &JobRecord) -> Self {
+        Self::Key(record.key.clone())
+    }
+}
+
+impl From<Added> for JobRef {
+    fn from(added: Added) -> Self {
+        Self::Key(added.key)
+    }
+}
+
 impl From<&Added> for JobRef {
     fn from(added: &Added) -> Self {
         Self::Key(added.key.clone())
@@ -63,7 +90,7 @@ pub struct Added {
 }
 
 /// The `state` column.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub enum JobState {
@@ -113,19 +140,23 @@ pub struct JobRecord {
     /// When it expires.
     pub expires_at: Option<i64>,
     #[cfg_attr(test, ts(skip))]
+    #[serde(serialize_with = "nested")]
     payload: String,
     #[cfg_attr(test, ts(skip))]
+    #[serde(serialize_with = "nested_if_any")]
     result: Option<String>,
     #[cfg_attr(test, ts(skip))]
+    #[serde(serialize_with = "nested_if_any")]
     progress: Option<String>,
     #[cfg_attr(test, ts(skip))]
+    #[serde(serialize_with = "nested_if_any")]
     meta: Option<String>,
 }
 
 impl JobRecord {
     /// Its payload.
     pub fn payload<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
-        serde_json::from_str(&self.payload)
+        serde_json::from_str(&self.payload).or_else(|error| payload::as_unit(&self.payload).ok_or(error))
     }
 
     /// Its result, if it has one.
@@ -151,4 +182,16 @@ impl JobRecord {
 
 fn parse<T: DeserializeOwned>(json: Option<&str>) -> serde_json::Result<Option<T>> {
     json.map(serde_json::from_str).transpose()
+}
+
+/// Writes stored JSON as it is, so that no number in it is rounded. Text that is not JSON becomes a string.
+fn nested<S: Serializer>(json: &str, serializer: S) -> Result<S::Ok, S::Error> {
+    match serde_json::from_str::<&RawValue>(json) {
+        Ok(value) => value.serialize(serializer),
+        Err(_) => serializer.serialize_str(json),
+    }
+}
+
+fn nested_if_any<S: Serializer>(json: &Option<String>, serializer: S) -> Result<S::Ok, S::Error> {
+    nested(json.as_deref().unwrap_or("null"), serializer)
 }

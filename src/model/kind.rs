@@ -3,6 +3,12 @@ use std::time::Duration;
 use super::{Backoff, Usage, defaults::Defaults, millis};
 
 /// A kind of job: its name, and what one attempt may take. A `&str` converts to one with the defaults.
+///
+/// ```
+/// use std::time::Duration;
+///
+/// let resize = d1q::Kind::new("resize").timeout(Duration::from_secs(60)).queue("images").max_attempts(3);
+/// ```
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Kind {
@@ -135,6 +141,18 @@ impl Kind {
 
 impl From<&str> for Kind {
     fn from(name: &str) -> Self {
+        Self::new(name)
+    }
+}
+
+impl From<String> for Kind {
+    fn from(name: String) -> Self {
+        Self::new(name)
+    }
+}
+
+impl From<&String> for Kind {
+    fn from(name: &String) -> Self {
         Self::new(name)
     }
 }

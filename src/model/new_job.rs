@@ -3,7 +3,7 @@ use std::time::Duration;
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 
-use super::{defaults::Defaults, json, meta, millis};
+use super::{defaults::Defaults, meta, millis};
 
 /// The start of 2001. The column refuses a smaller number, or reads it as seconds.
 const EARLIEST_MS: i64 = 978_307_200_000;
@@ -13,6 +13,15 @@ const BOTH_KEYS: &str = "a job cannot have both a debounce key and an idempotenc
     enqueue it with the debounce key inside `once`, and make the idempotency key the operation's id";
 
 /// A job to enqueue. Each method sets the column of the same name.
+///
+/// ```
+/// use std::time::Duration;
+///
+/// let reminder = d1q::NewJob::new("remind", &serde_json::json!({ "user": 7 }))
+///     .delay(Duration::from_secs(3600))
+///     .idempotency_key("remind:7");
+/// let statement = d1q::enqueue(reminder);
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[must_use = "pass it to `enqueue` or `Done::enqueue`"]
 pub struct NewJob {
@@ -28,10 +37,10 @@ pub struct NewJob {
 }
 
 impl NewJob {
-    /// A job for the handler of `kind`. The payload must serialise to a JSON object.
+    /// A job for the handler of `kind`. The payload must serialise to a JSON object, or be a unit struct.
     pub fn new(kind: impl Into<String>, payload: &impl Serialize) -> Self {
         let kind = kind.into();
-        match json::encode("payload", payload) {
+        match super::payload::encode(payload) {
             Ok(payload) => Self { kind, payload, ..Self::default() },
             Err(error) => Self { kind, defect: Some(error), ..Self::default() },
         }

@@ -1,14 +1,23 @@
-use std::{fmt::Display, time::Duration};
+use std::time::Duration;
 
 use serde::Serialize;
 
-use super::{KindDefaults, NewJob, json, limits};
+use super::{Failure, KindDefaults, NewJob, json, limits};
 use crate::db::Statement;
 
 /// How an attempt ended. `?` turns any error into a retry.
 pub type Outcome = Result<Done, Failure>;
 
 /// Work that went well, and what to commit with it. All of it commits, exactly once, or none does.
+///
+/// ```
+/// use d1q::{Done, NewJob, sql};
+///
+/// let done = Done::new()
+///     .result(&"shipped")
+///     .with(sql("UPDATE orders SET shipped = 1 WHERE id = ?").bind(7).expect_changes(1))
+///     .enqueue(NewJob::new("receipt", &serde_json::json!({ "order": 7 })));
+/// ```
 #[derive(Clone, Debug, Default, PartialEq)]
 #[must_use]
 pub struct Done {
@@ -79,50 +88,5 @@ impl Done {
     /// Whether it has anything to commit besides the job's own row.
     pub(crate) fn writes(&self) -> bool {
         !(self.effects.is_empty() && self.children.is_empty())
-    }
-}
-
-/// An attempt that did not succeed. Nothing is committed but the error.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Failure {
-    /// Try again, if attempts remain.
-    Retry {
-        /// What went wrong.
-        error: String,
-        /// How long to wait, in place of the backoff.
-        after: Option<Duration>,
-    },
-    /// Trying again cannot help. The job ends `failed`.
-    Fatal(String),
-    /// The work may have happened and must not be repeated. The job ends `unknown`, for a person to decide.
-    Unknown(String),
-}
-
-impl Failure {
-    /// Try again after the usual backoff.
-    pub fn retry(error: impl Display) -> Self {
-        Self::Retry { error: error.to_string(), after: None }
-    }
-
-    /// Try again after `delay`.
-    pub fn retry_after(delay: Duration, error: impl Display) -> Self {
-        Self::Retry { error: error.to_string(), after: Some(delay) }
-    }
-
-    /// Fail for good.
-    pub fn fatal(error: impl Display) -> Self {
-        Self::Fatal(error.to_string())
-    }
-
-    /// Admit that the outcome is not known.
-    pub fn unknown(error: impl Display) -> Self {
-        Self::Unknown(error.to_string())
-    }
-}
-
-impl<E: std::error::Error> From<E> for Failure {
-    fn from(error: E) -> Self {
-        Self::retry(error)
     }
 }

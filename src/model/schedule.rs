@@ -7,6 +7,14 @@ use crate::text;
 const SOME_MOMENT_MS: i64 = 1_800_000_000_000;
 
 /// A row of `d1q_schedules`, to [declare](crate::Queue::schedule) or to [set](crate::set_schedule).
+///
+/// ```
+/// use d1q::{Queue, Schedule};
+///
+/// fn with_schedules(queue: Queue) -> Queue {
+///     queue.schedule(Schedule::new("nightly", "30 2 * * *", "sweep", &()).timezone("Europe/Paris"))
+/// }
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[must_use = "pass it to `Queue::schedule` or `set_schedule`"]
 pub struct Schedule {
@@ -24,9 +32,9 @@ pub struct Schedule {
 
 impl Schedule {
     /// One job of `kind` for each slot of a five-field crontab expression. The payload must serialise to a JSON
-    /// object, and to the same text each time.
+    /// object, and to the same text each time, or be a unit struct.
     pub fn new(name: &str, cron: &str, kind: &str, payload: &impl Serialize) -> Self {
-        let (payload, defect) = match super::json::encode("payload", payload) {
+        let (payload, defect) = match super::payload::encode(payload) {
             Ok(json) if json.len() <= PAYLOAD_BYTES => (json, None),
             Ok(_) => (String::new(), Some("payload must be at most 1,000,000 bytes".into())),
             Err(error) => (String::new(), Some(column(&error))),

@@ -11,9 +11,29 @@ use crate::db::Statement;
 pub type TypedOutcome<K> = Result<TypedDone<<K as JobKind>::Output>, Failure>;
 
 /// A [`Done`] whose result can only be an `R`.
+///
+/// ```
+/// use d1q::{TypedDone, sql};
+///
+/// let counted: TypedDone<u32> = TypedDone::new(&3);
+/// let swept: TypedDone<()> = TypedDone::empty().with(sql("DELETE FROM carts"));
+/// ```
+///
+/// A kind that has a result cannot go without it:
+///
+/// ```compile_fail,E0308
+/// let counted: d1q::TypedDone<u32> = d1q::TypedDone::empty();
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct TypedDone<R>(Done, PhantomData<R>);
+
+impl TypedDone<()> {
+    /// The job has succeeded, and its kind has no result.
+    pub fn empty() -> Self {
+        Self::new(&())
+    }
+}
 
 impl<R: Serialize> TypedDone<R> {
     /// The job has succeeded with `result`, which is stored as by [`Done::result`].
@@ -52,6 +72,13 @@ impl<R> From<TypedDone<R>> for Done {
 impl From<Done> for TypedDone<serde_json::Value> {
     fn from(done: Done) -> Self {
         Self(done, PhantomData)
+    }
+}
+
+/// For a kind with no result. Any that the `Done` holds is dropped.
+impl From<Done> for TypedDone<()> {
+    fn from(done: Done) -> Self {
+        Self(done.result(&()), PhantomData)
     }
 }
 

@@ -10,9 +10,12 @@ use serde_json::{Value as Json, json};
 
 use super::{Child, Commit, StepLog, steps::TestRun, tables::Event};
 use crate::{
-    Done, Failure, Job, JobFailure, JobKind, Kind, Level, Outcome, Outcomes, Runtime, TypedOutcome,
-    driver::job::{Attempt, Link},
-    model::{ClaimedRow, Ending, Instant, Ticket, millis},
+    Done, Failure, Job, JobFailure, JobKind, Kind, Level, Outcome, Outcomes, Runtime, TypedOutcome, TypedOutcomes,
+    driver::{
+        job::{Attempt, Link},
+        state::SharedState,
+    },
+    model::{ClaimedRow, Ending, Instant, Ticket, millis, payload},
 };
 
 /// Makes a [`Job`] for a test. Each method sets what the job's method of the same name answers.
@@ -20,6 +23,17 @@ use crate::{
 /// [`Job::sleep`] returns at once, and takes its time from [`Job::time_left`]. The attempt is never stopped.
 /// Its steps run as in a real job, but their sleeps, backoffs and timeouts take no time. The handler is
 /// replayed after each step, and the job fails if a replay does not begin the same steps.
+///
+/// ```
+/// use d1q::{Done, Job, Outcome, testing::TestJob};
+///
+/// async fn greet(job: Job<()>) -> Outcome {
+///     Ok(Done::new().result(&format!("{} {}", job.state::<&str>()?, job.attempt())))
+/// }
+///
+/// let commit = futures::executor::block_on(TestJob::new(&()).state("hello").attempt(3).run(greet));
+/// assert_eq!(commit.unwrap().result, Some("hello 3".into()));
+/// ```
 #[derive(Debug)]
 #[must_use]
 pub struct TestJob {
@@ -27,6 +41,7 @@ pub struct TestJob {
     time_left_ms: u64,
     defect: Option<String>,
     progress: Progress,
+    state: SharedState,
     run: TestRun,
 }
 
@@ -68,10 +83,24 @@ impl TestJob {
             extras: Rc::default(),
         };
         let time_left_ms = Kind::new("test").timeout_ms;
-        let mut job =
-            Self { claimed, time_left_ms, defect: None, progress: Progress::default(), run: TestRun::default() };
-        job.claimed.payload = job.encode("payload", payload);
+        let (progress, state, run) = Default::default();
+        let mut job = Self { claimed, time_left_ms, defect: None, progress, state, run };
+        job.claimed.payload = payload::encode(payload).map_err(|error| job.defect = Some(error)).unwrap_or_default();
         job
+    }
+
+    /// As [`new`](Self::new), with the name, queue, attempts and timeout of the payload's [`JobKind`].
+    pub fn of<K: JobKind>(payload: &K) -> Self {
+        let (Kind { name, timeout_ms, defaults, .. }, job) = (Kind::of::<K>(), Self::new(payload));
+        let queue = defaults.get("queue").and_then(Json::as_str).map_or_else(|| job.claimed.queue.clone(), Into::into);
+        let max_attempts = defaults.get("max_attempts").and_then(|attempts| attempts.as_u64()?.try_into().ok());
+        let max_attempts = max_attempts.unwrap_or(job.claimed.max_attempts);
+        job.kind(&name).queue(&queue).max_attempts(max_attempts).time_left(Duration::from_millis(timeout_ms))
+    }
+
+    /// Adds a value for [`Job::state`].
+    pub fn state<T: 'static>(self, state: T) -> Self {
+        Self { state: self.state.with(state), ..self }
     }
 
     /// Sets [`Job::id`].
@@ -174,6 +203,15 @@ impl TestJob {
         self
     }
 
+    /// As [`child`](Self::child), for a [`JobKind`].
+    pub fn child_of<K: JobKind>(self, answer: impl Fn(K) -> Result<K::Output, String> + 'static) -> Self {
+        self.child(K::NAME, move |json| {
+            let json = json.to_string();
+            let child = crate::text::parse(&json).or_else(|problem| payload::as_unit(&json).ok_or(problem))?;
+            serde_json::to_value(answer(child)?).map_err(|error| error.to_string())
+        })
+    }
+
     /// Sets the time at which its steps begin, for [`sleep_until`](crate::Step::sleep_until).
     pub fn now(self, unix_ms: u64) -> Self {
         self.run.clock.0.set(unix_ms);
@@ -200,15 +238,16 @@ impl TestJob {
             deadline: Instant::from_unix_ms(self.time_left_ms),
             link: self.progress.next_link(),
             runtime: Rc::new(SkippingClock::default()),
+            state: self.state.clone(),
+            errors: Default::default(),
         })
     }
 
     /// Gives the job to `handler`, and reads what it would commit. No SQL is run.
-    pub async fn run<P, F>(mut self, mut handler: impl FnMut(Job<P>) -> F) -> Result<Commit, Failure>
-    where
-        P: DeserializeOwned,
-        F: Future<Output = Outcome>,
-    {
+    pub async fn run<P: DeserializeOwned>(
+        mut self,
+        mut handler: impl AsyncFnMut(Job<P>) -> Outcome,
+    ) -> Result<Commit, Failure> {
         loop {
             let job = self.job()?;
             let steps = job.attempt.link.steps.get_or_init(|| self.run.steps_of(job.attempt.claimed.clone())).clone();
@@ -219,13 +258,11 @@ impl TestJob {
     }
 
     /// As [`run`](Self::run), for the handler of a [`JobKind`].
-    pub async fn run_typed<K, F>(mut self, mut handler: impl FnMut(Job<K>) -> F) -> Result<Commit, Failure>
-    where
-        K: JobKind,
-        F: Future<Output = TypedOutcome<K>>,
-    {
-        self.claimed.kind = K::NAME.into();
-        self.run(|job| handler(job).map(|outcome| outcome.map(Done::from))).await
+    pub async fn run_typed<K: JobKind>(
+        self,
+        mut handler: impl AsyncFnMut(Job<K>) -> TypedOutcome<K>,
+    ) -> Result<Commit, Failure> {
+        self.kind(K::NAME).run(async |job| handler(job).await.map(Done::from)).await
     }
 
     /// Gives the jobs to a batch handler, and reads what each would commit. A job whose payload is not a `P` fails
@@ -243,6 +280,19 @@ impl TestJob {
         let outcomes = if sound.is_empty() { Outcomes::from(Vec::new()) } else { handler(sound).await.into() };
         let count = refused.len();
         Commit::of_each(outcomes.among(refused), count)
+    }
+
+    /// As [`run_batch`](Self::run_batch), for the handler of a [`JobKind`].
+    pub async fn run_typed_batch<K, F>(
+        jobs: impl IntoIterator<Item = Self>,
+        handler: impl FnOnce(Vec<Job<K>>) -> F,
+    ) -> Vec<Result<Commit, Failure>>
+    where
+        K: JobKind,
+        F: Future<Output: Into<TypedOutcomes<K::Output>>>,
+    {
+        let jobs = jobs.into_iter().map(|job| job.kind(K::NAME));
+        Self::run_batch(jobs, |jobs| handler(jobs).map(Into::<TypedOutcomes<_>>::into)).await
     }
 
     /// Gives the job to an [`on_failure`](crate::Queue::on_failure) handler, as if `failure` had ended it, and reads

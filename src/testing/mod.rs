@@ -23,7 +23,8 @@
 //! ```
 //!
 //! `worker`'s own types, and so [`Job::signal`](crate::Job::signal), panic outside a Worker: pass a handler what it
-//! calls, so that a test can pass a fake. To run jobs against a database, see [`Queue::drain`](crate::Queue::drain).
+//! calls, so that a test can pass a fake. To run jobs against a database, see [`Queue::drain`](crate::Queue::drain)
+//! and the module `sqlite`, which the feature of that name adds.
 
 mod commit;
 mod drain;

@@ -67,7 +67,7 @@ impl TestRun {
             most_children: usize::MAX,
             may_rest: false,
         };
-        Steps::new(job, defaults, self.clock.clone(), Default::default())
+        Steps::new(job, defaults, self.clock.clone(), Default::default(), Default::default())
     }
 
     /// Gives the job's outcome, or `None` if it is to be replayed. Whenever the job would wait, time skips ahead.

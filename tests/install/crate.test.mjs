@@ -62,8 +62,7 @@ test("the crate by a git URL runs a new project's jobs", async (t) => {
 test("a project on worker 0.10 gets no other release of it, and runs its jobs", async (t) => {
   const dir = cargo.scratchFolder(t, "on_worker_0_10");
   const crate = cargo.packCrate(dir);
-  const source = `path = ${JSON.stringify(crate)}, default-features = false, features = ["worker-0_10"]`;
-  const project = cargo.copyBooking(dir, source, "0.10");
+  const project = cargo.copyBooking(dir, `path = ${JSON.stringify(crate)}`, "0.10");
   copyMigrations(crate, project);
 
   await cargo.buildWithWasmBindgen(project);

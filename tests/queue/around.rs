@@ -14,13 +14,10 @@ fn around_wraps_each_batch_and_each_on_failure_with_the_first_added_outermost() 
         let seen = seen.clone();
         world.register(move |queue| {
             let seen = seen.clone();
-            queue.around(move |jobs, next| {
-                let seen = seen.clone();
-                async move {
-                    let outcomes = next.await;
-                    seen.borrow_mut().push((name, jobs.len(), outcomes.failures().cloned().collect::<Vec<_>>()));
-                    outcomes
-                }
+            queue.around(async move |jobs, next| {
+                let outcomes = next.await;
+                seen.borrow_mut().push((name, jobs.len(), outcomes.failures().cloned().collect::<Vec<_>>()));
+                outcomes
             })
         });
     }

@@ -201,7 +201,8 @@ fn the_first_error_ends_a_map_and_one_retry_goes_on_with_every_item() {
 fn no_name_or_key_can_pass_for_another_branchs() {
     let (world, _) = flow(async |job, _| {
         let own = |key: &'static str, it: Branch| async move {
-            let inner = it.step("m").map(["b"], |key| *key, |_, it| it.step("x").run(async |it| Ok(it.key)));
+            let inner =
+                it.step("m").map(["b"], |key| *key, |_, it: d1q::Branch| it.step("x").run(async |it| Ok(it.key)));
             Ok([it.step("x").run(async |it| Ok(it.key)).await?, inner.await?.concat(), key.into()])
         };
         let mut all = Vec::new();
@@ -238,7 +239,7 @@ fn a_failed_maps_other_children_are_cancelled_if_the_job_goes_on() {
                 .map(
                     children.into_iter().enumerate(),
                     |(place, _)| *place,
-                    |(_, child), it| it.step("one").call::<Value>(child),
+                    |(_, child), it: d1q::Branch| it.step("one").call::<Value>(child),
                 )
                 .await;
             if goes_on {

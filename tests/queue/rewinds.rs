@@ -162,7 +162,9 @@ fn a_second_retry_goes_back_no_further_for_the_steps_that_the_first_has_left_beh
     let (world, trace) = flow(async |job, trace| {
         let item = trace.step(&job, "list").await?;
         trace.step(&job, "charge").await?;
-        job.step("send").map([item], |item| *item, |_, it| it.step("one").run(async |_| Ok(trace.add("send")))).await?;
+        job.step("send")
+            .map([item], |item| *item, |_, it: d1q::Branch| it.step("one").run(async |_| Ok(trace.add("send"))))
+            .await?;
         Err(Failure::fatal("no"))
     });
     start(&world);

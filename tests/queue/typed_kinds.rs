@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use d1q::{Done, Failure, Job, JobFailure, JobKind, Kind, NewJob, Schedule, TypedDone, TypedOutcome, sql};
+use d1q::{
+    Done, Failure, Job, JobFailure, JobKind, Kind, NewJob, Schedule, TypedDone, TypedOutcome, sql, testing::TestJob,
+};
+use futures::executor::block_on;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -153,4 +156,78 @@ fn a_step_that_calls_a_typed_kind_gets_its_output_or_its_failure() {
 
     assert_eq!(text(&world, even, "result"), "3");
     assert!(text(&world, odd, "error").contains("odd"), "{}", world.job(odd));
+}
+
+#[derive(Debug, Deserialize, PartialEq, Serialize)]
+struct Nightly;
+
+impl JobKind for Nightly {
+    const NAME: &str = "nightly";
+    type Output = ();
+
+    fn configure(kind: Kind) -> Kind {
+        kind.queue("night").max_attempts(2).timeout(Duration::from_secs(7))
+    }
+}
+
+#[test]
+fn a_unit_struct_is_scheduled_enqueued_and_read_back() {
+    let world = world_with(&[]);
+    world.register(|queue| {
+        let queue = queue.register(async |_: Job<Nightly>| Ok(TypedDone::empty()));
+        queue.schedule(Schedule::of("often", "* * * * *", &Nightly))
+    });
+    let id = world.enqueue(NewJob::of(&Nightly));
+    world.tick().unwrap();
+    world.advance(60_000);
+    world.tick().unwrap();
+
+    assert_eq!((count(&world, "succeeded"), text(&world, id, "payload")), (2.into(), "{}".into()));
+    let record = world.block_on(async move |queue| queue.get(id).await.unwrap().unwrap());
+    assert_eq!((record.payload::<Nightly>().unwrap(), record.output::<Nightly>().unwrap()), (Nightly, Some(())));
+}
+
+#[test]
+fn a_null_that_is_no_unit_struct_is_still_refused() {
+    let error = World::new().query(d1q::enqueue(NewJob::new("a", &None::<Halve>))).unwrap_err();
+
+    assert!(error.contains("payload must be a JSON object"), "{error}");
+}
+
+#[test]
+fn a_test_job_has_the_defaults_of_its_kind() {
+    let job: Job<Nightly> = TestJob::of(&Nightly).build().unwrap();
+
+    assert_eq!((job.kind(), job.queue(), job.max_attempts()), ("nightly", "night", 2));
+    assert_eq!(job.time_left(), Duration::from_secs(7));
+}
+
+#[test]
+fn a_typed_batch_is_tested_alone() {
+    let jobs = [2, 3].map(|n| TestJob::of(&Halve { n }));
+    let handler = async |jobs: Vec<Job<Halve>>| Vec::from_iter(jobs.iter().map(half));
+
+    let commits = block_on(TestJob::run_typed_batch(jobs, handler));
+
+    let results = Vec::from_iter(commits.into_iter().map(|commit| commit.map(|commit| commit.result)));
+    assert_eq!(results, [Ok(Some(1.into())), Err(Failure::fatal("odd"))]);
+}
+
+#[test]
+fn typed_steps_need_no_type_named() {
+    async fn nightly(job: Job<Nightly>) -> TypedOutcome<Nightly> {
+        let note = |n: u32| sql("INSERT INTO notes VALUES (?)").bind(n);
+        let half = job.step("half").call_with(&Halve { n: 8 }, |child| child.priority(3)).await?;
+        let more = job.step("more").commit_typed(async |_| Ok(TypedDone::new(&(half + 1)).with(note(half)))).await?;
+        job.step("note").execute(async |_| Ok(Done::new().result(&"ignored").with(note(more)))).await?;
+        Ok(Done::new().result(&"dropped").into())
+    }
+    let job = TestJob::of(&Nightly).child_of(|child: Halve| Ok(child.n / 2));
+    let steps = job.steps();
+
+    let commit = block_on(job.run_typed(nightly)).unwrap();
+
+    let [half, more, note] = &steps.all()[..] else { panic!("{steps:?}") };
+    assert_eq!((commit.result, &half.children[0].columns["priority"]), (Some(().into()), &3.into()));
+    assert_eq!([more, note].map(|step| step.effects[0].params()), [[4.into()], [5.into()]]);
 }

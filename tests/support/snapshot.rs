@@ -2,7 +2,7 @@
 
 use rusqlite::{params_from_iter, types::Value};
 
-use super::{Sqlite, sqlite::d1_text};
+use super::Sqlite;
 
 /// `sqlite_sequence` is last, because refilling the others moves it.
 const TABLES: &str = "
@@ -29,8 +29,11 @@ impl Sqlite {
     }
 
     pub fn restore(&self, snapshot: &Snapshot) {
-        let refill =
-            || self.transaction(|| snapshot.0.iter().try_for_each(|table| self.refill(table)).map_err(d1_text));
+        let refill = || {
+            let transaction = self.connection.unchecked_transaction()?;
+            snapshot.0.iter().try_for_each(|table| self.refill(table))?;
+            transaction.commit()
+        };
         // A row may point at a later one. The pragma is the last resort, as it discards the prepared statements.
         if refill().is_err() {
             self.connection.execute_batch("PRAGMA foreign_keys = OFF").unwrap();

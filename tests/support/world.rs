@@ -76,7 +76,7 @@ impl World {
     /// Gives later runs a handler.
     pub fn handle<P, F>(&self, kind: impl Into<Kind>, handler: impl Fn(Job<P>) -> F + 'static) -> &Self
     where
-        P: DeserializeOwned,
+        P: DeserializeOwned + 'static,
         F: Future<Output = Outcome> + 'static,
     {
         let (kind, handler) = (kind.into(), Rc::new(handler));

@@ -243,3 +243,44 @@ test("behind axum, the admin routes ask for the token, read queries and bodies, 
   assert.equal((await admin("/api/wake", { method: "POST" })).status, 202);
   assert.deepEqual([await kindsIn("succeeded"), receiver.requests.length], [["confirmation"], 1]);
 });
+
+test("nested in axum, the dashboard's page gets its slash, its files load, and nothing else is served", async (t) => {
+  const { worker } = await start(t);
+  const get = (path) => worker.request(path, { redirect: "manual" });
+
+  const bare = await get("/admin/jobs?database=DB");
+  assert.deepEqual([bare.status, bare.headers.location], [307, "/admin/jobs/?database=DB"]);
+  const page = await get("/admin/jobs/");
+  assert.match(page.headers["content-security-policy"], /default-src 'none'/);
+  const files = [...page.body.matchAll(/"(app\.\w+)"/g)].map(([, file]) => file);
+  assert.deepEqual(files, ["app.css", "app.js"]);
+  for (const file of files) assert.equal((await get(`/admin/jobs/${file}`)).status, 200);
+  for (const path of ["/admin/jobs/nothing", "/admin/jobsx", "/app.js"]) assert.equal((await get(path)).status, 404);
+});
+
+test("the nested routes name a bad variable, and refuse a body that is too long", async (t) => {
+  const { worker } = await start(t);
+  const token = "a token that is long enough for the admin routes";
+  const [headers, vars] = [{ Authorization: `Bearer ${token}` }, { D1Q_ADMIN_TOKEN: token }];
+
+  const unset = await worker.request("/admin/jobs/api/jobs", { headers, vars: { ...vars, D1Q_PLAN: "gold" } });
+  const long = await worker.request("/admin/jobs/api/jobs/1", { headers, vars, method: "PATCH", body: " ".repeat(8_000_001) });
+
+  assert.deepEqual([unset.status, long.status], [503, 400]);
+  assert.match(JSON.parse(unset.body).message, /^d1q: D1Q_PLAN/);
+  assert.match(JSON.parse(long.body).message, /the body could not be read: length limit/);
+});
+
+test("the example's own error decides what becomes of the job, and a retry is logged", async (t) => {
+  const { worker, db, reserve } = await start(t);
+
+  await reserve("a", { ...ADA, owner: " " });
+  await reserve("b", { ...BOB, seat: 8 }, { vars: { MAIL_SECRET: "not base64!" } });
+
+  const error = "MAIL_SECRET cannot sign the mail: a signing secret must be whsec_ followed by base64";
+  assert.deepEqual(await db.sql("SELECT state, error FROM d1q_jobs ORDER BY id"), [
+    { state: "failed", error: "the mail has no recipient" },
+    { state: "pending", error },
+  ]);
+  assert.deepEqual(await worker.events("handler_threw"), [{ event: "handler_threw", job: 2, kind: "confirmation", attempt: 1, error }]);
+});

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use d1q::{Job, JobKind, Kind, NewJob, TypedOutcome, cloudflare::Network, kinds::http::Webhook, sql};
+use d1q::{Job, JobKind, Kind, NewJob, TypedDone, sql};
 use serde::{Deserialize, Serialize};
-use worker::Env;
+
+use crate::mailer::{MailError, Mailer};
 
 #[derive(Deserialize, Serialize)]
 pub struct Confirmation {
@@ -30,9 +31,8 @@ impl JobKind for Confirmation {
 }
 
 /// The request may repeat, under one `Idempotency-Key`. The UPDATE commits exactly once, with the job's success.
-pub async fn send(job: Job<Confirmation>, env: Env) -> TypedOutcome<Confirmation> {
-    let mailer = env.var("MAIL_URL")?.to_string();
-    let sent = Webhook::new(&mailer).body(job.raw_payload()).send(&job, &Network::new(&env)).await?;
+pub async fn send(job: Job<Confirmation>) -> Result<TypedDone<serde_json::Value>, MailError> {
     let Confirmation { seat, owner } = &job.payload;
-    Ok(sent.with(sql("UPDATE seats SET confirmed = 1 WHERE id = ? AND owner = ?").bind(*seat).bind(owner)).into())
+    let sent = job.state::<Mailer>()?.send(owner, &job).await?;
+    Ok(sent.with(sql("UPDATE seats SET confirmed = 1 WHERE id = ? AND owner = ?").bind(seat).bind(owner)).into())
 }

@@ -1,11 +1,10 @@
-//! The routes that work on the queue itself.
+//! A route that enqueues a job and wakes the queue.
 
 use axum::{
-    extract::{Path, Request, State},
+    extract::{Path, State},
     http::StatusCode,
-    response::Response,
 };
-use d1q::{NewJob, admin::Admin, enqueue, sql};
+use d1q::{NewJob, enqueue, sql};
 
 use crate::{App, Result, confirmation::Confirmation, queue};
 
@@ -19,10 +18,4 @@ pub async fn confirm_again(State(app): State<App>, Path(seat): Path<u32>) -> Res
     enqueue(NewJob::of(&confirmation)).prepare(&db)?.run().await?;
     queue(&app.env)?.wake(&app.context);
     Ok(StatusCode::ACCEPTED)
-}
-
-#[worker::send]
-pub async fn admin(State(app): State<App>, request: Request) -> Result<Response> {
-    let admin = Admin::new(&app.env).at("/admin/jobs");
-    Ok(admin.serve(&queue(&app.env)?, request.try_into()?, &app.context).await?.into())
 }

@@ -23,16 +23,16 @@ const DESCRIBE_SEAT: &str =
     "SELECT json_object('seat', id, 'owner', owner, 'version', version) FROM seats WHERE id = ?";
 
 #[derive(Deserialize)]
-struct Reservation {
-    seat: u32,
-    owner: String,
+pub struct Reservation {
+    pub seat: u32,
+    pub owner: String,
     /// The seat's version when the client saw it free.
-    version: u32,
+    pub version: u32,
 }
 
 impl Reservation {
     /// Holds no clock and nothing random: a repeat must build the same statements, or it is a conflict.
-    fn operation(self, id: &str) -> Operation {
+    pub fn operation(self, id: &str) -> Operation {
         let Self { seat, owner, version } = self;
         Operation::new(id)
             .with(sql(TAKE_SEAT).bind(&owner).bind(seat).bind(version).expect_changes(1))

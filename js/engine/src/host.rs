@@ -163,7 +163,7 @@ impl Host {
     pub fn with_handlers(&self, bare: Queue) -> Result<Queue, JsError> {
         let Declaration { kinds, builtins, schedules, alerts, runners } = json::read(&self.declaration())?;
         let host = Rc::new(self.clone());
-        let queue = kinds.into_iter().enumerate().fold(bare, |queue, (place, kind)| {
+        let queue = kinds.into_iter().enumerate().fold(bare.whose_handlers_log_errors(), |queue, (place, kind)| {
             let (host, for_failure) = (host.clone(), kind.has_on_failure.then(|| host.clone()));
             let queue = queue.maybe(for_failure, |queue, host| {
                 queue.on_failure(&*kind.name, move |job, failure| attempt::run(host.clone(), place, job, Some(failure)))

@@ -1,8 +1,7 @@
 //! Races and maps. Each of their branches has steps of its own.
 
 use std::{
-    cell::RefCell,
-    fmt::Display,
+    fmt::{self, Display},
     future::{IntoFuture, poll_fn},
     pin::pin,
 };
@@ -27,6 +26,12 @@ use crate::{
 pub struct Branch {
     steps: Result<Steps, Failure>,
     path: step::Branch,
+}
+
+impl fmt::Debug for Branch {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("Branch").field(&self.path.path()).finish()
+    }
 }
 
 impl Branch {
@@ -84,15 +89,14 @@ impl Step {
     /// let sizes: Vec<u64> = job.step("resize").concurrency(20).map([7, 8, 9], |id| *id, resize).await?;
     /// # Ok(()) }
     /// ```
-    pub async fn map<I, K, T, F>(
+    pub async fn map<I, K, T>(
         self,
         items: impl IntoIterator<Item = I>,
         mut key: impl FnMut(&I) -> K,
-        each: impl FnMut(I, Branch) -> F,
+        each: impl AsyncFn(I, Branch) -> Result<T, Failure>,
     ) -> Result<Vec<T>, Failure>
     where
         K: Display,
-        F: Future<Output = Result<T, Failure>>,
     {
         let (keys, items): (Vec<_>, Vec<_>) = items.into_iter().map(|item| (key(&item).to_string(), item)).unzip();
         let map = self.begin(Order::Map(keys.clone()))?;
@@ -100,9 +104,8 @@ impl Step {
         if concurrency == 0 {
             return Err(failure(&map, "concurrency must be at least 1"));
         }
-        let each = RefCell::new(each);
         let start = async |(place, (item, key)): (usize, (I, String))| {
-            Ok((place, Branch::run(&map, &key, |branch| each.borrow_mut()(item, branch)).await?))
+            Ok((place, Branch::run(&map, &key, |branch| each(item, branch)).await?))
         };
         let branches = stream::iter(items.into_iter().zip(keys).enumerate()).map(start);
         let mut values: Vec<(usize, T)> =
@@ -120,6 +123,12 @@ pub struct Race<'a, T> {
     step: Step,
     keys: Vec<String>,
     starts: Vec<Start<'a, T>>,
+}
+
+impl<T> fmt::Debug for Race<'_, T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Race").field("step", &self.step).field("branches", &self.keys).finish()
+    }
 }
 
 /// How a [race](Step::race) ended.

@@ -12,7 +12,7 @@ use std::{
     task::{Poll, Waker},
 };
 
-use super::runtime::Runtime;
+use super::{error_log::ErrorLog, runtime::Runtime};
 use crate::{
     engine::replay::{Interest, Order, Replay, Slip, StepDefaults, Turn},
     meter::Account,
@@ -32,6 +32,8 @@ pub(crate) use supervisor::Supervisor;
 pub struct Steps(Rc<Shared>);
 
 struct Shared {
+    job: Claimed,
+    errors: ErrorLog,
     replay: RefCell<Replay>,
     wakers: RefCell<BTreeMap<StepId, Waker>>,
     /// The steps that were given a turn just before the handler was last polled.
@@ -47,10 +49,27 @@ struct Shared {
 }
 
 impl Steps {
-    pub(crate) fn new(job: Claimed, defaults: StepDefaults, runtime: Rc<dyn Runtime>, account: Account) -> Self {
-        let replay = Replay::new(job, defaults, runtime.random()).into();
+    pub(crate) fn new(
+        job: Claimed,
+        defaults: StepDefaults,
+        runtime: Rc<dyn Runtime>,
+        account: Account,
+        errors: ErrorLog,
+    ) -> Self {
+        let replay = Replay::new(job.clone(), defaults, runtime.random()).into();
         let (wakers, woken, is_thinking, is_inside, polled_branch) = Default::default();
-        Self(Rc::new(Shared { replay, wakers, woken, runtime, account, is_thinking, is_inside, polled_branch }))
+        Self(Rc::new(Shared {
+            job,
+            errors,
+            replay,
+            wakers,
+            woken,
+            runtime,
+            account,
+            is_thinking,
+            is_inside,
+            polled_branch,
+        }))
     }
 
     pub fn begin(&self, branch: &model::Branch, name: &str, order: Order) -> Begun {

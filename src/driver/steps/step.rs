@@ -1,13 +1,16 @@
-use std::{future::poll_fn, pin::pin, time::Duration};
+use std::{fmt, future::poll_fn, pin::pin, time::Duration};
 
 use chrono::{DateTime, Utc};
 use futures::future::{Either, select};
-use serde::{Serialize, de::DeserializeOwned};
+use serde::{
+    Serialize,
+    de::{DeserializeOwned, IgnoredAny},
+};
 
-use super::{Begun, Branch};
+use super::{Begun, Branch, Shared};
 use crate::{
     engine::replay::{Order, Turn},
-    model::{Backoff, Done, Failure, JobKind, NewJob, Outcome, json, millis},
+    model::{Backoff, Done, Failure, JobKind, NewJob, Outcome, TypedDone, json, millis},
     text,
 };
 
@@ -15,6 +18,30 @@ use crate::{
 /// handler runs again from the top, and a step that has ended answers from the database.
 ///
 /// A step that has failed for good gives [`Failure::Fatal`], alike in every replay, so `?` fails the job.
+///
+/// ```
+/// use std::time::Duration;
+///
+/// use d1q::{Done, Job, Outcome, sql};
+///
+/// async fn order(job: Job<serde_json::Value>) -> Outcome {
+///     let receipt = job.step("charge").run(async |attempt| Ok(charge(&attempt.key).await?)).await?;
+///     let record = sql("INSERT INTO receipts VALUES (?)").bind(receipt);
+///     job.step("record").execute(async move |_| Ok(Done::new().with(record.clone()))).await?;
+///     job.step("cool off").sleep(Duration::from_secs(3600)).await?;
+///     Ok(Done::new())
+/// }
+/// # async fn charge(_: &str) -> std::io::Result<String> { Ok("receipt-1".into()) }
+/// ```
+///
+/// Work may be tried again, so it cannot give away what it has captured:
+///
+/// ```compile_fail,E0507
+/// # async fn order(job: d1q::Job<()>) -> Result<(), d1q::Failure> {
+/// let record = d1q::sql("INSERT INTO receipts VALUES (1)");
+/// job.step("record").execute(async move |_| Ok(d1q::Done::new().with(record))).await
+/// # }
+/// ```
 #[must_use]
 pub struct Step {
     branch: Branch,
@@ -25,6 +52,12 @@ pub struct Step {
     event_type: Option<String>,
     undo: Option<Box<NewJob>>,
     pub(super) concurrency: Option<usize>,
+}
+
+impl fmt::Debug for Step {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Step").field("name", &self.name).field("branch", &self.branch).finish_non_exhaustive()
+    }
 }
 
 /// One attempt at a step's work.
@@ -83,27 +116,38 @@ impl Step {
     }
 
     /// Runs `work`, and gives its value once that has been stored, as it comes back out of JSON.
-    pub async fn run<T, F>(self, mut work: impl FnMut(StepAttempt) -> F) -> Result<T, Failure>
+    pub async fn run<T, W>(self, mut work: W) -> Result<T, Failure>
     where
         T: Serialize + DeserializeOwned,
-        F: Future<Output = Result<T, Failure>>,
+        W: AsyncFnMut(StepAttempt) -> Result<T, Failure>,
     {
-        self.commit(|attempt| {
-            let value = work(attempt);
-            async {
-                let result = json::encode("value", &value.await?).map_err(Failure::Fatal)?;
-                Ok(Done { result: Some(result), ..Done::new() })
-            }
+        self.commit(async |attempt| {
+            let result = json::encode("value", &work(attempt).await?).map_err(Failure::Fatal)?;
+            Ok(Done { result: Some(result), ..Done::new() })
         })
         .await
     }
 
-    /// As [`run`](Self::run), for work with effects or children. They commit with the step, exactly once. The value
-    /// is the [result](Done::result).
-    pub async fn commit<T, F>(mut self, mut work: impl FnMut(StepAttempt) -> F) -> Result<T, Failure>
+    /// As [`run`](Self::run), for work with effects or children and no value. They commit with the step, exactly once.
+    pub async fn execute(self, work: impl AsyncFnMut(StepAttempt) -> Outcome) -> Result<(), Failure> {
+        self.commit(work).await.map(|IgnoredAny| ())
+    }
+
+    /// As [`execute`](Self::execute), for work that has a value too.
+    pub async fn commit_typed<T, W>(self, mut work: W) -> Result<T, Failure>
     where
         T: DeserializeOwned,
-        F: Future<Output = Outcome>,
+        W: AsyncFnMut(StepAttempt) -> Result<TypedDone<T>, Failure>,
+    {
+        self.commit(async |attempt| work(attempt).await.map(Done::from)).await
+    }
+
+    /// As [`commit_typed`](Self::commit_typed), for a plain [`Done`], such as a webhook's. The value is its
+    /// [result](Done::result), read as a `T`.
+    pub async fn commit<T, W>(mut self, mut work: W) -> Result<T, Failure>
+    where
+        T: DeserializeOwned,
+        W: AsyncFnMut(StepAttempt) -> Outcome,
     {
         let Self { max_attempts, backoff, timeout_ms, .. } = self;
         let undo = self.undo.take();
@@ -111,7 +155,7 @@ impl Step {
         backoff.iter().try_for_each(Backoff::check).map_err(|problem| failure(&begun, problem))?;
         loop {
             match begun.next_turn().await {
-                Turn::Run { key, attempt, .. } => attend(&begun, work(StepAttempt { key, attempt })).await,
+                Turn::Run { key, attempt, .. } => attend(&begun, attempt, work(StepAttempt { key, attempt })).await,
                 Turn::Stop => {}
                 Turn::Ended(result) => return parse(&begun, result.map_err(|it| failure(&begun, &it.error))?),
             }
@@ -152,6 +196,15 @@ impl Step {
         self.call(NewJob::of(payload)).await
     }
 
+    /// As [`call_of`](Self::call_of), with the child's options: `call_with(&payload, |child| child.priority(1))`.
+    pub async fn call_with<K: JobKind>(
+        self,
+        payload: &K,
+        options: impl FnOnce(NewJob) -> NewJob,
+    ) -> Result<K::Output, Failure> {
+        self.call(options(NewJob::of(payload))).await
+    }
+
     pub(super) fn begin(&self, order: Order) -> Result<Begun, Failure> {
         let begun = self.branch.begin(&self.name, order)?;
         if self.undo.is_some() { Err(failure(&begun, "only `run` and `commit` can have an undo")) } else { Ok(begun) }
@@ -176,7 +229,7 @@ pub(super) fn failure(begun: &Begun, error: &str) -> Failure {
 }
 
 /// Runs one attempt at a step's work, until it ends or is told to stop.
-async fn attend(begun: &Begun, work: impl Future<Output = Outcome>) {
+async fn attend(begun: &Begun, attempt: u32, work: impl Future<Output = Outcome>) {
     let (mut work, is_inside) = (pin!(work), &begun.steps.0.is_inside);
     let watched = poll_fn(|context| {
         let was_inside = is_inside.replace(true);
@@ -188,6 +241,8 @@ async fn attend(begun: &Begun, work: impl Future<Output = Outcome>) {
         polled
     });
     if let Either::Right((outcome, _)) = select(pin!(begun.next_turn()), watched).await {
+        let Shared { errors, runtime, job, .. } = &*begun.steps.0;
+        errors.attempt_ended(&**runtime, job, attempt, &outcome);
         begun.finish(outcome, None);
     }
 }

@@ -23,9 +23,8 @@ const TIMEOUT: Duration = Duration::from_secs(20);
 impl Queue {
     /// Registers `http` on any transport. In a Worker, use [`with_http_kind`](Self::with_http_kind).
     pub fn with_http_kind_on(self, transport: Rc<dyn Transport>) -> Self {
-        self.handle(Kind::new("http").calls(0).timeout(TIMEOUT), move |job: Job<Payload>| {
-            let transport = transport.clone();
-            async move { job.payload.to_webhook(&*transport)?.send(&job, &*transport).await }
+        self.handle(Kind::new("http").calls(0).timeout(TIMEOUT), async move |job: Job<Payload>| {
+            job.payload.to_webhook(&*transport)?.send(&job, &*transport).await
         })
     }
 }

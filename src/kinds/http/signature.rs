@@ -15,6 +15,13 @@ pub(super) const SECRET_PREFIX: &str = "whsec_";
 #[derive(Clone)]
 pub struct SigningKey(Hmac<Sha256>);
 
+/// It leaves out the secret.
+impl fmt::Debug for SigningKey {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("SigningKey").finish_non_exhaustive()
+    }
+}
+
 impl SigningKey {
     pub(super) fn sign(&self, id: &str, timestamp: &str, body: &str) -> String {
         let mac = [id, ".", timestamp, ".", body].iter().fold(self.0.clone(), Mac::chain_update);

@@ -35,6 +35,13 @@ pub struct Webhook {
     secrets: Vec<String>,
 }
 
+/// It leaves out the URL, the headers and the body, which may hold secrets.
+impl std::fmt::Debug for Webhook {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Webhook").field("method", &self.request.method).finish_non_exhaustive()
+    }
+}
+
 /// What sending needs to know of a job's attempt.
 pub(super) struct Delivery<'a> {
     pub key: &'a str,

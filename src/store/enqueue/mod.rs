@@ -16,6 +16,12 @@ pub fn enqueue(job: NewJob) -> Statement {
 }
 
 /// The statements that enqueue `jobs` in order: one for each megabyte, however many jobs that is.
+///
+/// ```compile_fail
+/// #![deny(unused_must_use)]
+/// d1q::enqueue_all([d1q::NewJob::new("never sent", &())]);
+/// ```
+#[must_use = "the statements do nothing until they are sent"]
 pub fn enqueue_all(jobs: impl IntoIterator<Item = NewJob>) -> Vec<Statement> {
     enqueue_all_under(jobs, None)
 }

@@ -70,9 +70,10 @@ export function copyBooking(dir, source, workerVersion) {
   for (const part of ["src", "examples", "migrations/0001_seats.sql"]) {
     cpSync(join(ROOT, "examples/booking", part), join(project, part), { recursive: true });
   }
+  const features = workerVersion === "0.10" ? 'default-features = false, features = ["worker-0_10", ' : "features = [";
   const manifest = readFileSync(join(ROOT, "examples/booking/Cargo.toml"), "utf8")
     .replace('name = "booking"', `name = "${basename(project)}"`)
-    .replace('path = "../.."', () => source)
+    .replaceAll('path = "../..", features = [', () => `${source}, ${features}`)
     .replace('worker = { version = "0.8"', `worker = { version = "${workerVersion}"`);
   // Otherwise cargo would look for it among the checkout's members.
   writeFileSync(join(project, "Cargo.toml"), `${manifest}\n[workspace]\n`);
