@@ -14,9 +14,9 @@ interface Wrapping {
 
 /** What lets the switch reach the SQL. */
 export const SQL_HOOK: Edit = {
-  file: "tests/support/sqlite.rs",
-  find: "self.connection.prepare_cached(statement.sql())",
-  replace: "self.connection.prepare_cached(&d1q::fault::in_sql(statement.sql()))",
+  file: "src/sqlite/batch.rs",
+  find: "connection.prepare_cached(statement.sql())",
+  replace: "connection.prepare_cached(&crate::fault::in_sql(statement.sql()))",
 };
 
 const read = (file: string) => readFileSync(join(ROOT, file), "utf8");
