@@ -80,8 +80,13 @@ impl Sqlite {
         Ok(Queue::on(Rc::new(self.clone()), self.host.clone(), Settings::read(variable)?))
     }
 
-    /// Runs the statements as one transaction, as D1's `batch` does.
+    /// Runs the statements as one transaction, as D1's `batch` does. It refuses those that
+    /// [`Statement::prepare`] would.
     pub fn execute(&self, statements: &[Statement]) -> Result<Reply, Error> {
+        if statements.iter().any(|statement| statement.expected_changes().is_some()) {
+            return Err(Error::Invalid("a plain batch cannot enforce expect_changes; use `once`".into()));
+        }
+        Statement::check_all(statements).map_err(Error::Invalid)?;
         batch::run(&self.connection, statements).map_err(Error::Database)
     }
 

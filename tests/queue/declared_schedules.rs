@@ -108,7 +108,7 @@ fn a_bad_declared_schedule_is_told_why_and_harms_no_other() {
         declared("kind", ""),
         declared("timezone", "report").timezone("Nowhere"),
         Schedule::new("cron", "daily", "report", &json!({})),
-        Schedule::new("payload 1", "@daily", "report", &()),
+        Schedule::new("payload 1", "@daily", "report", &[1]),
         Schedule::new("payload 2", "@daily", "report", &json!({ "text": "x".repeat(3_000_000) })),
         Schedule::new("payload 3", "@daily", "report", &BTreeMap::from([((1, 2), 3)])),
     ];

@@ -67,6 +67,8 @@ fn a_mistake_in_a_test_is_named_and_a_failed_batch_leaves_nothing() {
 
     assert!(error(db.queue_with(&[("D1Q_PLAN", "gold")]).unwrap_err()).contains("D1Q_PLAN"));
     assert!(error(db.migrate("CREATE TABEL t").unwrap_err()).contains("TABEL"));
+    assert!(error(db.execute(&[sql("DELETE FROM d1q_jobs").expect_changes(1)]).unwrap_err()).contains("use `once`"));
+    assert!(error(db.execute(&[sql("SELECT ?").bind(u64::MAX)]).unwrap_err()).contains("params[0]"));
     assert!(error(db.query::<u8>(sql("SELECT 1")).unwrap_err()).contains("a row does not fit"));
     assert!(
         error(db.execute(&[enqueue(NewJob::new("a", &())), sql("DELETE FROM t")]).unwrap_err()).contains("no such")
