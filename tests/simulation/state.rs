@@ -263,8 +263,9 @@ impl State {
     }
 
     fn failures_in_passing(&self, before: &Self) -> BTreeMap<i64, JobRow> {
-        let called =
-            Vec::from_iter(self.steps_newly("waiting", before).filter_map(|(.., step)| step.child_key.as_ref()));
+        // A call that is made again was waiting already, so it shows only by the claim on its job.
+        let calls = self.stepping.steps.iter().filter(|((id, _), step)| step.is("waiting") && before.claims.contains_key(id));
+        let called = Vec::from_iter(calls.filter_map(|(_, step)| step.child_key.as_ref()));
         let children = self.jobs.iter().filter(|(_, job)| called.contains(&&job.key) && job.is("pending"));
         let as_failed = |(id, new): (&i64, &JobRow)| {
             let old = before.jobs.get(id).filter(|old| new.is_settled_since(old) && new.pending_end.is_none())?;
