@@ -1,14 +1,12 @@
 // The answers in docs/api.md. Times are Unix milliseconds.
 import type { JobState, Report } from "../js/src/generated/model.ts";
+import type { Count } from "./generated/api.ts";
 
 export const STATES = ["pending", "succeeded", "failed", "unknown", "cancelled"] as const satisfies State[];
 export type State = JobState;
 export const PARTS_OF_PENDING = ["ready", "running", "scheduled", "blocked"] as const;
 
-export interface Count {
-  count: number;
-  more: boolean;
-}
+export type * from "./generated/api.ts";
 
 export interface Page<T> {
   items: T[];

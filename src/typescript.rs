@@ -12,7 +12,7 @@ use crate::{
     text,
 };
 
-fn declare<T: TS>() -> String {
+pub fn declare<T: TS>() -> String {
     format!("{}export {}\n", T::docs().unwrap_or_default(), T::decl(&Config::new().with_large_int("number")))
 }
 

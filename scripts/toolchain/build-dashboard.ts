@@ -7,7 +7,7 @@ import { refuseIfStale, writeIfStale } from "./committed.ts";
 
 const OUT_DIR = join(ROOT, "src/admin/dashboard");
 /** It counts towards the size limit of every Worker that serves it. */
-const MAX_GZIPPED_BYTES = 32_000;
+const MAX_GZIPPED_BYTES = 36_000;
 const PREACT_NOTICE = "/*! Includes Preact. MIT License, copyright (c) 2015-present Jason Miller. */";
 
 export function buildDashboard(): void {

@@ -16,6 +16,8 @@ mod request;
 mod response;
 mod schedules;
 mod search;
+#[cfg(test)]
+mod typescript;
 mod wake;
 
 use crate::{Error, Queue};

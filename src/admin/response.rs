@@ -1,9 +1,10 @@
 //! A response, and the shapes that routes share.
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
-use serde_json::{Value as Json, json};
+use serde::Serialize;
+use serde_json::json;
 
-use crate::Error;
+use crate::{Error, text};
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; \
     img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
@@ -35,8 +36,8 @@ impl Response {
             .with("referrer-policy", "same-origin")
     }
 
-    pub(super) fn json(status: u16, body: &Json) -> Self {
-        Self::new(status, "application/json", body.to_string())
+    pub(super) fn json(status: u16, body: &impl Serialize) -> Self {
+        Self::new(status, "application/json", text::json(body))
     }
 
     pub(super) fn redirect(path: &str, query: &str) -> Self {
@@ -85,9 +86,24 @@ impl From<Problem> for Response {
     }
 }
 
+/// Counting stops at a cap.
+#[derive(Clone, Copy, Default, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Count {
+    pub count: u64,
+    /// Whether there are more than `count`.
+    pub more: bool,
+}
+
+impl From<Count> for serde_json::Value {
+    fn from(count: Count) -> Self {
+        json!(count)
+    }
+}
+
 /// A count that stopped at `cap`, if `found` is over it.
-pub fn count(found: u64, cap: u64) -> Json {
-    json!({ "count": found.min(cap), "more": found > cap })
+pub fn count(found: u64, cap: u64) -> Count {
+    Count { count: found.min(cap), more: found > cap }
 }
 
 /// A position in a form that needs no escaping, and that clients will not take apart.

@@ -264,7 +264,8 @@ impl State {
 
     fn failures_in_passing(&self, before: &Self) -> BTreeMap<i64, JobRow> {
         // A call that is made again was waiting already, so it shows only by the claim on its job.
-        let calls = self.stepping.steps.iter().filter(|((id, _), step)| step.is("waiting") && before.claims.contains_key(id));
+        let calls =
+            self.stepping.steps.iter().filter(|((id, _), step)| step.is("waiting") && before.claims.contains_key(id));
         let called = Vec::from_iter(calls.filter_map(|(_, step)| step.child_key.as_ref()));
         let children = self.jobs.iter().filter(|(_, job)| called.contains(&&job.key) && job.is("pending"));
         let as_failed = |(id, new): (&i64, &JobRow)| {

@@ -164,7 +164,7 @@ impl Job {
 
     fn into_response(self) -> Response {
         let tag = format!("\"{}\"", self.version());
-        Response::json(200, &self.0.into()).with("etag", &tag)
+        Response::json(200, &self.0).with("etag", &tag)
     }
 }
 

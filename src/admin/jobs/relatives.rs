@@ -35,7 +35,7 @@ pub async fn count(queue: &Queue, id: &str) -> Answer {
     job.optional(&reply)?.ok_or_else(no_job)?;
     let mut relations = BTreeMap::<String, Row>::new();
     for Counted { relation, part, jobs } in counts.all(&reply)? {
-        relations.entry(relation).or_default().insert(part, response::count(jobs, CAP));
+        relations.entry(relation).or_default().insert(part, response::count(jobs, CAP).into());
     }
     Ok(Response::json(200, &json!(relations)))
 }

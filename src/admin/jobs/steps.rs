@@ -41,7 +41,7 @@ pub async fn show(queue: &Queue, id: &str, seq: &str) -> Answer {
     let seq: u32 = seq.trim().parse().map_err(|_| no_step())?;
     let step = read(queue, job_id(id)?, seq, 1, limits::STEP_VALUE_BYTES).await?.pop();
     let step = step.filter(|step| step.get("seq").is_some_and(|found| *found == seq)).ok_or_else(no_step)?;
-    Ok(Response::json(200, &step.into()))
+    Ok(Response::json(200, &step))
 }
 
 pub async fn send_event(queue: &Queue, request: &Request, id: &str) -> Answer {

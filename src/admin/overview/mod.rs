@@ -136,7 +136,9 @@ pub async fn respond(queue: &Queue) -> Answer {
     let (overview, reply) = Overview::read_after(batch, queue, COUNT_CAP).await?;
     let runners = runners.all(&reply)?.into_iter().map(|busy| json!({ "runner": busy.runner, "jobs": busy.jobs }));
     let mut counts = overview.counts.clone();
-    counts.values_mut().for_each(|found| *found = response::count(found.as_u64().unwrap_or_default(), COUNT_CAP));
+    counts
+        .values_mut()
+        .for_each(|found| *found = response::count(found.as_u64().unwrap_or_default(), COUNT_CAP).into());
     let mut totals = Row::new();
     totals.extend(TOTALS.map(|name| (name.into(), overview.total(name).into())));
     let body = json!({

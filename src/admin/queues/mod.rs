@@ -76,7 +76,7 @@ pub async fn change(queue: &Queue, request: &Request, name: &str) -> Answer {
     let described = batch.read(describe(&[name], cap));
     let mut row = described.only(&calls::write(queue, &batch).await?)?;
     present(&mut row, &backlog, cap);
-    Ok(Response::json(200, &row.into()))
+    Ok(Response::json(200, &row))
 }
 
 pub async fn remove(queue: &Queue, name: &str) -> Answer {

@@ -39,7 +39,7 @@ pub async fn change(queue: &Queue, request: &Request, name: &str) -> Answer {
     batch.push(schedule::set_paused(name, paused, &found.timing, next_at));
     let described = batch.read(describe_one(name));
     let row = described.optional(&calls::write(queue, &batch).await?)?;
-    Ok(Response::json(200, &named(row, name)?.into()))
+    Ok(Response::json(200, &named(row, name)?))
 }
 
 pub async fn run(queue: &Queue, name: &str) -> Answer {
