@@ -1,7 +1,7 @@
 -- The directory of lanes, which leads a claim to the queues that have both work and room once there are many.
 -- A lane is the ready jobs of one kind in one queue. An entry is only a hint, and a paused lane has none.
 CREATE TABLE d1q_lanes (
-  closed_by TEXT NOT NULL,   -- max_running or rate_limit, or empty while open. 'scan' marks how far a kind has been scanned
+  closed_by TEXT NOT NULL,   -- max_running or rate_limit, or empty while open. With scan, it marks how far a kind has been scanned
   opens_at INTEGER NOT NULL, -- when a closed lane is looked at again
   kind TEXT NOT NULL COLLATE NOCASE,
   priority INTEGER NOT NULL, -- of the next job in an open lane

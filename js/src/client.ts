@@ -13,9 +13,10 @@ export type { EnqueueOptions } from "./generated/options.ts";
 export type { Duration } from "./input/rules.ts";
 export type { AddedJob, JobRecord, JobRef } from "./job-record.ts";
 export type { KindDefaults, NewJob } from "./new-job.ts";
+export type { Query, Unsent } from "./sql.ts";
 
 export interface Client<Env, Payloads, Outputs = unknown> extends Jobs<Env, Payloads, Outputs> {
-  /** Asks the runners that are bound as `D1Q_RUNNERS` to look for jobs. It never runs one, and a failure is only logged. */
+  /** Asks the runners that are bound as `D1Q_RUNNERS` to look for jobs. It never runs one, and only logs it if they do not answer. */
   wake(env: Env, ctx: Background): void;
 }
 
@@ -27,16 +28,21 @@ export interface ClientOptions<Env> {
 }
 
 /** What a client reads of a queue's type. */
-interface Typed<Payloads = unknown> {
-  readonly types?: { payloads: Payloads; outputs: unknown; defaults: unknown };
+interface Typed<Payloads = unknown, Defaults = unknown> {
+  readonly types?: { payloads: Payloads; outputs: unknown; defaults: Defaults };
 }
 
 type TypesOf<Queue extends Typed> = NonNullable<Queue["types"]>;
 
-/** A type has no values at run time, so a client must be given the defaults that its queue's kinds declare. */
-type Arguments<Env, Defaults> = [keyof Defaults] extends [never]
-  ? [options?: ClientOptions<Env> & { defaults?: Record<string, KindDefaults> }]
-  : [options: ClientOptions<Env> & { defaults: Defaults }];
+/**
+ * A type has no values at run time, so a client must be given the defaults that its queue's kinds declare. If an annotation
+ * has hidden them, it must still say what they are.
+ */
+type Arguments<Env, Defaults> = unknown extends Defaults
+  ? [options: ClientOptions<Env> & { defaults: Record<string, KindDefaults> }]
+  : [keyof Defaults] extends [never]
+    ? [options?: ClientOptions<Env> & { defaults?: Record<string, KindDefaults> }]
+    : [options: ClientOptions<Env> & { defaults: Defaults }];
 
 const clientOptions = fields({
   db: optional(callback<NonNullable<Producer["db"]>>),
@@ -45,7 +51,7 @@ const clientOptions = fields({
 });
 
 /** `createClient<typeof queue>()`. Import the queue with `import type`, so that none of its code is bundled. */
-export function createClient<Queue extends Typed = Typed<Record<string, object>>, Env = Cloudflare.Env>(
+export function createClient<Queue extends Typed = Typed<Record<string, object>, object>, Env = Cloudflare.Env>(
   ...[options]: Arguments<Env, TypesOf<Queue>["defaults"]>
 ): Client<Env, TypesOf<Queue>["payloads"], TypesOf<Queue>["outputs"]> {
   const { db, meta, defaults = {} } = clientOptions(options ?? {}, "createClient");

@@ -20,7 +20,7 @@ import {
 } from "./input/rules.ts";
 import { Handler, type TypesOf } from "./job.ts";
 import type { Stored } from "./json-types.ts";
-import { type KindAndPayload, type LooseJob, type NewJob, newJobOf, payload } from "./new-job.ts";
+import { type KindAndPayload, type KindDefaults, type LooseJob, type NewJob, newJobOf, payload } from "./new-job.ts";
 
 export interface QueueOptions<Env, Jobs, Builtins extends Builtin> {
   /** The database that holds the queue. Leave it out for the bindings in `D1Q_DATABASES`, or else `DB`. */
@@ -59,9 +59,12 @@ export type OutputsOf<Jobs> = {
   [Kind in keyof Jobs]: { result: Column<TypesOf<Jobs[Kind]>["result"]>; progress: Column<TypesOf<Jobs[Kind]>["progress"]> };
 };
 
-/** The defaults of each kind that declares any. */
+/** A handler whose type is annotated may have any. */
+type DefaultsOfKind<Job> = unknown extends TypesOf<Job>["defaults"] ? KindDefaults : TypesOf<Job>["defaults"];
+
+/** The defaults of each kind that may have any. */
 export type DefaultsOf<Jobs> = {
-  [Kind in keyof Jobs as [keyof TypesOf<Jobs[Kind]>["defaults"]] extends [never] ? never : Kind]: TypesOf<Jobs[Kind]>["defaults"];
+  [Kind in keyof Jobs as [keyof DefaultsOfKind<Jobs[Kind]>] extends [never] ? never : Kind]: DefaultsOfKind<Jobs[Kind]>;
 };
 
 /** What is wrong with a child, in words. One whose type is `unknown` is checked only at run time. */

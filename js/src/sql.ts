@@ -19,7 +19,7 @@ export interface Query {
 }
 
 /** A statement that has yet to be run. Its `then` is only a type, by which an `await` of it does not compile. */
-export type Unsent<T> = T & { then(mistake: "awaiting a statement does not run it: call run(), or put it in a batch"): never };
+export type Unsent<T> = T & { then?(mistake: "awaiting a statement does not run it: call run(), or put it in a batch"): never };
 
 /** What Kysely's `compile()` gives. */
 interface CompiledQuery {

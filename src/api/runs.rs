@@ -1,10 +1,12 @@
 //! The ways to start a run.
 
+use std::collections::BTreeSet;
+
 use super::Queue;
 use crate::{
     driver::{
         DatabaseContext, around, log,
-        tick::{Served, pause, tick},
+        tick::{Invocation, Served, pause, tick},
         wakes::Booking,
     },
     engine::wakes::gathered_at,
@@ -16,30 +18,29 @@ impl Queue {
     /// Runs due jobs until there are none, or the time or the budget is spent. Call it from the cron trigger.
     /// With runners, it asks one of them and returns an empty report.
     pub async fn tick(&self) -> Result<Report, Error> {
-        self.serve(Source::Cron, 0).await
+        self.serve(Source::Cron, &Invocation::new(self.runtime.now())).await
     }
 
     /// As [`tick`](Self::tick), but within the 30 seconds that a Worker has after a response.
     pub async fn run_briefly(&self) -> Result<Report, Error> {
-        self.serve(Source::Wake, 0).await
+        self.serve(Source::Wake, &Invocation::new(self.runtime.now())).await
     }
 
-    /// The brief runs that a wake must keep alive: one now, and one when jobs that wait for others fall due. Runners
-    /// keep that time themselves.
-    pub(crate) fn wake_work(&self) -> Vec<impl Future<Output = ()> + use<>> {
-        let (now, waits) = (self.runtime.now(), self.handlers.iter().filter_map(|it| it.kind.max_wait_ms()));
-        let later = waits.filter(|_| self.runners.is_none()).filter_map(|ms| gathered_at(ms, now));
-        [Instant::LONG_AGO].into_iter().chain(later).filter_map(|earliest| self.booked_run(earliest)).collect()
-    }
-
-    /// A brief run that logs its failure. `None` if another wake is about to make it.
-    fn booked_run(&self, earliest: Instant) -> Option<impl Future<Output = ()> + use<>> {
-        let booking = Booking::make(self.wake_key(earliest), earliest, &*self.runtime)?;
+    /// What a wake must keep alive: a brief run now, and one when jobs that wait for others fall due, unless runners
+    /// keep that time. Each logs its failure. `None` if other wakes are about to make them.
+    pub(crate) fn wake_work(&self) -> Option<impl Future<Output = ()> + use<>> {
+        let invocation = Invocation::new(self.runtime.now());
+        let gathering = self.handlers.iter().filter(|handler| handler.kind.wakes && self.runners.is_none());
+        let later = gathering.filter_map(|handler| gathered_at(handler.kind.max_wait_ms()?, invocation.began_at));
+        let moments: BTreeSet<_> = later.chain([Instant::LONG_AGO]).collect();
+        let book = |earliest| Booking::make(self.wake_key(earliest), earliest, &*self.runtime);
+        let bookings = Vec::from_iter(moments.into_iter().filter_map(book));
         let queue = self.clone().in_handler(self.is_used_by_handler());
-        Some(async move {
-            let run = async |late_ms| queue.serve(Source::Wake, late_ms).await;
-            if let Err(error) = booking.keep(&*queue.runtime, run).await {
-                log::problem(&*queue.runtime, "wake_failed", &[("error", &error.to_string())]);
+        (!bookings.is_empty()).then_some(async move {
+            for booking in bookings {
+                if let Err(error) = booking.keep(&*queue.runtime, queue.serve(Source::Wake, &invocation)).await {
+                    log::problem(&*queue.runtime, "wake_failed", &[("error", &error.to_string())]);
+                }
             }
         })
     }
@@ -61,7 +62,7 @@ impl Queue {
         self.contexts().first().map_or(Ok(()), DatabaseContext::check)
     }
 
-    async fn serve(&self, source: Source, late_ms: u64) -> Result<Report, Error> {
+    async fn serve(&self, source: Source, invocation: &Invocation) -> Result<Report, Error> {
         if self.settings.paused {
             pause(&self.contexts(), source).await;
             return Ok(Report::default());
@@ -72,7 +73,7 @@ impl Queue {
             log::problem(&*self.runtime, "upgrade_needed", &[("step", step)]);
         }
         let databases = self.contexts();
-        let Served { total, mut failures } = tick(&databases, source, late_ms).await?;
+        let Served { total, mut failures } = tick(&databases, source, invocation).await?;
         match self.label() {
             Some(_) if !failures.is_empty() => Err(Error::InDatabases(failures)),
             _ => failures.pop().map_or(Ok(total), |(_, error)| Err(error)),

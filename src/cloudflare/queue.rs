@@ -58,7 +58,7 @@ impl Queue {
     /// Starts a [brief run](Self::run_briefly) that outlives the response, so that new jobs need not wait for a tick.
     /// Wakes that come close together in one isolate share a run. If it fails, that is logged and the next tick takes over.
     pub fn wake(&self, context: &Context) {
-        for work in self.wake_work() {
+        if let Some(work) = self.wake_work() {
             context.wait_until(work);
         }
     }

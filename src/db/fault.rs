@@ -36,7 +36,8 @@ pub(crate) const TEXTS: &[(Fault, &[&str])] = &[
         ],
     ),
     (Fault::Full, &["Exceeded maximum DB size", "maximum account storage limit"]),
-    (Fault::Spent, &["free tier daily row", "Too many API requests", "Too many subrequests"]),
+    // The last is how the meter refuses a handler's call.
+    (Fault::Spent, &["free tier daily row", "Too many API requests", "Too many subrequests", " calls, because "]),
     (Fault::TooLarge, &["limited to 32MiB", "exceeded the maximum response size"]),
     (
         Fault::Overloaded,
@@ -88,6 +89,17 @@ mod tests {
     #[test]
     fn a_batch_with_no_sql_is_a_rejection() {
         assert_eq!(Fault::of("D1_ERROR: No SQL statements detected."), Fault::Rejected);
+    }
+
+    #[test]
+    fn a_call_that_the_meter_refuses_was_not_sent() {
+        for is_greedy in [false, true] {
+            let (used, most) = Default::default();
+            assert_eq!(
+                Fault::of(&crate::model::Shortage { is_greedy, is_of_fetches: false, used, most }.text()),
+                Fault::Spent
+            );
+        }
     }
 
     #[test]

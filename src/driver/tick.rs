@@ -1,6 +1,6 @@
 //! A tick or a wake: one run for each database, made here unless a runner takes it.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 
 use futures::{FutureExt, future::join_all};
 
@@ -14,6 +14,7 @@ use super::{
 use crate::{
     engine::{Limits, RUNS_AT_ONCE, Timetable, can_begin_run},
     fleet::Answer,
+    meter::Meter,
     model::{Error, Instant, Report, Source},
     store::{Batch, schema},
 };
@@ -40,8 +41,19 @@ struct Tick<'a> {
     served: RefCell<Served>,
 }
 
-/// Serves `databases`, in an invocation that began `late_ms` ago.
-pub async fn tick(databases: &[DatabaseContext], source: Source, late_ms: u64) -> Result<Served, Error> {
+/// The time and the limits that the ticks of one invocation share.
+pub struct Invocation {
+    pub began_at: Instant,
+    meter: OnceCell<Meter>,
+}
+
+impl Invocation {
+    pub fn new(began_at: Instant) -> Self {
+        Self { began_at, meter: OnceCell::new() }
+    }
+}
+
+pub async fn tick(databases: &[DatabaseContext], source: Source, invocation: &Invocation) -> Result<Served, Error> {
     let Some(first) = databases.first() else { return Ok(Served::default()) };
     let (settings, now) = (&first.settings, first.runtime.now());
     first.check()?;
@@ -56,11 +68,11 @@ pub async fn tick(databases: &[DatabaseContext], source: Source, late_ms: u64) -
         0 | 1 => unserved,
         databases => whose_turn(&unserved, limits.databases_served(databases), now),
     };
-    let (runs, meter) = (waiting.len(), &limits.meter(calls.get()));
+    let (runs, meter) = (waiting.len(), invocation.meter.get_or_init(|| limits.meter(calls.get())));
     meter.set_runs(runs.min(RUNS_AT_ONCE));
     // Those that wait for a place still get their part of the time.
     let run_ms = settings.run_ms.checked_div(runs.div_ceil(RUNS_AT_ONCE) as u64).unwrap_or(0).max(1);
-    let invoked_at = now - late_ms;
+    let invoked_at = invocation.began_at;
     let quota = Quota { source, invoked_at, run_ms, limits: limits.divided(runs), meter, later_runs: 0 };
     let tick = Tick { quota, unfinished: runs.into(), waiting: waiting.into(), served: RefCell::default() };
     let serve = || tick.serve_those_waiting().boxed_local();

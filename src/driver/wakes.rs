@@ -17,7 +17,7 @@ fn with_wakes<T>(key: &str, change: impl FnOnce(&mut Wakes) -> T) -> Option<T> {
 /// A wake's duty to make a run.
 pub struct Booking {
     key: String,
-    wait_ms: u64,
+    begins_at: Instant,
 }
 
 impl Booking {
@@ -26,17 +26,17 @@ impl Booking {
         let now = runtime.now();
         WAKES.with(|all| all.try_borrow_mut().map(|mut all| all.retain(|_, wakes| !wakes.is_idle(now))).ok());
         let wait_ms = with_wakes(&key, |wakes| wakes.book(earliest, now)).unwrap_or(Some(earliest - now))?;
-        Some(Self { key, wait_ms })
+        Some(Self { key, begins_at: now + wait_ms })
     }
 
-    /// Waits for its turn and makes the run, telling it how much of the invocation's time has gone.
-    pub async fn keep<T>(self, runtime: &dyn Runtime, run: impl AsyncFnOnce(u64) -> T) -> T {
-        if self.wait_ms > 0 {
-            runtime.sleep(self.wait_ms).await;
+    /// Waits for its turn and makes the run.
+    pub async fn keep<T>(self, runtime: &dyn Runtime, run: impl Future<Output = T>) -> T {
+        if let wait_ms @ 1.. = self.begins_at - runtime.now() {
+            runtime.sleep(wait_ms).await;
         }
         let began_at = runtime.now();
         with_wakes(&self.key, |wakes| wakes.begin(began_at));
-        let output = run(self.wait_ms).await;
+        let output = run.await;
         with_wakes(&self.key, |wakes| wakes.end(began_at));
         output
     }

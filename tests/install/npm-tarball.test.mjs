@@ -52,7 +52,8 @@ test("the tarball holds what runs and its manual, and no sources", () => {
 
 test("the shop type-checks and bundles for a deploy, with no Rust", async () => {
   await assert.rejects(shop.run("cargo", "--version"), { code: "ENOENT" });
-  await shop.npx("tsc");
+  // With declarations, every type that it infers must also have a name in the package.
+  await shop.npx("tsc", "--declaration");
   await shop.npx("wrangler", "deploy", "--dry-run", "--outdir", "bundle");
 
   assert.equal(readdirSync(shop.path("bundle")).filter((name) => name.endsWith(".wasm")).length, 1);

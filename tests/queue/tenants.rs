@@ -271,7 +271,7 @@ fn lanes_that_are_yet_to_be_entered_keep_their_priorities_and_turns() {
         let world = World::new();
         let starts = watch(&world, "work");
         let lanes = |count, name: &str, priority: i32| {
-            insert(&world, count, "kind, queue, priority", &format!("'work', printf('{name}%03d', i), {priority}"));
+            insert(&world, count, "kind, queue, priority", &format!("'Work', printf('{name}%03d', i), {priority}"));
         };
         lanes(urgent, "z", 1);
         lanes(200, "m", 0);

@@ -1,4 +1,4 @@
-import { batch, defineQueue, done, job, webhook } from "d1q";
+import { batch, defineQueue, done, type Handler, job, type Queue, webhook } from "d1q";
 import { createClient } from "d1q/client";
 import { forDrizzle } from "d1q/drizzle";
 import { typeOf } from "./exact.ts";
@@ -50,3 +50,12 @@ createClient<typeof declaring>({ defaults: { ...defaults, charge: { maxAttempts:
 job({ maxAttempt: 1, run: () => {} });
 // @ts-expect-error only a batch waits for others
 job({ maxWait: "3s", run: () => {} });
+
+const hidden: Handler<object, object, never> = job({ maxAttempts: 1, run: () => {} });
+export const annotated = defineQueue<object>()({ jobs: { twice, hidden } });
+createClient<typeof annotated>({ defaults: { hidden: { maxAttempts: 1 } } });
+createClient<Queue<object, { any: object }>>({ defaults: {} });
+// @ts-expect-error an annotation hides a kind's defaults, so they must be stated
+createClient<typeof annotated>();
+// @ts-expect-error and so does one on the queue
+createClient<Queue<object, { any: object }>>();

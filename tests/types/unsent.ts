@@ -13,6 +13,9 @@ await queue.enqueue(env, "ping", {}).run();
 await env.DB.batch([queue.cancel(env, key), ...queue.enqueueMany(env, [{ kind: "ping" }])]);
 await env.DB.batch(queue.enqueueMany(env, [{ kind: "ping" }]));
 await forDrizzle(queue).enqueue(db, "ping", {});
+[queue.enqueue(env, "ping", {})].push(env.DB.prepare("SELECT 1"));
+queue.enqueueMany(env, [{ kind: "ping" }]).push(env.DB.prepare("SELECT 1"));
+[sql`SELECT 1`].push({ sql: "SELECT 2", params: [] });
 export const prepared = async () => queue.enqueue(env, "ping", {}) as D1PreparedStatement;
 export const effect = async () => sql`DELETE FROM users` as Sql;
 

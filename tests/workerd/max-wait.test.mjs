@@ -10,6 +10,7 @@ const contents = `
   const queue = defineQueue()({
     jobs: {
       log: batch({ size: 100, maxWait: "2s", run: (jobs) => done({ result: jobs.length }) }),
+      wide: job({ async run({ url }) { for (let n = 0; n < 30; n++) await (await fetch(url)).text(); } }),
       kind: job({ backoff: { delay: "1h", factor: 1 }, run: down }),
       step: job({ run: (_, { step }) => step.do("a", { backoff: { delay: "3h", max: "1h" } }, down) }),
     },
@@ -36,6 +37,15 @@ test("with no runner and no tick, jobs that are woken one by one run in a batch 
   const periods = await db.sql("SELECT due_at % 2000 AS offset, min(result + 0) = count(*) AS together FROM d1q_jobs GROUP BY due_at");
   for (const period of periods) assert.deepEqual(period, { offset: 0, together: 1 });
   assert.deepEqual(await db.states(), { succeeded: 8 });
+});
+
+test("the two runs of a wake share its fetches", async (t) => {
+  const { worker, db, receiver } = await startWorker(t, { buildDir, vars: { D1Q_PLAN: "free", D1Q_CONCURRENCY: "1" } });
+  for (let n = 0; n < 2; n++) await db.enqueue({ kind: "wide", payload: { url: receiver.url("/") } });
+
+  const { refusals } = await worker.request("/");
+
+  assert.deepEqual([refusals, await db.states()], [[], { pending: 1, succeeded: 2 }]);
 });
 
 test("a kind's backoff and a step's have a factor and a max", async (t) => {

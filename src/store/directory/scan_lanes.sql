@@ -18,7 +18,7 @@ urgent (kind, priority, queue, nth) AS (
   WHERE nth <= {few_lanes}
 ),
 scan (kind, queue, state, wanted) AS MATERIALIZED (
-  SELECT kind, queue, 'start', iif(kind IN (SELECT kind FROM urgent WHERE nth > {few_lanes}), 1 << 32, :jobs) FROM unfinished
+  SELECT kind, queue, 'start', iif(kind COLLATE NOCASE IN (SELECT kind FROM urgent WHERE nth > {few_lanes}), 1 << 32, :jobs) FROM unfinished
   UNION ALL
   SELECT scan.kind, coalesce(job.queue, {last_name}), iif(
     job.priority = 0 AND NOT {running} AND {line_is_free}, coalesce((SELECT {closed_by} FROM (SELECT 1) {limits}), 'open'), ''
