@@ -1,6 +1,7 @@
 // Every request that the dashboard makes. URLs are relative, since the mount path is the user's.
 import type { Filter, Job, JobSummary, Limits, Operation, Overview, Page, Queue, Run, Schedule } from "./types.ts";
-import type { Matching, Queues, Relatives, Step } from "./types.ts";
+import type { Matching, Queues } from "./types.ts";
+import type { JobEvents, Relatives, SentEvent, Step, Steps } from "./types.ts";
 
 /** By path, so that two mounts on one origin are not sent each other's token. */
 const TOKEN_KEY = `d1q-token:${location.pathname}`;
@@ -75,6 +76,11 @@ async function page<T>(name: string, query: object): Promise<Page<T>> {
   return { items: answer[name] as T[], next: answer.next_cursor as string | null };
 }
 
+/** `json` is one value, and goes as it was typed so that no number is rounded. */
+function withJson(fields: object, name: string, json: string | undefined): object | string {
+  return json === undefined ? fields : `${JSON.stringify(fields).slice(0, -1)},"${name}":${json}}`;
+}
+
 export type Verb = "retry" | "cancel";
 type Cursor = string | null;
 type Seen = Pick<Job, "id" | "version" | "state">;
@@ -92,16 +98,19 @@ export const api = {
   job: (id: string) => request<Job>("GET", `jobs/${encodeURIComponent(id)}`),
   changeJob: (verb: Verb, seen: Seen) => request<Job>("POST", `jobs/${seen.id}/${verb}`, { seen }),
   resolveJob: (state: "succeeded" | "failed", seen: Seen) => request<Job>("POST", `jobs/${seen.id}/resolve`, { seen, body: { state } }),
+  retryFrom: (from: string, seen: Seen) => request<Job>("POST", `jobs/${seen.id}/retry`, { seen, body: { from } }),
+  settleStep: (step: number, value: string | undefined, seen: Seen) =>
+    request<Job>("POST", `jobs/${seen.id}/resolve`, { seen, body: withJson({ state: "succeeded", step }, "value", value) }),
   correctPayload: (payload: string, seen: Job) => request<Job>("PATCH", `jobs/${seen.id}`, { seen, body: { payload, replaces: seen.payload } }),
   relatives: (id: number) => request<Relatives>("GET", `jobs/${id}/relatives`),
   async steps(id: number, cursor: Cursor): Promise<Page<Step>> {
-    const { steps, next_cursor } = await request<{ steps: Step[]; next_cursor: Cursor }>("GET", `jobs/${id}/steps`, { query: { cursor } });
+    const { steps, next_cursor } = await request<Steps>("GET", `jobs/${id}/steps`, { query: { cursor } });
     return { items: steps, next: next_cursor };
   },
   step: (id: number, seq: number) => request<Step>("GET", `jobs/${id}/steps/${seq}`),
-  /** `payload` is one JSON value, and goes as it was typed so that no number is rounded. */
-  sendEvent: (id: number, type: string, payload: string, key: string) =>
-    request("POST", `jobs/${id}/events`, { body: `{"type":${JSON.stringify(type)},"idempotency_key":${JSON.stringify(key)},"payload":${payload}}` }),
+  events: (id: number) => request<JobEvents>("GET", `jobs/${id}/events`),
+  sendEvent: (id: number, event: { type: string; wait: string; idempotency_key: string }, payload: string) =>
+    request<SentEvent>("POST", `jobs/${id}/events`, { body: withJson(event, "payload", payload) }),
   changeSlice: (verb: Verb, filter: Filter, cursor: Cursor) =>
     request<{ changed: number; next_cursor: Cursor; complete: boolean }>("POST", `jobs/${verb}`, {
       body: { ...filter, cursor: cursor ?? undefined },

@@ -9,7 +9,7 @@ import { OverviewPage } from "./pages/overview.tsx";
 import { QueuesPage } from "./pages/queues.tsx";
 import { RunsPage } from "./pages/runs.tsx";
 import { SchedulesPage } from "./pages/schedules.tsx";
-import { SignInPage } from "./pages/sign-in.tsx";
+import { SignInAgain, SignInPage } from "./pages/sign-in.tsx";
 import { href, type Route, useRoute } from "./route.ts";
 
 const SECTIONS = [
@@ -22,7 +22,7 @@ const SECTIONS = [
 ] as const;
 
 export function App() {
-  const [access, setAccess] = useState<"checking" | "granted" | "refused">("checking");
+  const [access, setAccess] = useState<"checking" | "granted" | "refused" | "lapsed">("checking");
   const [refusal, setRefusal] = useState<string>();
 
   // Only a refusal leads to the sign-in form. Any other error is the page's to show.
@@ -36,7 +36,7 @@ export function App() {
       if (status === 403) setRefusal(message);
       else setRefusal(session.token() ? "That token was not accepted." : undefined);
       session.forget();
-      setAccess("refused");
+      setAccess((access) => (access === "granted" || access === "lapsed" ? "lapsed" : "refused"));
     };
     void check();
   }, []);
@@ -52,7 +52,13 @@ export function App() {
   };
 
   if (access === "checking") return <Loading />;
-  return access === "granted" ? <Shell signOut={signOut} /> : <SignInPage refusal={refusal} signIn={signIn} />;
+  if (access === "refused") return <SignInPage refusal={refusal} signIn={signIn} />;
+  return (
+    <>
+      <Shell signOut={signOut} />
+      {access === "lapsed" && <SignInAgain refusal={refusal} signIn={signIn} signOut={signOut} />}
+    </>
+  );
 }
 
 function Shell({ signOut }: { signOut: () => void }) {

@@ -1,96 +1,75 @@
+import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { api, ApiError } from "../api.ts";
+import { ApiError } from "../api.ts";
 import { useTask } from "../hooks/use-task.ts";
-import type { JobSummary, State } from "../types.ts";
-import { Button, Notice } from "./basics.tsx";
+import type { Action } from "../job-actions.ts";
+import type { Job, JobSummary } from "../types.ts";
+import { Button, Failure, Notice } from "./basics.tsx";
 import { Dialog } from "./dialog.tsx";
+import { checkedJson, withFields } from "./form.ts";
 
-interface Action {
-  label: string;
-  /** In the past tense, so that it stays true whatever the job does next. */
-  done: string;
-  /** If given, the action is confirmed first. */
-  warning?: string;
-  send(job: JobSummary): Promise<unknown>;
+/** While the payload's editor holds a change, `current` saves it. */
+export interface Draft {
+  current?: () => Promise<Job>;
 }
 
-const RETRY: Action = { label: "Retry", done: "was put back in its queue", send: (job) => api.changeJob("retry", job) };
-const CANCEL: Action = { label: "Cancel job", done: "was cancelled", send: (job) => api.changeJob("cancel", job) };
-const RETRY_IN_DOUBT: Action = { ...RETRY, warning: "It may already have taken effect, and would then do so twice." };
-const RUN_NOW: Action = { ...RETRY, label: "Run now", done: "was made due" };
-const DISCARD: Action = { ...CANCEL, warning: "It will no longer hold up jobs that follow its group, and will be pruned in time." };
-const WITHDRAW: Action = { ...CANCEL, warning: "It will commit nothing. A request that it has already sent cannot be recalled." };
-const WITHDRAW_MEMBER: Action = { ...CANCEL, warning: `${WITHDRAW.warning} Jobs that follow its group will start without it.` };
-const resolve = (state: "succeeded" | "failed", warning: string): Action => ({
-  label: `Mark ${state}`,
-  done: `was marked ${state}`,
-  warning,
-  send: (job) => api.resolveJob(state, job),
-});
-
-const ACTIONS: Record<State, Action[]> = {
-  pending: [WITHDRAW],
-  succeeded: [{ ...RETRY, warning: "It has already succeeded, so its effects will happen a second time." }],
-  failed: [RETRY, DISCARD],
-  cancelled: [RETRY],
-  unknown: [
-    resolve("succeeded", "Do this if you have seen that it took effect. It will not run again."),
-    resolve("failed", "Do this if you have seen that it did not take effect. You can still retry it afterwards."),
-    RETRY_IN_DOUBT,
-    DISCARD,
-  ],
-};
-
-/** A step keeps its own time, so a job that was made due would only go back to waiting. */
-const WAITS_OF_STEPS = ["sleeping", "awaiting_event", "awaiting_child", "step_backoff"];
-
-function actionsFor(job: JobSummary): Action[] {
-  if (job.state === "cancelled" && job.may_have_taken_effect) return [RETRY_IN_DOUBT];
-  if (job.state !== "pending") return ACTIONS[job.state];
-  const cancel = job.group_key === null ? ACTIONS.pending : [WITHDRAW_MEMBER];
-  if (WAITS_OF_STEPS.includes(job.waiting_reason ?? "")) return cancel;
-  const isDelayed = job.due_at === null ? job.waiting_reason === "parked" : job.due_at > Date.now();
-  return isDelayed ? [RUN_NOW, ...cancel] : cancel;
+/** It holds the job as it was at the click, so a poll behind the dialog cannot change the version that is sent. */
+interface Choice {
+  action: Action;
+  job: JobSummary;
+  save: Draft["current"];
 }
 
-/** Gives a job's buttons, and the `feedback` for the page to place, which outlives the job's row in a list. */
-export function useJobActions(reload: () => Promise<unknown>) {
-  // Holds the job as it was at the click, so a poll behind the dialog cannot change the version that is sent.
-  const [asking, setAsking] = useState<[Action, JobSummary]>();
+export type ActionButton = (action: Action, job: JobSummary) => JSX.Element;
+
+/** Gives a `button` for any action, and the `feedback` for the page to place, which outlives the job's row in a list. */
+export function useJobActions(reload: () => Promise<unknown>, draft: Draft = {}) {
+  const [asking, setAsking] = useState<Choice>();
   const [done, setDone] = useState<string>();
   const { busy, error, start } = useTask();
 
-  const perform = (action: Action, job: JobSummary) =>
+  const perform = ({ action, job, save }: Choice, json?: string) =>
     start(async () => {
       setAsking(undefined);
       setDone(undefined);
-      await action.send(job).finally(reload);
-      setDone(`Job ${job.id} ${action.done}.`);
+      const send = async () => action.send(save ? await save() : job, json);
+      setDone(`Job ${job.id} ${action.done(await send().finally(reload))}.`);
     });
 
-  const buttons = (job: JobSummary) =>
-    actionsFor(job).map((action) => (
-      <Button key={action.label} busy={busy} onClick={() => (action.warning ? setAsking([action, job]) : perform(action, job))}>
-        {action.label}
-      </Button>
-    ));
+  const choose = (action: Action, job: JobSummary) => {
+    const choice = { action, job, save: action.runs ? draft.current : undefined };
+    return action.warning || choice.save ? setAsking(choice) : perform(choice);
+  };
+
+  const button: ActionButton = (action, job) => <Button key={action.label} busy={busy} onClick={() => choose(action, job)}>{action.label}</Button>;
 
   const feedback = (
     <>
       {done && <Notice tone="good">{done}</Notice>}
       {error && <Notice tone="bad">{explainRefusal(error)}</Notice>}
-      {asking && (
-        <Dialog title={`Job ${asking[1].id}`} onClose={() => setAsking(undefined)}>
-          <p>{asking[0].warning}</p>
-          <div class="actions">
-            <Button onClick={() => setAsking(undefined)}>Back</Button>
-            <Button class="primary" onClick={() => perform(...asking)}>{asking[0].label}</Button>
-          </div>
-        </Dialog>
-      )}
+      {asking && <Confirmation choice={asking} onConfirm={(json) => perform(asking, json)} onClose={() => setAsking(undefined)} />}
     </>
   );
-  return { buttons, feedback };
+  return { button, feedback };
+}
+
+function Confirmation({ choice: { action, job, save }, onConfirm, onClose }: { choice: Choice; onConfirm(json?: string): unknown; onClose(): void }) {
+  const { error, start } = useTask();
+  const confirm = withFields(({ json }) => start(async () => onConfirm(json ? checkedJson(json, "value") : undefined)));
+  return (
+    <Dialog title={`Job ${job.id}`} onClose={onClose}>
+      <form class="stack" onSubmit={confirm}>
+        {action.warning && <p>{action.warning}</p>}
+        {save && <p>The payload that you have edited is not saved yet. It will be saved first.</p>}
+        {action.field && <label>{action.field}<textarea name="json" rows={2} spellcheck={false} autocapitalize="off" /></label>}
+        <Failure error={error} />
+        <div class="actions">
+          <Button onClick={onClose}>Back</Button>
+          <button class="primary">{action.label}</button>
+        </div>
+      </form>
+    </Dialog>
+  );
 }
 
 export const isStale = (error: Error | undefined) => error instanceof ApiError && error.status === 412;

@@ -1,12 +1,12 @@
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { api } from "../api.ts";
 import { useTask } from "../hooks/use-task.ts";
 import type { Job } from "../types.ts";
 import { Button, Notice } from "./basics.tsx";
-import { explainRefusal, isStale } from "./job-actions.tsx";
+import { type Draft, explainRefusal, isStale } from "./job-actions.tsx";
 import { JsonText } from "./json-text.tsx";
 
-export function JobPayload({ job, reload }: { job: Job; reload: () => Promise<unknown> }) {
+export function JobPayload({ job, reload, unsaved }: Omit<EditorProps, "onClose">) {
   const [isEditing, setIsEditing] = useState(false);
   const [savedVersion, setSavedVersion] = useState<number>();
   const canEdit = job.state !== "succeeded" && job.waiting_reason !== "running";
@@ -20,7 +20,7 @@ export function JobPayload({ job, reload }: { job: Job; reload: () => Promise<un
         <Notice tone="good">The payload was saved.{job.state !== "pending" && " Retry the job to run it."}</Notice>
       )}
       {isEditing ? (
-        <Editor job={job} reload={reload} onClose={close} />
+        <Editor job={job} reload={reload} unsaved={unsaved} onClose={close} />
       ) : (
         <JsonText title="Payload" text={job.payload}>
           {canEdit && <Button onClick={() => setIsEditing(true)}>Edit</Button>}
@@ -33,18 +33,26 @@ export function JobPayload({ job, reload }: { job: Job; reload: () => Promise<un
 interface EditorProps {
   job: Job;
   reload: () => Promise<unknown>;
+  unsaved: Draft;
   onClose: (savedVersion?: number) => void;
 }
 
 const focus = (field: HTMLTextAreaElement | null) => field?.focus();
 
-function Editor({ job, reload, onClose }: EditorProps) {
+function Editor({ job, reload, unsaved, onClose }: EditorProps) {
   // The job as it was when editing began, so that a poll cannot hide another person's change.
   const [seen] = useState(job);
   const [draft, setDraft] = useState(job.payload);
   const { busy, error, start } = useTask();
   // Once a refusal has been shown, with the job as it now stands, saving again is a choice made on that.
-  const save = () => start(async () => onClose((await api.correctPayload(draft, isStale(error) ? job : seen).finally(reload)).version));
+  const store = async () => {
+    const saved = await api.correctPayload(draft, isStale(error) ? job : seen);
+    onClose(saved.version);
+    return saved;
+  };
+  const save = () => start(() => store().finally(reload));
+  unsaved.current = draft === job.payload ? undefined : store;
+  useEffect(() => () => (unsaved.current = undefined), []);
   return (
     <>
       <section class="card stack">

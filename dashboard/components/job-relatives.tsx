@@ -3,18 +3,20 @@ import { count } from "../format.ts";
 import { useOnChange } from "../hooks/use-on-change.ts";
 import { useResource } from "../hooks/use-resource.ts";
 import { href } from "../route.ts";
-import type { Count, Job, Page, Relatives, Step } from "../types.ts";
-import { Facts, Failure } from "./basics.tsx";
+import type { Count, Job, Page, Relatives, State, Step } from "../types.ts";
+import { Badge, Facts, Failure } from "./basics.tsx";
 
-export const JobLink = ({ id }: { id: number }) => <a href={href(`jobs/${id}`)}>#{id}</a>;
+export const JobLink = ({ id, state }: { id: number; state?: State | null }) => (
+  <><a href={href(`jobs/${id}`)}>#{id}</a>{state && <> <Badge status={state} /></>}</>
+);
 
 /** The children are those of the `steps` that have been loaded. */
 export function JobRelatives({ job, steps }: { job: Job; steps: Page<Step> | undefined }) {
   const isLinked = Boolean(job.serial_key ?? job.group_key ?? job.after_group);
   const { value: counts, error, reload } = useResource<Relatives>(async () => (isLinked ? api.relatives(job.id) : {}));
   useOnChange(job, reload);
-  const children = [...new Set(steps?.items.flatMap((step) => step.child_id ?? []))];
-  if (!isLinked && job.parent_id === null && children.length === 0) return null;
+  const children = new Map(steps?.items.flatMap((step) => (step.sort === "call" && step.child_id !== null ? [[step.child_id, step.child_state]] : [])));
+  if (!isLinked && !job.parent && children.size === 0) return null;
 
   const related = (filter: string, key: string | null, parts: Record<string, Count> | undefined, what: string) =>
     key && (
@@ -29,12 +31,12 @@ export function JobRelatives({ job, steps }: { job: Job; steps: Page<Step> | und
       <Failure error={error} />
       <Facts
         facts={[
-          ["Parent", job.parent_id === null ? null : <JobLink id={job.parent_id} />],
+          ["Parent", job.parent && <><JobLink {...job.parent} /><div class="muted small">{job.parent.kind}</div></>],
           [
             "Children",
-            children.length === 0 ? null : (
+            children.size === 0 ? null : (
               <>
-                {children.map((id) => <span class="listed" key={id}><JobLink id={id} /></span>)}
+                {[...children].map(([id, state]) => <span class="listed" key={id}><JobLink id={id} state={state} /></span>)}
                 {steps?.next && <div class="muted small">of the steps shown</div>}
               </>
             ),

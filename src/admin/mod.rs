@@ -4,6 +4,7 @@
 
 mod access;
 mod calls;
+mod columns;
 mod dashboard;
 pub(crate) mod databases;
 mod health;
@@ -149,14 +150,15 @@ async fn private_route(queue: &Queue, request: &Request, path: &[&str]) -> Answe
         ("GET", ["api", "jobs", id]) => jobs::show(queue, id).await,
         ("POST", ["api", "jobs", "cancel"]) => jobs::bulk::change(queue, request, Change::Cancel).await,
         ("POST", ["api", "jobs", "retry"]) => jobs::bulk::change(queue, request, Change::Retry).await,
-        ("POST", ["api", "jobs", id, "cancel"]) => jobs::change(queue, request, id, Change::Cancel).await,
-        ("POST", ["api", "jobs", id, "retry"]) => jobs::change(queue, request, id, Change::Retry).await,
-        ("POST", ["api", "jobs", id, "resolve"]) => jobs::change(queue, request, id, Change::resolve(request)?).await,
+        ("POST", ["api", "jobs", id, "cancel"]) => jobs::change::cancel(queue, request, id).await,
+        ("POST", ["api", "jobs", id, "retry"]) => jobs::change::retry(queue, request, id).await,
+        ("POST", ["api", "jobs", id, "resolve"]) => jobs::change::resolve(queue, request, id).await,
         ("PATCH", ["api", "jobs", id]) => jobs::payload::correct(queue, request, id).await,
         ("GET", ["api", "jobs", id, "relatives"]) => jobs::relatives::count(queue, id).await,
         ("GET", ["api", "jobs", id, "steps"]) => jobs::steps::list(queue, request, id).await,
         ("GET", ["api", "jobs", id, "steps", seq]) => jobs::steps::show(queue, id, seq).await,
-        ("POST", ["api", "jobs", id, "events"]) => jobs::steps::send_event(queue, request, id).await,
+        ("GET", ["api", "jobs", id, "events"]) => jobs::events::list(queue, id).await,
+        ("POST", ["api", "jobs", id, "events"]) => jobs::events::send(queue, request, id).await,
         ("GET", ["api", "queues"]) => queues::list(queue, request).await,
         ("PATCH", ["api", "queues", name]) => queues::change(queue, request, name).await,
         ("DELETE", ["api", "queues", name]) => queues::remove(queue, name).await,

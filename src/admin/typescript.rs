@@ -10,7 +10,23 @@ import type { JobState, Report } from "../../js/src/generated/model.ts";
 "#;
 
 fn of_jobs() -> Vec<String> {
-    vec![]
+    use super::jobs::{Jobs, events, job, relatives, steps};
+    vec![
+        declare::<super::columns::Integer>(),
+        declare::<crate::model::step::Sort>(),
+        declare::<crate::model::step::StepState>(),
+        declare::<job::JobSummary>(),
+        declare::<job::CurrentStep>(),
+        declare::<job::Parent>(),
+        declare::<job::Job>(),
+        declare::<Jobs>(),
+        declare::<relatives::Relatives>(),
+        declare::<steps::Step>(),
+        declare::<steps::Steps>(),
+        declare::<events::JobEvent>(),
+        declare::<events::JobEvents>(),
+        declare::<events::SentEvent>(),
+    ]
 }
 
 fn of_the_overview() -> Vec<String> {

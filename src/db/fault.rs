@@ -92,17 +92,6 @@ mod tests {
     }
 
     #[test]
-    fn a_call_that_the_meter_refuses_was_not_sent() {
-        for is_greedy in [false, true] {
-            let (used, most) = Default::default();
-            assert_eq!(
-                Fault::of(&crate::model::Shortage { is_greedy, is_of_fetches: false, used, most }.text()),
-                Fault::Spent
-            );
-        }
-    }
-
-    #[test]
     fn new_text_proves_nothing() {
         assert!(Fault::of("the moon is in the wrong house").leaves_outcome_unknown());
     }

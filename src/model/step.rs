@@ -16,6 +16,7 @@ pub const ALL_STEPS: RangeInclusive<u32> = 0..=u32::MAX;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Sort {
     Do,
     Sleep,
@@ -36,6 +37,7 @@ impl Sort {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum StepState {
     /// Its work has begun. If the row counts an attempt, that was its only one.
     Started,

@@ -97,3 +97,17 @@ impl Shortage {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::db::Fault;
+
+    #[test]
+    fn a_call_that_the_meter_refuses_is_known_not_to_have_been_sent() {
+        for is_greedy in [false, true] {
+            let shortage = Shortage { is_greedy, is_of_fetches: false, used: Usage::NONE, most: Usage::NONE };
+            assert_eq!(Fault::of(&shortage.text()), Fault::Spent);
+        }
+    }
+}

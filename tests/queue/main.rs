@@ -5,6 +5,7 @@ mod support;
 
 mod admin;
 mod admin_changes;
+mod admin_decisions;
 mod admin_directory;
 mod admin_health;
 mod admin_job;

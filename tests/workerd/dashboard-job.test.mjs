@@ -121,6 +121,6 @@ describe("a job's page, in Chromium", { skip }, () => {
     assert.deepEqual(await db.sql("SELECT type, payload FROM d1q_events"), [{ type: "approved", payload: '{"by": 9007199254740993}' }]);
 
     await related.getByRole("link", { name: `#${child}` }).click();
-    await related.getByText(`Parent#${id}`).waitFor();
+    await related.getByText(`Parent#${id} pending`).waitFor();
   });
 });

@@ -1,4 +1,4 @@
--- The jobs with these :ids, with their large columns if :in_full. Blockers are looked up, not taken from the row,
+-- The jobs with these :ids, as a list shows them. Errors are whole if :in_full. Blockers are looked up, not taken from the row,
 -- which is only as new as the last tick.
 WITH {live_claims}
 SELECT
@@ -7,29 +7,15 @@ SELECT
   iif(due_at = {last_moment}, NULL, job.run_at) AS run_at, nullif(due_at, {last_moment}) AS due_at,
   iif(state = 'pending', NULL, finished_at) AS finished_at, iif(:in_full, error, substr(error, 1, 2000)) AS error,
   substr(payload, 1, 200) AS payload_start, {part} AS part,
-  iif(:in_full, history, NULL) AS history, iif(:in_full, checkpoint, NULL) AS checkpoint,
-  iif(:in_full, result, NULL) AS result, iif(:in_full, payload, NULL) AS payload,
-  iif(:in_full, progress, NULL) AS progress, iif(:in_full, meta, NULL) AS meta, iif(:in_full, unique_key, NULL) AS unique_key,
-  iif(:in_full AND expires_at IS NOT NULL, {expires_at_ms}, NULL) AS expires_at,
-  iif(:in_full AND json_valid(last_attempt), last_attempt ->> 0, NULL) AS started_at,
-  iif(:in_full AND json_valid(last_attempt), last_attempt ->> 1, NULL) AS took_ms,
-  iif(:in_full, (SELECT claimed_at FROM d1q_claims WHERE job_id = job.id AND lease_until >= {now}), NULL) AS claimed_at,
   state = 'unknown' OR state = 'cancelled' AND history ->> '$[#-1].in_doubt' IS 1 AS may_have_taken_effect,
   (SELECT job_id FROM d1q_steps INDEXED BY d1q_steps_child WHERE child_id = job.id LIMIT 1) AS parent_id,
-  iif(:in_full AND json_valid(undoes), json_remove(undoes, '$.value'), NULL) AS undoes,
-  -- The call that failed the job is among its last steps.
-  iif(:in_full AND state = 'failed', (
-    SELECT child.id FROM (SELECT sort, state, child_key FROM d1q_steps WHERE job_id = job.id ORDER BY seq DESC LIMIT 100) AS step
-    CROSS JOIN d1q_jobs AS child INDEXED BY d1q_jobs_key ON child.idempotency_key = step.child_key
-    WHERE step.sort = 'call' AND step.state = 'reopened' AND child.state = 'succeeded' AND child.finished_at > job.finished_at
-  ), NULL) AS mended_child_id,
   -- The first step that waits, or else the last to be written.
   (
     SELECT json_object(
-      'seq', seq, 'name', name, 'sort', sort, 'state', state, 'attempts', attempts, 'wakes_at', wakes_at,
+      'seq', seq, 'tag', {step_tag}, 'name', name, 'sort', sort, 'state', state, 'attempts', attempts, 'wakes_at', wakes_at,
       'event_type', event_type, 'child_id', child_id
     )
-    FROM d1q_steps WHERE job_id = job.id AND seq = coalesce(
+    FROM d1q_steps AS step WHERE job_id = job.id AND seq = coalesce(
       (SELECT seq FROM d1q_steps INDEXED BY d1q_steps_waiting WHERE job_id = job.id AND state = 'waiting' LIMIT 1),
       (SELECT iif(round = {round}, seq, NULL) FROM d1q_steps WHERE job_id = job.id ORDER BY seq DESC LIMIT 1)
     )

@@ -2,7 +2,7 @@
 
 use serde::de::IgnoredAny;
 
-use super::{change_as_seen, wrong_state};
+use super::{change::change_as_seen, wrong_state};
 use crate::{
     Queue,
     admin::{Answer, Problem, Request},
@@ -16,13 +16,13 @@ const BODY_BYTES: usize = 12 * PAYLOAD_BYTES + 1000;
 pub async fn correct(queue: &Queue, request: &Request, id: &str) -> Answer {
     request.fields_up_to(BODY_BYTES)?.only(&["payload", "replaces"])?;
     let (payload, replaces) = (read(request)?, exact_text(request, "replaces")?);
-    change_as_seen(queue, request, id, |job, seen| match seen.state {
+    change_as_seen(queue, request, id, &|job, seen| match seen.state {
         "succeeded" => Err(wrong_state("the payload of a succeeded job cannot be changed".into())),
         // Plain SQL changes a payload without moving the version.
-        _ if replaces.is_some_and(|text| text != job.text("payload")) => {
+        _ if replaces.as_ref().is_some_and(|text| *text != job.details.payload) => {
             Err(Problem::new(412, "changed", "the job has changed: it now has another payload"))
         }
-        _ => Ok(edit::correct_payload(seen, &payload)),
+        _ => Ok(edit::correct_payload(seen, &payload).into()),
     })
     .await
 }

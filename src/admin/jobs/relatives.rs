@@ -2,16 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, de::IgnoredAny};
-use serde_json::json;
+use serde::{Deserialize, Serialize};
 
-use super::{job_id, no_job};
+use super::{find, job_id, no_job};
 use crate::{
     Queue,
     admin::{
-        Answer, Response,
-        calls::{self, Row},
-        response,
+        Answer, Response, calls,
+        response::{self, Count},
     },
     store::{Batch, Query, query},
 };
@@ -26,16 +24,25 @@ struct Counted {
     jobs: u64,
 }
 
+/// By `line`, `group` or `after_group`, the count of each part.
+#[derive(Default, Serialize)]
+#[cfg_attr(
+    test,
+    derive(ts_rs::TS),
+    ts(type = r#"Partial<Record<"line" | "group" | "after_group", Record<string, Count>>>"#)
+)]
+pub struct Relatives(BTreeMap<String, BTreeMap<String, Count>>);
+
 pub async fn count(queue: &Queue, id: &str) -> Answer {
     let id = job_id(id)?;
     let mut batch = Batch::default();
-    let job = batch.read(Query::<IgnoredAny>::from(query!(job_state, id)));
+    let job = batch.read(find(id));
     let counts = batch.read(Query::<Counted>::from(query!(count_relatives, id, rows = CAP + 1)));
     let reply = calls::read(queue, &batch).await?;
     job.optional(&reply)?.ok_or_else(no_job)?;
-    let mut relations = BTreeMap::<String, Row>::new();
+    let mut relations = Relatives::default();
     for Counted { relation, part, jobs } in counts.all(&reply)? {
-        relations.entry(relation).or_default().insert(part, response::count(jobs, CAP).into());
+        relations.0.entry(relation).or_default().insert(part, response::count(jobs, CAP));
     }
-    Ok(Response::json(200, &json!(relations)))
+    Ok(Response::json(200, &relations))
 }

@@ -1,7 +1,8 @@
 //! Why a pending job has not run.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
+use super::job::CurrentStep;
 use crate::{
     Queue,
     db::flag,
@@ -34,26 +35,23 @@ struct Closure {
     row: String,
 }
 
-/// The step that a job is at.
-#[derive(Deserialize)]
-pub struct Step {
-    name: String,
-    sort: Sort,
-    state: StepState,
-    event_type: Option<String>,
-    child_id: Option<i64>,
-}
-
-pub struct Wait<'a> {
-    pub reason: &'a str,
-    pub detail: String,
+/// It is empty unless the job is pending.
+#[derive(Default, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+pub struct Wait {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    waiting_reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    waiting_detail: Option<String>,
     /// The job to blame.
-    pub blocker: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    blocked_by: Option<i64>,
     /// The row of `d1q_queues` to blame.
-    pub limited_by: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    limited_by: Option<String>,
 }
 
-impl Step {
+impl CurrentStep {
     fn wait(&self) -> (&'static str, String) {
         match (self.sort, self.child_id) {
             (Sort::Sleep, _) => ("sleeping", "sleeps".into()),
@@ -70,7 +68,7 @@ impl Step {
 }
 
 impl Circumstances {
-    pub fn explain(&self, queue: &Queue, kind: &str, step: Option<Step>) -> Wait<'_> {
+    pub fn explain(&self, queue: &Queue, kind: &str, step: Option<&CurrentStep>) -> Wait {
         let (reason, blocker) = self.reason(queue, kind);
         let closure = self.closure.as_ref().filter(|closure| closure.reason == reason);
         let limited_by = closure.map(|closure| closure.row.as_str());
@@ -78,18 +76,22 @@ impl Circumstances {
             Some(pattern) => format!("{} That comes from the pattern {}.", detail(reason), text::json(&pattern)),
             None => detail(reason).into(),
         };
-        let Some(step) = step.filter(|_| reason != "undoing") else {
-            return Wait { reason, detail, blocker, limited_by };
+        let wait = |reason: &str, detail, blocked_by| Wait {
+            waiting_reason: Some(reason.into()),
+            waiting_detail: Some(detail),
+            blocked_by,
+            limited_by: limited_by.map(Into::into),
         };
+        let Some(step) = step.filter(|_| reason != "undoing") else { return wait(reason, detail, blocker) };
         let name = text::json(&step.name);
         if matches!(reason, "scheduled" | "parked") && step.state == StepState::Waiting {
             let (reason, what) = step.wait();
             let others = if self.has_other_waits { " Other steps wait too." } else { "" };
             let detail = format!("Its step {name} {what}.{others}");
-            return Wait { reason, detail, blocker: step.child_id, limited_by };
+            return wait(reason, detail, step.child_id);
         }
         let place = if matches!(step.state, StepState::Succeeded | StepState::Abandoned) { "past" } else { "at" };
-        Wait { reason, detail: format!("{detail} It is {place} its step {name}."), blocker, limited_by }
+        wait(reason, format!("{detail} It is {place} its step {name}."), blocker)
     }
 
     /// The first reason that holds, and the job to blame.

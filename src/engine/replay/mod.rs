@@ -327,7 +327,7 @@ impl Replay {
         match self.rules.conclude(step, outcome, cause) {
             Ok(change) => step.phase = StepPhase::Unwritten(change),
             Err(failure) => {
-                step.phase = StepPhase::Void;
+                step.phase = self.rules.record_doubt(step).map_or(StepPhase::Void, StepPhase::Unwritten);
                 self.fail(failure);
             }
         }

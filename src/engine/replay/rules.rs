@@ -9,7 +9,7 @@ use super::{
 use crate::{
     model::{
         Backoff, Claimed, Done, Failure, MAX_DELAY_MS, Outcome, alert, limits, millis,
-        step::{StepId, StepState},
+        step::{Sort, StepId, StepState},
     },
     text,
 };
@@ -101,6 +101,11 @@ impl Rules {
             is_repeatable: !self.runs_only_once(step),
             ..Change::to(StepState::Started)
         })
+    }
+
+    /// The row by which a person can settle a step that has ended its job `unknown`. One that runs only once has its mark.
+    pub fn record_doubt(&self, step: &Step) -> Option<Change> {
+        (step.row.sort == Sort::Do && !self.runs_only_once(step)).then(|| Change::to(StepState::Reopened))
     }
 
     /// What to write for an attempt that `step.row` has counted, or else the failure that ends the job.

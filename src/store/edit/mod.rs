@@ -48,9 +48,20 @@ pub fn retry_pending(Seen { jobs, state }: Seen, even_if_due: bool) -> Query<Ign
     query!(retry_pending, jobs = text::json(&jobs), state, even_if_due).into()
 }
 
-/// Makes jobs that have ended pending again.
-pub fn retry_ended(Seen { jobs, state }: Seen) -> Query<IgnoredAny> {
-    query!(retry_ended, jobs = text::json(&jobs), state).into()
+/// Makes jobs pending and due, unless they are running. With a `step`, they go back to it.
+pub fn revive(Seen { jobs, state }: Seen, step: Option<&str>) -> Query<IgnoredAny> {
+    query!(revive, jobs = text::json(&jobs), state, step).into()
+}
+
+/// Records that the step `seq` of job `id`, which was in doubt, has succeeded. The statements after that let the job go on.
+pub fn settle_step(
+    Seen { jobs, state }: Seen,
+    id: i64,
+    seq: u32,
+    value: Option<&str>,
+) -> (Query<IgnoredAny>, Vec<Statement>) {
+    let settle = query!(settle_step, jobs = text::json(&jobs), state, seq, value);
+    (settle.into(), vec![query!(note_settled, id), query!(resume_settled, id)])
 }
 
 /// Replaces the payloads of jobs, unless they are running.
