@@ -56,7 +56,7 @@ export function App() {
   return (
     <>
       <Shell signOut={signOut} />
-      {access === "lapsed" && <SignInAgain refusal={refusal} signIn={signIn} signOut={signOut} />}
+      {access === "lapsed" && <SignInAgain refusal={refusal} signIn={signIn} onClose={() => session.token() || signOut()} />}
     </>
   );
 }

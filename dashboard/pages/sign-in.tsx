@@ -20,9 +20,9 @@ export function SignInPage(props: Props) {
 }
 
 /** For a token that is refused in the middle of work. The page stays beneath, with whatever has been typed in it. */
-export function SignInAgain({ signOut, ...props }: Props & { signOut: () => void }) {
+export function SignInAgain({ onClose, ...props }: Props & { onClose: () => void }) {
   return (
-    <Dialog title="Sign in again" onClose={signOut}>
+    <Dialog title="Sign in again" onClose={onClose}>
       <p>The last request changed nothing. What you have typed is kept, so sign in and repeat it.</p>
       <TokenForm {...props} />
     </Dialog>

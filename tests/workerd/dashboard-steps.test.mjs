@@ -84,7 +84,9 @@ describe("a job's steps, in Chromium", { skip }, () => {
 
   test("after a lost reply, or beside an event that waits, the page says which event stands", async (t) => {
     const { page, db, worker, send, sendBySql } = await start(t, "payment");
-    await page.route("**/events", (route) => (route.request().method() === "POST" ? route.fetch().then(() => page.unroute("**/events")).then(() => route.abort()) : route.fallback()));
+    let repliesToLose = 1;
+    const isLost = (route) => route.request().method() === "POST" && repliesToLose-- > 0;
+    await page.route("**/events", (route) => (isLost(route) ? route.fetch().then(() => route.abort()) : route.fallback()));
     await send('"yes"');
     await page.getByText("The Worker did not answer.").waitFor();
     await send('"no"');
@@ -148,7 +150,7 @@ describe("a job's steps, in Chromium", { skip }, () => {
     await button(page, "Mark failed").click();
     await button(dialog(page), "Mark failed").click();
     await page.getByText("was marked failed").waitFor();
-    await worker.drain();
+    await worker.tick();
     await page.reload();
 
     await region(page, "Steps").getByText("its undo release #2 succeeded").getByRole("link").click();
