@@ -39,7 +39,7 @@ const MARK_FAILED = resolve("failed", "Do this if you have seen that it did not 
 export const settle = (seq: number, name: string): Action => ({
   label: "Mark succeeded",
   done: (after) => `had its step ${name} marked succeeded, and ${after.state === "pending" ? "goes on" : "has another in doubt"}`,
-  warning: `Do this if you have seen that the step ${name} took effect. The job goes on from there. Make any writes that the step would have committed by hand.`,
+  warning: `Do this if you have seen that the step ${name} took effect. The job goes on from there. If the step would have committed any writes, make them by hand.`,
   field: "The step's value, as JSON, if it has one",
   runs: true,
   send: (job, value) => api.settleStep(seq, value, job),

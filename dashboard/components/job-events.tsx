@@ -54,7 +54,7 @@ function Event({ event }: { event: JobEvent }) {
       </div>
       <pre tabIndex={0}>{event.payload}</pre>
       {Object.entries(event.passed_over ?? {}).map(([wait, reason]) => (
-        <p key={wait} class="muted small">Passed over by <code>{wait}</code>: {String(reason)}</p>
+        <p key={wait} class="muted small">Passed over by <code>{wait}</code>: {String(reason).replace("an event was passed over: ", "")}</p>
       ))}
     </li>
   );

@@ -10,6 +10,10 @@ export const JobLink = ({ id, state }: { id: number; state?: State | null }) => 
   <><a href={href(`jobs/${id}`)}>#{id}</a>{state && <> <Badge status={state} /></>}</>
 );
 
+const STATES_BY_URGENCY: State[] = ["unknown", "failed", "cancelled", "pending", "succeeded"];
+
+type Fact = Parameters<typeof Facts>[0]["facts"][number];
+
 /** The children are those of the `steps` that have been loaded. */
 export function JobRelatives({ job, steps }: { job: Job; steps: Page<Step> | undefined }) {
   const isLinked = Boolean(job.serial_key ?? job.group_key ?? job.after_group);
@@ -18,6 +22,11 @@ export function JobRelatives({ job, steps }: { job: Job; steps: Page<Step> | und
   const children = new Map(steps?.items.flatMap((step) => (step.sort === "call" && step.child_id !== null ? [[step.child_id, step.child_state]] : [])));
   if (!isLinked && !job.parent && children.size === 0) return null;
 
+  const childrenIn = (state: State) => {
+    const ids = [...children].flatMap(([id, found]) => (found === state ? [id] : []));
+    const links = ids.map((id) => <span class="listed" key={id}><JobLink id={id} /></span>);
+    return ids.length === 0 ? null : <>{links}{steps?.next && <div class="muted small">of the steps shown</div>}</>;
+  };
   const related = (filter: string, key: string | null, parts: Record<string, Count> | undefined, what: string) =>
     key && (
       <>
@@ -32,15 +41,7 @@ export function JobRelatives({ job, steps }: { job: Job; steps: Page<Step> | und
       <Facts
         facts={[
           ["Parent", job.parent && <><JobLink {...job.parent} /><div class="muted small">{job.parent.kind}</div></>],
-          [
-            "Children",
-            children.size === 0 ? null : (
-              <>
-                {[...children].map(([id, state]) => <span class="listed" key={id}><JobLink id={id} state={state} /></span>)}
-                {steps?.next && <div class="muted small">of the steps shown</div>}
-              </>
-            ),
-          ],
+          ...STATES_BY_URGENCY.map((state): Fact => [`Children ${state}`, childrenIn(state)]),
           ["Line", related("serial_key", job.serial_key, counts?.line, "other pending jobs")],
           ["Group", related("group_key", job.group_key, counts?.group, "members")],
           ["After group", related("group_key", job.after_group, counts?.after_group, "members")],

@@ -16,6 +16,8 @@ export function Cause({ job, step }: { job: Job; step: Step }) {
       <h2>{job.state === "unknown" ? "The step in doubt" : "The step that failed it"}</h2>
       <Heading step={step} />
       <Summary job={job} step={step} />
+      {step.key && <p class="muted small">Its work was given the key <code>{step.key}</code></p>}
+      {step.error && <pre class="bad" tabIndex={0}>{step.error}</pre>}
     </section>
   );
 }

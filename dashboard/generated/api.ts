@@ -94,7 +94,11 @@ export type Jobs = { jobs: Array<JobSummary>, next_cursor: string | null, };
  */
 export type Relatives = Partial<Record<"line" | "group" | "after_group", Record<string, Count>>>;
 
-export type Step = { seq: number, tag: string, branch: string | null, name: string, nth: number, sort: Sort, state: StepState, status: StepState | "unknown" | "stopped", undo_state: "stored" | "due" | "enqueued" | "lost" | null, attempts: number, started_at: Integer, finished_at: Integer | null, wakes_at: Integer | null, event_type: string | null, 
+export type Step = { seq: number, tag: string, branch: string | null, name: string, nth: number, sort: Sort, 
+/**
+ * What its work is given, unless it has no work or is of an earlier round.
+ */
+key: string | null, state: StepState, status: StepState | "unknown" | "stopped", undo_state: "stored" | "due" | "enqueued" | "lost" | null, attempts: number, started_at: Integer, finished_at: Integer | null, wakes_at: Integer | null, event_type: string | null, 
 /**
  * These four are of its child or of its undo.
  */

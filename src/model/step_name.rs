@@ -45,7 +45,12 @@ impl StepName {
         format!("{outer}{}{count}/", text::json(&self.name))
     }
 
-    /// The same in every attempt, and across a restore. `round` names the job and its round.
+    /// Names a job and its round, for the keys of its steps.
+    pub(crate) fn round(job_key: &str, kind: &str, rounds: i64) -> String {
+        text::json(&(job_key, kind.to_ascii_lowercase(), rounds))
+    }
+
+    /// The same in every attempt, and across a restore.
     pub(crate) fn key(&self, round: &str, rewinds: u32) -> String {
         let Self { branch, name, nth } = self;
         text::digest(&match (&branch.0, rewinds) {

@@ -1,6 +1,6 @@
 //! What an operator can do about a job's steps and events, and what is refused because it is out of date.
 
-use d1q::{Failure, NewJob};
+use d1q::{Failure, NewJob, StepAttempt};
 use futures::future::try_join;
 use serde_json::{Value as Json, json};
 
@@ -18,7 +18,10 @@ fn steps(world: &World, fields: &[&str]) -> Json {
 /// Its step "charge" has ended it unknown, and "ship" has yet to use the receipt.
 fn in_doubt(attempts: u32) -> (World, Trace) {
     let (world, trace) = flow(async move |job, trace| {
-        let charge = async |_| Err::<String, _>(Failure::unknown(format!("no answer to try {}", trace.add("charge"))));
+        let charge = async |attempt: StepAttempt| {
+            trace.add(attempt.key);
+            Err::<String, _>(Failure::unknown("no answer"))
+        };
         let receipt = job.step("charge").max_attempts(attempts).run(charge).await?;
         result(job.step("ship").run(async |_| Ok(format!("shipped for {receipt}"))).await?)
     });
@@ -31,14 +34,14 @@ fn in_doubt(attempts: u32) -> (World, Trace) {
 fn a_step_that_took_effect_is_settled_with_its_value_and_its_job_goes_on() {
     for attempts in [1, 3] {
         let (world, trace) = &in_doubt(attempts);
-        assert_eq!(steps(world, &["name", "status"]), json!([["charge", "unknown"]]));
+        assert_eq!(steps(world, &["name", "status", "key"]), json!([["charge", "unknown", trace.all()[0]]]));
         assert_eq!(json!([[get(world, "/api/jobs/1")["cause_seq"]]]), steps(world, &["seq"]));
 
         let (status, job) = request(world, "POST /api/jobs/1/resolve", json!({ "state": "succeeded", "value": "r-1" }));
 
         assert_eq!((status, &job["state"]), (200, &json!("pending")));
         finish(world);
-        assert_eq!((ending(world, 1), trace.count("charge")), (r#"succeeded: "shipped for r-1""#.into(), 1));
+        assert_eq!((ending(world, 1), trace.all().len()), (r#"succeeded: "shipped for r-1""#.into(), 1));
     }
 }
 

@@ -170,6 +170,7 @@ describe("a job's steps, in Chromium", { skip }, () => {
     assert.deepEqual([badges.filter((badge) => badge === "succeeded").length, badges.length], [59, 60]);
     assert.equal(await button(page, "Retry from photos").count(), 1);
 
+    assert.match(await region(page, "Related jobs").textContent(), /Children failed#61Children succeeded#2#3/);
     await region(page, "Related jobs").getByRole("link", { name: "#2", exact: true }).click();
     await region(page, "Related jobs").getByText("Parent#1 failed").waitFor();
   });

@@ -1,15 +1,19 @@
 //! Shows a job's steps.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{find, job_id, no_job};
 use crate::{
     JobState, Queue,
-    admin::{Answer, Problem, Request, Response, calls, columns::Integer, response},
+    admin::{
+        Answer, Problem, Request, Response, calls,
+        columns::{Integer, nested},
+        response,
+    },
     db::flag,
     model::{
         limits,
-        step::{Sort, StepState},
+        step::{Sort, StepName, StepState},
     },
     store::{Batch, query},
 };
@@ -26,6 +30,9 @@ pub struct Step {
     name: String,
     nth: u32,
     sort: Sort,
+    /// What its work is given, unless it has no work or is of an earlier round.
+    #[serde(deserialize_with = "key_of_parts")]
+    key: Option<String>,
     state: StepState,
     #[cfg_attr(test, ts(type = r#"StepState | "unknown" | "stopped""#))]
     status: String,
@@ -53,6 +60,11 @@ pub struct Step {
 pub struct Steps {
     steps: Vec<Step>,
     next_cursor: Option<String>,
+}
+
+fn key_of_parts<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    let parts: Option<(StepName, u32, String, String, i64)> = nested(deserializer)?;
+    Ok(parts.map(|(name, rewinds, job_key, kind, rounds)| name.key(&StepName::round(&job_key, &kind, rounds), rewinds)))
 }
 
 pub async fn list(queue: &Queue, request: &Request, id: &str) -> Answer {

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     model::{
         Backoff, Claimed, Done, Failure, MAX_DELAY_MS, Outcome, alert, limits, millis,
-        step::{Sort, StepId, StepState},
+        step::{Sort, StepId, StepName, StepState},
     },
     text,
 };
@@ -41,7 +41,7 @@ pub struct Rules {
 
 impl Rules {
     pub fn new(job: Claimed, defaults: StepDefaults, seed: u64) -> Self {
-        let round = text::json(&(&job.idempotency_key, job.kind.to_ascii_lowercase(), job.extras.rounds));
+        let round = StepName::round(&job.idempotency_key, &job.kind, job.extras.rounds);
         Self { job, defaults, round, jitter: fastrand::Rng::with_seed(seed) }
     }
 
