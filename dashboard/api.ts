@@ -1,6 +1,7 @@
 // Every request that the dashboard makes. URLs are relative, since the mount path is the user's.
 import type { Filter, Job, JobSummary, Limits, Operation, Overview, Page, Queue, Run, Schedule } from "./types.ts";
 import type { Matching, Queues, Relatives, Step } from "./types.ts";
+import type { Counts, Databases, Waking } from "./generated/api.ts";
 
 /** By path, so that two mounts on one origin are not sent each other's token. */
 const TOKEN_KEY = `d1q-token:${location.pathname}`;
@@ -82,10 +83,11 @@ type Seen = Pick<Job, "id" | "version" | "state">;
 export const api = {
   /** Makes no D1 call, so a database that hangs does not keep anyone from the others. */
   async checkAccess() {
-    databases.names = (await request<{ databases: string[] }>("GET", "databases")).databases;
+    databases.names = (await request<Databases>("GET", "databases")).databases;
   },
   overview: () => request<Overview>("GET", "overview"),
-  wake: () => request("POST", "wake"),
+  counts: () => request<Counts>("GET", "counts"),
+  wake: () => request<Waking>("POST", "wake", { query: { check: true } }),
 
   jobs: (filter: Filter, cursor: Cursor) => page<JobSummary>("jobs", { ...filter, cursor }),
   countJobs: (filter: Filter) => request<Matching>("GET", "jobs/count", { query: filter }),

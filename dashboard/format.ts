@@ -56,6 +56,8 @@ export const relative = (at: number) => (Math.abs(at - Date.now()) < 3_600_000 ?
 
 export const clock = (at: number) => new Date(at).toLocaleTimeString([], CLOCK);
 
+export const time = (at: number) => new Date(at).toLocaleTimeString([], { hourCycle: "h23" });
+
 export const words = (name: string) => name.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
 
 /** Changes only the space between tokens. JSON.parse would round big integers and drop repeated keys. */

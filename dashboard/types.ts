@@ -1,5 +1,5 @@
 // The answers in docs/api.md. Times are Unix milliseconds.
-import type { JobState, Report } from "../js/src/generated/model.ts";
+import type { JobState } from "../js/src/generated/model.ts";
 import type { Count } from "./generated/api.ts";
 
 export const STATES = ["pending", "succeeded", "failed", "unknown", "cancelled"] as const satisfies State[];
@@ -11,54 +11,6 @@ export type * from "./generated/api.ts";
 export interface Page<T> {
   items: T[];
   next: string | null;
-}
-
-export interface Minute {
-  at: number;
-  succeeded: number;
-  retried: number;
-  failed: number;
-  unknown: number;
-}
-
-export interface KindCounts extends Omit<Minute, "at"> {
-  kind: string;
-  mean_ms: number | null;
-  max_ms: number | null;
-}
-
-export interface Span {
-  since: number;
-  enqueued: number;
-  ended: number;
-  cancelled: Count;
-}
-
-export interface Overview {
-  now: number;
-  health: string;
-  last_tick_at: number | null;
-  paused: boolean;
-  oldest_due_ms: number | null;
-  counts: Record<"ready" | "running" | "scheduled" | "blocked" | "failed" | "unknown", Count>;
-  totals: Record<string, number>;
-  writes: { today: number; allowance: number | null };
-  dead_runs: number;
-  unhandled_kinds: string[];
-  activity: Minute[];
-  more_runs: boolean;
-  kinds: KindCounts[];
-  trend: Span[];
-  runners: { runner: number; jobs: number }[];
-  causes: {
-    configuration: string | null;
-    run_error: string | null;
-    runner_error: string | null;
-    lagging_job: number | null;
-    overdue_schedule: string | null;
-    bad_schedules: number;
-    paused_queues: string[];
-  };
 }
 
 export interface Filter {
@@ -194,23 +146,4 @@ export interface Schedule {
   declared: boolean;
   paused: boolean;
   last_job: (Pick<Job, "id" | "state" | "attempts" | "finished_at" | "error"> & { slot: number }) | null;
-}
-
-export interface Run {
-  id: string;
-  source: string;
-  runner: number | null;
-  runner_error: string | null;
-  error: string | null;
-  status: "running" | "ended" | "dead";
-  started_at: number;
-  ended_at: number | null;
-  report: Partial<Report> | null;
-}
-
-export interface Operation {
-  id: string;
-  applied: boolean | null;
-  result: string | null;
-  created_at: number | null;
 }

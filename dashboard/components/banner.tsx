@@ -6,6 +6,8 @@ import { Notice, type Tone } from "./basics.tsx";
 
 /** Cron fires once a minute, and can be late. `/health` is more patient, since it wakes people. */
 const SILENCE_MS = 180_000;
+/** One or two deaths are the platform's ordinary restarts. */
+const DEATHS = 3;
 const BAD_SCHEDULES_CAP = 100;
 
 type Finding = [tone: Tone, title: string, detail: ComponentChildren];
@@ -13,14 +15,15 @@ type Finding = [tone: Tone, title: string, detail: ComponentChildren];
 const runs = <a href={href("runs")}>See runs</a>;
 const schedules = <a href={href("schedules")}>See schedules</a>;
 
-/** Names everything that keeps jobs from running, and says "Healthy" only if there is nothing. */
-export function Banner({ overview }: { overview: Overview }) {
+/** Names everything that keeps jobs from running, and says "Healthy" only if there is nothing and `overview` is current. */
+export function Banner({ overview, isCurrent }: { overview: Overview; isCurrent: boolean }) {
   const found = [...aboutRuns(overview), ...aboutJobs(overview), ...aboutSchedules(overview)];
-  if (found.length === 0) found.push(["good", "Healthy", "Ticks are arriving, and no due job has waited too long."]);
+  if (found.length === 0 && isCurrent) found.push(["good", "Healthy", "Ticks are arriving, and no due job has waited too long."]);
   return <>{found.map(([tone, title, detail]) => <Notice key={title} tone={tone}><b>{title}.</b> {detail}</Notice>)}</>;
 }
 
-function* aboutRuns({ now, health, paused, last_tick_at, causes }: Overview): Generator<Finding> {
+function* aboutRuns(overview: Overview): Generator<Finding> {
+  const { now, health, paused, last_tick_at, causes } = overview;
   if (paused) {
     yield ["warn", "Paused", "D1Q_PAUSED is set, so no job starts."];
   } else if (causes.configuration) {
@@ -34,8 +37,21 @@ function* aboutRuns({ now, health, paused, last_tick_at, causes }: Overview): Ge
   } else if (now - last_tick_at > SILENCE_MS) {
     yield ["bad", `No tick for ${duration(now - last_tick_at)}`, <>Cron has stopped, or its ticks cannot write to D1. Check the cron trigger and the Worker's logs. {runs}</>];
   }
-  if (health === "dying") yield ["bad", "Runs keep dying", <>They left no error. The Worker's logs say whether CPU, memory or D1 stopped them. {runs}</>];
+  yield* aboutDeaths(overview);
   if (causes.runner_error) yield ["bad", "Runners are failing", <><code>{causes.runner_error}</code> {runs}</>];
+}
+
+function* aboutDeaths({ health, kinds, causes: { recent_deaths } }: Overview): Generator<Finding> {
+  const alone = kinds.filter((counts) => counts.lone_crashes > 0);
+  if (health !== "dying" && recent_deaths < (alone.length > 0 ? 1 : DEATHS)) return;
+  const named = (alone.length > 0 ? alone : kinds.filter((counts) => counts.crashes > 0)).map(({ kind, lone_crashes }) => (
+    <span key={kind}>
+      {lone_crashes > 0 ? `${plural(lone_crashes, "run")} died with only a job of ` : "A run died during a job of "}
+      <a href={href("jobs", { kind })}>{kind}</a>{lone_crashes > 0 ? " at work. " : ". "}
+    </span>
+  ));
+  const title = health === "dying" ? "Runs keep dying" : `${plural(recent_deaths, "run")} died in the last 15 minutes`;
+  yield [health === "dying" ? "bad" : "warn", title, <>{named}The Worker's logs say whether CPU, memory or D1 stopped them. {runs}</>];
 }
 
 function* aboutJobs({ writes, counts, oldest_due_ms, unhandled_kinds, causes }: Overview): Generator<Finding> {
@@ -64,5 +80,5 @@ function* aboutSchedules({ causes: { bad_schedules, overdue_schedule } }: Overvi
     const bound = bad_schedules >= BAD_SCHEDULES_CAP ? "At least " : "";
     yield ["warn", `${bound}${plural(bad_schedules, "schedule")} cannot fire`, <>The list says what is wrong. {schedules}</>];
   }
-  if (overdue_schedule !== null) yield ["bad", "A schedule is overdue", <>{overdue_schedule} should have fired. {schedules}</>];
+  if (overdue_schedule !== null) yield ["bad", "A schedule is overdue", <>{overdue_schedule} has waited too long for a tick to reach it. {schedules}</>];
 }

@@ -24,7 +24,7 @@ export function Plot({ activity, now }: { activity: Minute[]; now: number }) {
   return (
     <section class="card">
       <div class="header">
-        <h2>Jobs a minute</h2>
+        <h2>Attempts ended each minute</h2>
         <div class="legend">
           <span class="muted">{focus ? clock(focus.at) : unread ? `Last ${activity.length} min` : "Last hour"}</span>
           {SERIES.toReversed().map((name) => (
@@ -38,7 +38,7 @@ export function Plot({ activity, now }: { activity: Minute[]; now: number }) {
           viewBox={`0 0 ${MINUTES} 100`}
           preserveAspectRatio="none"
           role="img"
-          aria-label={`Jobs in each minute of the last hour. The busiest had ${number(peak)}.`}
+          aria-label={`Attempts that ended in each minute of the last hour. The busiest had ${number(peak)}.`}
           onPointerLeave={() => setPointed(undefined)}
         >
           <path class="grid" d={`M0 0H${MINUTES}M0 50H${MINUTES}M0 100H${MINUTES}`} />

@@ -4,7 +4,7 @@ use futures::{
     FutureExt,
     future::{LocalBoxFuture, join_all},
 };
-use serde_json::json;
+use serde::Serialize;
 
 use super::{Answer, Problem, Request, Response};
 use crate::{Error, Queue, driver::runtime::within};
@@ -12,9 +12,15 @@ use crate::{Error, Queue, driver::runtime::within};
 /// Well within the timeouts of monitors and scrapers.
 const ANSWER_TIMEOUT_MS: u64 = 5000;
 
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Databases {
+    databases: Vec<String>,
+}
+
 pub fn list(queue: &Queue) -> Answer {
-    let each = queue.in_each_database();
-    Ok(Response::json(200, &json!({ "databases": each.iter().map(Queue::database).collect::<Vec<_>>() })))
+    let databases = queue.in_each_database().iter().map(|each| each.database().into()).collect();
+    Ok(Response::json(200, &Databases { databases }))
 }
 
 /// `queue`, in the database that `?database=` names.

@@ -4,7 +4,7 @@ use futures::FutureExt;
 
 use super::{
     Answer, Response, databases,
-    overview::{COUNT_CAP, Overview},
+    overview::{COUNT_CAP, claims::Claims, counts::Found, snapshot::Snapshot},
 };
 use crate::Queue;
 
@@ -14,7 +14,7 @@ const HEALTHY: &str = "1 if /health is ok.";
 
 pub async fn respond(queue: &Queue) -> Answer {
     let queues = queue.in_each_database();
-    let overviews = databases::read_each(&queues, |queue| Overview::read(queue, BACKGROUND_CAP).boxed_local()).await;
+    let overviews = databases::read_each(&queues, |queue| Snapshot::read(queue, BACKGROUND_CAP).boxed_local()).await;
     let mut page = Page::default();
     for (queue, overview) in queues.iter().zip(overviews) {
         page.database = queue.label().map(|name| label("database", name));
@@ -28,11 +28,19 @@ pub async fn respond(queue: &Queue) -> Answer {
     Ok(Response::new(200, "text/plain; version=0.0.4; charset=utf-8", text))
 }
 
-fn describe(page: &mut Page, queue: &Queue, overview: &Overview) {
-    let total = |name| Some(overview.total(name));
-    let cap = |state: &str| if ["ready", "running"].contains(&state) { COUNT_CAP } else { BACKGROUND_CAP };
-    let depths = overview.counts.iter().map(|(state, found)| (&**state, found.as_u64().unwrap_or(0).min(cap(state))));
-    let outcomes = ["succeeded", "retried", "failed", "unknown"].map(|outcome| (outcome, overview.total(outcome)));
+fn describe(page: &mut Page, queue: &Queue, overview: &Snapshot) {
+    let (totals, claims) = (overview.totals, Claims::of(&overview.held));
+    let Found { ready, scheduled, blocked, failed, unknown } = overview.found;
+    let background = [("scheduled", scheduled), ("blocked", blocked), ("failed", failed), ("unknown", unknown)];
+    let depths = [("ready", ready.min(COUNT_CAP)), ("running", claims.of_live_runs().min(COUNT_CAP))];
+    let depths = depths.into_iter().chain(background.map(|(state, found)| (state, found.min(BACKGROUND_CAP))));
+    let held = [("at_work", claims.at_work), ("ahead", claims.ahead), ("stranded", claims.stranded)];
+    let outcomes = [
+        ("succeeded", totals.succeeded),
+        ("retried", totals.retried),
+        ("failed", totals.failed),
+        ("unknown", totals.unknown),
+    ];
     let unhandled = overview.unhandled_kinds.iter().map(|kind| (kind.as_str(), 1));
     let oldest_due_s = overview.oldest_due_ms.unwrap_or(0) / 1000;
     let last_tick_s = overview.health.last_tick_at.map(|ms| ms / 1000);
@@ -41,20 +49,26 @@ fn describe(page: &mut Page, queue: &Queue, overview: &Overview) {
     page.plain("last_tick_timestamp_seconds", "When the last tick began.", last_tick_s);
     page.labelled(
         "jobs",
-        "Jobs in each state, up to 1000 ready or running and 500 of the rest.",
+        "Jobs in each state, up to 1000 ready or running and 500 of the rest. Running is all that live runs hold.",
         "state",
         depths.collect(),
     );
+    page.labelled(
+        "claims",
+        "Held jobs: at work, claimed ahead, or stranded by a dead or silent run.",
+        "status",
+        held.into(),
+    );
     page.plain("oldest_due_age_seconds", "The longest wait of a job that could run.", Some(oldest_due_s));
     page.labelled("outcomes_total", "Attempts, by how they ended.", "outcome", outcomes.into());
-    page.plain("lost_leases_total", "Jobs that a run lost while it held them.", total("lost_leases"));
-    page.plain("reclaimed_total", "Jobs taken over after a lease lapsed.", total("reclaimed"));
-    page.plain("uncertain_writes_total", "Batches whose outcome had to be looked up.", total("uncertain_writes"));
-    page.plain("dead_runs", "Runs of the last hour that never ended.", Some(overview.dead_runs()));
+    page.plain("lost_leases_total", "Jobs that a run lost while it held them.", Some(totals.lost_leases));
+    page.plain("reclaimed_total", "Jobs taken over after a lease lapsed.", Some(totals.reclaimed));
+    page.plain("uncertain_writes_total", "Batches whose outcome had to be looked up.", Some(totals.uncertain_writes));
+    page.plain("dead_runs", "Runs of the last hour that never ended.", Some(overview.activity.dead_runs()));
     page.plain("unhandled_kinds", "Kinds with ready jobs and no handler here.", Some(unhandled.len() as u64));
     page.labelled("unhandled_kind", "1 for each such kind.", "kind", unhandled.collect());
     page.plain("bad_schedules", "Schedules that will not fire until mended, up to 100.", Some(overview.bad_schedules));
-    page.plain("rows_written_today", "Rows that runs have written since midnight UTC.", total("written_today"));
+    page.plain("rows_written_today", "Rows that runs have written since midnight UTC.", Some(totals.written_today));
     page.plain("rows_written_allowance", "D1Q_DAILY_WRITES.", queue.settings.daily_writes);
 }
 

@@ -143,6 +143,7 @@ async fn private_route(queue: &Queue, request: &Request, path: &[&str]) -> Answe
     match (method, path) {
         ("GET", ["metrics"]) => metrics::respond(queue).await,
         ("GET", ["api", "overview"]) => overview::respond(queue).await,
+        ("GET", ["api", "counts"]) => overview::counts::respond(queue, request).await,
         ("GET", ["api", "kinds"]) => overview::kinds::respond(queue).await,
         ("GET", ["api", "jobs"]) => jobs::list(queue, request).await,
         ("GET", ["api", "jobs", "count"]) => jobs::bulk::count(queue, request).await,
@@ -165,7 +166,7 @@ async fn private_route(queue: &Queue, request: &Request, path: &[&str]) -> Answe
         ("POST", ["api", "schedules", name, "run"]) => schedules::run(queue, name).await,
         ("GET", ["api", "runs"]) => records::runs(queue, request).await,
         ("GET", ["api", "operations", id]) => records::operation(queue, id).await,
-        ("POST", ["api", "wake"]) => wake::respond(queue),
+        ("POST", ["api", "wake"]) => wake::respond(queue, request).await,
         _ => Err(no_route()),
     }
 }

@@ -14,7 +14,25 @@ fn of_jobs() -> Vec<String> {
 }
 
 fn of_the_overview() -> Vec<String> {
-    vec![]
+    use super::{databases, overview, records, wake};
+    vec![
+        declare::<overview::Overview>(),
+        declare::<overview::counts::Counts>(),
+        declare::<overview::claims::Claims>(),
+        declare::<overview::claims::BusyRunner>(),
+        declare::<overview::snapshot::Totals>(),
+        declare::<overview::Writes>(),
+        declare::<overview::Causes>(),
+        declare::<overview::activity::Minute>(),
+        declare::<overview::trend::Span>(),
+        declare::<overview::kinds::KindCounts>(),
+        declare::<overview::kinds::Kinds>(),
+        declare::<records::Run>(),
+        declare::<records::Runs>(),
+        declare::<records::Operation>(),
+        declare::<wake::Waking>(),
+        declare::<databases::Databases>(),
+    ]
 }
 
 fn of_lists() -> Vec<String> {

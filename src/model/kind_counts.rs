@@ -2,7 +2,7 @@
 
 use serde::{Serialize, Serializer};
 
-use super::{Report, Usage, Verdict};
+use super::{ClaimExtras, Death, MinuteCounts, Report, Usage, Verdict};
 
 /// In the order of their names.
 #[derive(Clone, Default)]
@@ -30,6 +30,15 @@ struct Counts {
     fetches: u64,
     max_calls: u32,
     max_fetches: u32,
+    /// Jobs that it took over from a run that had died while they ran, and those of them that had run alone.
+    #[serde(skip_serializing_if = "is_zero")]
+    crashes: u64,
+    #[serde(skip_serializing_if = "is_zero")]
+    lone_crashes: u64,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 impl KindCounts {
@@ -37,8 +46,13 @@ impl KindCounts {
         self.0.is_empty()
     }
 
-    pub fn count(&mut self, kind: &str, verdict: &Verdict, attempt: Option<(u64, Usage)>) {
+    fn lone_crashes(&self) -> u64 {
+        self.0.iter().map(|(_, counts)| counts.lone_crashes).fold(0, u64::saturating_add)
+    }
+
+    pub fn count(&mut self, kind: &str, job: &ClaimExtras, verdict: &Verdict, attempt: Option<(u64, Usage)>) {
         let (took_ms, used) = attempt.unwrap_or_default();
+        let has_crashed = job.died != Death::None;
         let mut one = Report::default();
         one.count(verdict);
         let found = self.0.binary_search_by(|(name, _)| name.as_str().cmp(kind));
@@ -58,6 +72,8 @@ impl KindCounts {
             fetches: counts.fetches.saturating_add(used.fetches.into()),
             max_calls: counts.max_calls.max(used.calls),
             max_fetches: counts.max_fetches.max(used.fetches),
+            crashes: counts.crashes.saturating_add(has_crashed.into()),
+            lone_crashes: counts.lone_crashes.saturating_add((has_crashed && job.is_suspect()).into()),
         };
     }
 }
@@ -66,7 +82,18 @@ impl KindCounts {
 #[derive(Serialize)]
 pub struct StoredReport<'a> {
     #[serde(flatten)]
-    pub counts: Report,
+    counts: Report,
     #[serde(skip_serializing_if = "KindCounts::is_empty")]
-    pub kinds: &'a KindCounts,
+    kinds: &'a KindCounts,
+    #[serde(skip_serializing_if = "MinuteCounts::is_empty")]
+    minutes: &'a MinuteCounts,
+    /// Of all kinds, since `/health` cannot afford to read each.
+    #[serde(skip_serializing_if = "is_zero")]
+    lone_crashes: u64,
+}
+
+impl<'a> StoredReport<'a> {
+    pub fn new(counts: Report, kinds: &'a KindCounts, minutes: &'a MinuteCounts) -> Self {
+        Self { counts, kinds, minutes, lone_crashes: kinds.lone_crashes() }
+    }
 }

@@ -20,7 +20,7 @@ const SCAN_CLAIMS: &[&str] = &[
     "move_lanes",
     "drop_lanes",
     "count_startable",
-    "busy_runners",
+    "held_jobs",
     "crowd",
     "crowd",
     "crowd",

@@ -265,3 +265,36 @@ fn ticks_that_fail_on_an_error_leave_it_to_be_read() {
         assert_eq!((health(&world), &get(&world, "/api/overview")["causes"]["run_error"]), ("ok".into(), &Json::Null));
     }
 }
+
+#[test]
+fn a_new_schedule_is_overdue_once_ticks_have_passed_it_over_unless_its_time_is_still_to_come() {
+    for (next_at, status) in [("NULL", "schedules"), ("unixepoch()", "schedules"), ("'2099-01-01'", "ok")] {
+        let world = World::new();
+        spend_the_days_writes(&world);
+        world.sql(&format!(
+            "INSERT INTO d1q_schedules (name, cron, kind, next_at) VALUES ('a', '* * * * *', 'sleep', {next_at})"
+        ));
+        tick_after(&world, 14);
+        assert_eq!(health(&world), "ok", "{next_at}");
+        tick_after(&world, 2);
+        assert_eq!(health(&world), status, "{next_at}");
+    }
+}
+
+#[test]
+fn a_job_that_kills_runs_shows_for_a_quarter_of_an_hour_though_other_runs_end_well() {
+    let world = World::new();
+    world.set("D1Q_PLAN", "paid").set("D1Q_BACKOFF_MS", 1);
+    world.handle(d1q::Kind::new("poison"), async |_: d1q::Job<Json>| crate::support::die());
+    let id = world.enqueue(job("poison"));
+    while world.job(id)["state"] == "pending" {
+        world.finish(&world.spawn_tick());
+        world.advance(130_000);
+    }
+    world.enqueue(sleep(0));
+    assert_eq!((world.tick().unwrap().succeeded, health(&world)), (1, "dying".into()));
+    let poison = &get(&world, "/api/kinds")["kinds"][0];
+    assert_eq!([&poison["crashes"], &poison["lone_crashes"]], [6, 5]);
+    tick_after(&world, 15);
+    assert_eq!(health(&world), "ok");
+}

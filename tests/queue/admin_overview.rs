@@ -4,7 +4,7 @@ use d1q::{Failure, Job, Kind};
 use serde_json::{Value as Json, json};
 
 use crate::{
-    admin::get,
+    admin::{get, metrics},
     jobs::{insert, job, sleep},
     support::{Delivery, MINUTE_MS, World, errors},
 };
@@ -25,9 +25,11 @@ fn each_kind_has_its_outcomes_and_durations_for_an_hour() {
     world.tick().unwrap();
     let expected = json!([
         { "kind": "mail", "succeeded": 0, "retried": 0, "failed": 1, "unknown": 0, "mean_ms": 0, "max_ms": 0,
-          "mean_calls": 0, "mean_fetches": 0, "max_calls": 0, "max_fetches": 0 },
+          "mean_calls": 0, "mean_fetches": 0, "max_calls": 0, "max_fetches": 0,
+          "crashes": 0, "lone_crashes": 0, "at_work": 0, "long_running": 0, "longest_running_ms": null },
         { "kind": "sleep", "succeeded": 2, "retried": 0, "failed": 0, "unknown": 0, "mean_ms": 2000, "max_ms": 3000,
-          "mean_calls": 0, "mean_fetches": 0, "max_calls": 0, "max_fetches": 0 },
+          "mean_calls": 0, "mean_fetches": 0, "max_calls": 0, "max_fetches": 0,
+          "crashes": 0, "lone_crashes": 0, "at_work": 0, "long_running": 0, "longest_running_ms": null },
     ]);
     let answer = get(&world, "/api/kinds");
     assert_eq!((&answer["kinds"], minutes_since(&world, &answer)), (&expected, 60));
@@ -64,4 +66,47 @@ fn a_kind_that_no_run_could_afford_is_named() {
     world.handle(Kind::new("greedy").calls(100_000), async |_: Job<Json>| Err(Failure::Fatal("no".into())));
     let error = world.tick().unwrap_err().to_string();
     assert_eq!(get(&world, "/api/overview")["causes"]["configuration"], error);
+}
+
+#[test]
+fn a_long_runs_attempts_are_in_the_minutes_in_which_they_ended_even_once_its_start_is_an_hour_old() {
+    let world = World::new();
+    world.set("D1Q_PLAN", "paid").bind_runners();
+    world.advance(MINUTE_MS - world.now() % MINUTE_MS);
+    insert(&world, 4, "kind, payload", "'sleep', json_object('ms', i * 60000 - 50000)");
+    world.tick().unwrap();
+    let succeeded = || {
+        let minutes = get(&world, "/api/overview")["activity"].as_array().unwrap().clone();
+        Vec::from_iter(minutes.iter().map(|minute| minute["succeeded"].as_u64().unwrap()))
+    };
+    world.advance(4 * MINUTE_MS + 1000);
+    assert_eq!(succeeded()[54..], [0, 1, 1, 1, 1, 0]);
+    world.advance(57 * MINUTE_MS);
+    assert_eq!(succeeded()[..3], [1, 1, 0]);
+}
+
+#[test]
+fn a_live_run_has_only_its_slots_at_work_and_a_silent_one_has_none() {
+    let world = World::new();
+    world.set("D1Q_CONCURRENCY", 2);
+    world.register(|queue| {
+        queue.handle_batch(Kind::new("bulk"), 10, async |_: Vec<Job<Json>>| -> d1q::Outcome { Ok(d1q::Done::new()) })
+    });
+    let now = world.now();
+    world.sql(&format!(
+        "INSERT INTO d1q_claims (job_id, claimed_by, claim_token, lease_until, claimed_at, kind)
+         SELECT key, value ->> 0, 1, {now} + 120000, {now} - (value ->> 2), value ->> 1 FROM json_each('[
+           [\"a.1\", \"bulk\", 70000], [\"a.1\", \"bulk\", 70000], [\"a.1\", \"bulk\", 70000], [\"a.2\", \"sleep\", 9],
+           [\"a.2\", \"sleep\", 9], [\"b.1\", \"SLEEP\", 9], [\"c.death\", \"sleep\", 9]]')"
+    ));
+    let overview = get(&world, "/api/overview");
+    assert_eq!(overview["claims"], json!({ "at_work": 5, "ahead": 1, "stranded": 1 }));
+    assert_eq!(overview["counts"]["running"]["count"], 6);
+    assert!(metrics(&world).contains("d1q_claims{status=\"at_work\"} 5\n"));
+    let kinds = get(&world, "/api/kinds")["kinds"].clone();
+    let work = |place: usize| ["kind", "at_work", "long_running"].map(|field| kinds[place][field].clone());
+    assert_eq!(json!([work(0), work(1)]), json!([["bulk", 3, 3], ["sleep", 2, 0]]));
+
+    world.advance(61_000);
+    assert_eq!(get(&world, "/api/overview")["claims"], json!({ "at_work": 0, "ahead": 0, "stranded": 7 }));
 }

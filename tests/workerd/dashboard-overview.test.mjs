@@ -114,7 +114,8 @@ describe("the overview, in Chromium", { skip }, () => {
     const { page, db, enter } = await startDashboard(t, browser, { context: { viewport: { width: 320, height: 640 } } });
     await enter();
     const step = page.getByRole("region", { name: "First step" });
-    await db.sql(await step.locator("pre").textContent());
+    await step.waitFor();
+    await db.enqueue(NAP);
     const { x, width } = await link(page, "Runs").boundingBox();
     assert.ok(x + width <= 320);
     assert.equal(await page.evaluate("document.documentElement.scrollWidth"), 320);

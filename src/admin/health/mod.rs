@@ -16,6 +16,8 @@ pub const DEFAULT_MAX_LAG_MS: u64 = 900_000;
 /// Cron fires once a minute at best, and can be late.
 const MIN_SILENCE_MS: u64 = 180_000;
 const DEATHS: usize = 3;
+/// For how long a death is news, however well other runs do.
+pub const RECENT_MS: u64 = 900_000;
 /// A death shows only once its lease has lapsed, so this must reach back past the ticks of the longest lease, an hour.
 const RUNS: u32 = 80;
 
@@ -83,13 +85,13 @@ impl Readings {
         // The totals hear of a tick only in its second batch.
         let ticks = runs.iter().filter(|run| run.is_tick).map(|run| run.started_at);
         let last_tick_at = ticks.chain(vitals.last_tick_at).max();
-        let run_error = runs.iter().find(|run| run.has_ended || run.is_dead).and_then(|run| run.error.clone());
+        let run_error = runs.iter().find(|run| run.ended_at.is_some() || run.is_dead).and_then(|run| run.error.clone());
         let (is_dying, is_lagging) = (keep_dying(&runs, vitals.any_claims), vitals.longest_wait_ms > self.max_lag_ms);
         let status = match last_tick_at {
             _ if is_dying && run_error.is_some() => "failing",
             None => "never",
             Some(moment) if now.saturating_sub(moment) > self.max_lag_ms.max(MIN_SILENCE_MS) => "stopped",
-            _ if is_dying => "dying",
+            _ if is_dying || jobs_keep_killing(&runs, now) => "dying",
             _ if vitals.lacks_writes => "writes",
             _ if is_lagging => "lagging",
             _ if overdue_schedule.is_some() => "schedules",
@@ -107,7 +109,7 @@ impl Readings {
 fn keep_dying(newest_first: &[Run], any_claims: bool) -> bool {
     let (mut dead, mut leased_until) = (0_usize, 0);
     for run in newest_first.iter().rev() {
-        if run.has_ended {
+        if run.ended_at.is_some() {
             if run.has_claimed || run.started_at > leased_until || !any_claims {
                 dead = 0;
             }
@@ -117,6 +119,13 @@ fn keep_dying(newest_first: &[Run], any_claims: bool) -> bool {
         }
     }
     dead >= DEATHS
+}
+
+/// A job that was at work when a run died is next run alone, so the deaths that follow are its own. Other runs may end
+/// well all the while, which is no recovery.
+fn jobs_keep_killing(runs: &[Run], now: u64) -> bool {
+    let recent = runs.iter().filter(|run| now.saturating_sub(run.ended_at.unwrap_or(run.alive_until)) <= RECENT_MS);
+    recent.map(|run| run.lone_crashes).fold(0, usize::saturating_add) >= DEATHS
 }
 
 #[derive(Deserialize)]
@@ -141,8 +150,9 @@ struct Run {
     is_tick: bool,
     started_at: u64,
     alive_until: u64,
-    #[serde(deserialize_with = "flag")]
-    has_ended: bool,
+    ended_at: Option<u64>,
+    /// The deaths of other runs that it has traced to one job.
+    lone_crashes: usize,
     #[serde(deserialize_with = "flag")]
     has_claimed: bool,
     #[serde(deserialize_with = "flag")]

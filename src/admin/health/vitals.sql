@@ -27,9 +27,17 @@ SELECT
       WHERE due_at <= {now} AND {runnable}
     )
   END AS lacks_writes,
-  -- A bad row has no wakes_at. Ticks move a paused one on, so few of those can be in the way.
-  (SELECT substr(name, 1, 200) FROM (
-    SELECT name, paused FROM d1q_schedules INDEXED BY d1q_schedules_waking
-    WHERE wakes_at BETWEEN 1 AND {now} - :max_lag_ms - 1 ORDER BY wakes_at LIMIT 5
-  ) WHERE NOT paused LIMIT 1) AS overdue_schedule
+  coalesce(
+    -- A bad row has no wakes_at. Ticks move a paused one on, so few of those can be in the way.
+    (SELECT substr(name, 1, 200) FROM (
+      SELECT name, paused FROM d1q_schedules INDEXED BY d1q_schedules_waking
+      WHERE wakes_at BETWEEN 1 AND {now} - :max_lag_ms - 1 ORDER BY wakes_at LIMIT 5
+    ) WHERE NOT paused LIMIT 1),
+    -- The first of the new rows that a tick has not got to. One with no next_at may be owed a job from when it was made.
+    (SELECT substr(name, 1, 200) FROM (
+      SELECT name, paused, defect, seen, due_at, created_at FROM d1q_schedules INDEXED BY d1q_schedules_waking
+      WHERE wakes_at = 0 LIMIT 3
+    ) WHERE NOT paused AND defect IS NULL AND seen IS NULL AND created_at <= last_tick_at
+      AND coalesce(due_at, created_at) < {now} - :max_lag_ms LIMIT 1)
+  ) AS overdue_schedule
 FROM (SELECT 1) LEFT JOIN d1q_totals ON id = 1

@@ -6,7 +6,6 @@ SELECT
     SELECT 1 FROM d1q_jobs INDEXED BY d1q_jobs_ready WHERE stage = 'ready' AND kind > ''
     LIMIT :due_cap + (SELECT ready FROM held)
   )) AS ready,
-  (SELECT running FROM held) AS running,
   count(*) FILTER (WHERE part = 'scheduled') AS scheduled,
   count(*) FILTER (WHERE part = 'blocked') AS blocked,
   (SELECT count(*) FROM (

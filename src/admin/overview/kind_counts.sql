@@ -2,6 +2,7 @@
 SELECT
   kind.key AS kind, sum(kind.value ->> 'succeeded') AS succeeded, sum(kind.value ->> 'retried') AS retried,
   sum(kind.value ->> 'failed') AS failed, sum(kind.value ->> 'unknown') AS unknown,
+  coalesce(sum(kind.value ->> 'crashes'), 0) AS crashes, coalesce(sum(kind.value ->> 'lone_crashes'), 0) AS lone_crashes,
   sum(kind.value ->> 'total_ms') / sum(kind.value ->> 'timed') AS mean_ms,
   max(iif(kind.value ->> 'timed', kind.value ->> 'max_ms', NULL)) AS max_ms,
   -- Runs of earlier releases did not count these.

@@ -1,65 +1,74 @@
-//! The state of the whole queue, in one call. The dashboard and the metrics both show it.
+//! The state of the whole queue, in one call.
 
+pub mod activity;
+pub mod claims;
+pub mod counts;
 pub mod kinds;
-mod trend;
+pub mod snapshot;
+pub mod trend;
 
-use serde::Deserialize;
-use serde_json::{Value as Json, json};
+use serde::{Deserialize, Serialize};
 
-use super::{
-    Answer, Response,
-    calls::{self, Row},
-    health::{DEFAULT_MAX_LAG_MS, Health, Readings},
-    response,
-};
+use super::{Answer, Response};
 use crate::{
-    Error, Queue,
-    db::Reply,
-    store::{Batch, query, runners},
+    Queue,
+    store::{Batch, query},
 };
+use activity::Minute;
+use claims::{BusyRunner, Claims};
+use counts::Counts;
+use kinds::KindCounts;
+use snapshot::{Snapshot, Totals};
+use trend::Span;
 
 pub const COUNT_CAP: u64 = 1000;
-const BAD_SCHEDULES_CAP: u64 = 100;
 const QUEUES: u64 = 100;
 const RUNS: u64 = 300;
-const MINUTE_MS: u64 = 60_000;
-const TOTALS: [&str; 7] = ["succeeded", "retried", "failed", "unknown", "lost_leases", "reclaimed", "uncertain_writes"];
 
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Overview {
-    pub health: Health,
-    /// Each is over its cap if it stopped early.
-    pub counts: Row,
-    totals: Row,
-    pub oldest_due_ms: Option<u64>,
-    pub unhandled_kinds: Vec<String>,
-    pub bad_schedules: u64,
-    minutes: Vec<Minute>,
+    now: u64,
+    health: &'static str,
+    last_tick_at: Option<u64>,
+    paused: bool,
+    oldest_due_ms: Option<u64>,
+    counts: Counts,
+    claims: Claims,
+    totals: Totals,
+    writes: Writes,
+    dead_runs: u64,
+    unhandled_kinds: Vec<String>,
+    activity: Vec<Minute>,
+    /// The last hour had more runs than were read.
+    more_runs: bool,
+    kinds: Vec<KindCounts>,
+    trend: Vec<Span>,
+    runners: Vec<BusyRunner>,
+    causes: Causes,
 }
 
-#[derive(Clone, Copy, Default, Deserialize)]
-struct Minute {
-    minute: u64,
-    runs: u64,
-    dead: u64,
-    succeeded: u64,
-    retried: u64,
-    failed: u64,
-    unknown: u64,
+/// In rows.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Writes {
+    today: u64,
+    allowance: Option<u64>,
 }
 
-#[derive(Deserialize)]
-struct Oldest {
-    since: Option<u64>,
-}
-
-#[derive(Deserialize)]
-struct Count {
-    found: u64,
-}
-
-#[derive(Deserialize)]
-struct ReadyKind {
-    kind: String,
+/// What is stopping jobs.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Causes {
+    configuration: Option<String>,
+    run_error: Option<String>,
+    runner_error: Option<String>,
+    /// Runs that died in the last 15 minutes.
+    recent_deaths: u64,
+    lagging_job: Option<i64>,
+    overdue_schedule: Option<String>,
+    bad_schedules: u64,
+    paused_queues: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -67,105 +76,40 @@ struct PausedQueue {
     name: String,
 }
 
-impl Overview {
-    /// Counts ready jobs up to [`COUNT_CAP`], and the others up to `cap`.
-    pub async fn read(queue: &Queue, cap: u64) -> Result<Self, Error> {
-        Ok(Self::read_after(Batch::default(), queue, cap).await?.0)
-    }
-
-    /// Shares one call with the queries of `batch`.
-    async fn read_after(mut batch: Batch, queue: &Queue, cap: u64) -> Result<(Self, Reply), Error> {
-        let readings = Readings::add_to(&mut batch, queue, DEFAULT_MAX_LAG_MS);
-        let counts = batch.read(query!(counts, due_cap = COUNT_CAP + 1, cap = cap.saturating_add(1)).into());
-        let totals = batch.read(query!(totals).into());
-        let oldest = batch.read::<Oldest>(query!(oldest).into());
-        let kinds = batch.read::<ReadyKind>(query!(kinds).into());
-        let bad_schedules = batch.read::<Count>(query!(bad_schedules, cap = BAD_SCHEDULES_CAP).into());
-        let minutes = batch.read(query!(activity, runs = RUNS).into());
-        let reply = calls::read(queue, &batch).await?;
-
-        let mut health = readings.health(&reply)?;
-        if queue.settings.paused {
-            health.status = "paused";
-        }
-        let kinds = kinds.all(&reply)?.into_iter().map(|ready| ready.kind);
-        let overview = Self {
-            counts: counts.only(&reply)?,
-            totals: totals.optional(&reply)?.unwrap_or_default(),
-            oldest_due_ms: oldest.only(&reply)?.since.map(|since| health.now.saturating_sub(since)),
-            unhandled_kinds: kinds.filter(|kind| queue.handler(kind).is_none()).collect(),
-            bad_schedules: bad_schedules.only(&reply)?.found,
-            minutes: minutes.all(&reply)?,
-            health,
-        };
-        Ok((overview, reply))
-    }
-
-    pub fn total(&self, name: &str) -> u64 {
-        self.totals.get(name).and_then(Json::as_u64).unwrap_or_default()
-    }
-
-    pub fn dead_runs(&self) -> u64 {
-        self.minutes.iter().map(|minute| minute.dead).sum()
-    }
-
-    /// Whether the last hour had more runs than were read.
-    fn is_cut_short(&self) -> bool {
-        self.minutes.iter().map(|minute| minute.runs).sum::<u64>() >= RUNS
-    }
-
-    fn activity(&self) -> Vec<Json> {
-        let last = self.health.now / MINUTE_MS;
-        // Minutes that were not read are left out, not shown as idle.
-        let first_read = self.minutes.first().filter(|_| self.is_cut_short()).map_or(0, |first| first.minute.min(last));
-        let entry = |minute: u64| {
-            let Minute { succeeded, retried, failed, unknown, .. } =
-                self.minutes.iter().find(|found| found.minute == minute).copied().unwrap_or_default();
-            let at = minute.saturating_mul(MINUTE_MS);
-            json!({ "at": at, "succeeded": succeeded, "retried": retried, "failed": failed, "unknown": unknown })
-        };
-        (last.saturating_sub(59).max(first_read)..=last).map(entry).collect()
-    }
-}
-
 pub async fn respond(queue: &Queue) -> Answer {
     let mut batch = Batch::default();
     let (kinds, spans) = (batch.read(kinds::counts()), batch.read(trend::spans()));
     let paused = batch.read::<PausedQueue>(query!(paused_queues, rows = QUEUES).into());
-    let runners = batch.read(runners::busy_runners());
-    let (overview, reply) = Overview::read_after(batch, queue, COUNT_CAP).await?;
-    let runners = runners.all(&reply)?.into_iter().map(|busy| json!({ "runner": busy.runner, "jobs": busy.jobs }));
-    let mut counts = overview.counts.clone();
-    counts
-        .values_mut()
-        .for_each(|found| *found = response::count(found.as_u64().unwrap_or_default(), COUNT_CAP).into());
-    let mut totals = Row::new();
-    totals.extend(TOTALS.map(|name| (name.into(), overview.total(name).into())));
-    let body = json!({
-        "now": overview.health.now,
-        "health": overview.health.status,
-        "last_tick_at": overview.health.last_tick_at,
-        "paused": queue.settings.paused,
-        "oldest_due_ms": overview.oldest_due_ms,
-        "counts": counts,
-        "totals": totals,
-        "writes": { "today": overview.total("written_today"), "allowance": queue.settings.daily_writes },
-        "dead_runs": overview.dead_runs(),
-        "unhandled_kinds": overview.unhandled_kinds,
-        "activity": overview.activity(),
-        "more_runs": overview.is_cut_short(),
-        "kinds": kinds.all(&reply)?,
-        "trend": Vec::from_iter(spans.all(&reply)?.iter().map(trend::Span::to_json)),
-        "runners": Vec::from_iter(runners),
-        "causes": {
-            "configuration": queue.check_for_ticks().err().map(|error| error.to_string()),
-            "run_error": overview.health.run_error,
-            "runner_error": overview.health.runner_error,
-            "lagging_job": overview.health.lagging_job,
-            "overdue_schedule": overview.health.overdue_schedule,
-            "bad_schedules": overview.bad_schedules,
-            "paused_queues": Vec::from_iter(paused.all(&reply)?.into_iter().map(|queue| queue.name)),
+    let (snapshot, reply) = Snapshot::read_after(batch, queue, COUNT_CAP).await?;
+    let Snapshot { health, found, held, totals, oldest_due_ms, unhandled_kinds, bad_schedules, activity } = snapshot;
+    let claims = Claims::of(&held);
+    let overview = Overview {
+        now: health.now,
+        health: health.status,
+        last_tick_at: health.last_tick_at,
+        paused: queue.settings.paused,
+        oldest_due_ms,
+        counts: Counts::new(found, claims, COUNT_CAP),
+        claims,
+        totals,
+        writes: Writes { today: totals.written_today, allowance: queue.settings.daily_writes },
+        dead_runs: activity.dead_runs(),
+        unhandled_kinds,
+        activity: activity.minutes(),
+        more_runs: activity.is_cut_short(),
+        kinds: kinds::with_work(kinds.all(&reply)?, &held),
+        trend: spans.all(&reply)?.into_iter().map(Span::from).collect(),
+        runners: claims::busy_runners(&held),
+        causes: Causes {
+            configuration: queue.check_for_ticks().err().map(|error| error.to_string()),
+            run_error: health.run_error,
+            runner_error: health.runner_error,
+            recent_deaths: activity.recent_deaths(),
+            lagging_job: health.lagging_job,
+            overdue_schedule: health.overdue_schedule,
+            bad_schedules,
+            paused_queues: paused.all(&reply)?.into_iter().map(|queue| queue.name).collect(),
         },
-    });
-    Ok(Response::json(200, &body))
+    };
+    Ok(Response::json(200, &overview))
 }

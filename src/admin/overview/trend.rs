@@ -1,11 +1,10 @@
 //! Whether pending jobs are growing or shrinking, from what came and what went. Counting them would read every one.
 
-use serde::Deserialize;
-use serde_json::{Value as Json, json};
+use serde::{Deserialize, Serialize};
 
 use super::RUNS;
 use crate::{
-    admin::response,
+    admin::response::{self, Count},
     store::{Query, query},
     text,
 };
@@ -15,20 +14,29 @@ const SPANS_MS: [u64; 2] = [180_000, 900_000];
 const CAP: u64 = 100;
 
 #[derive(Deserialize)]
-pub struct Span {
+pub struct SpanRow {
     since: u64,
     enqueued: u64,
     ended: u64,
     cancelled: u64,
 }
 
-pub fn spans() -> Query<Span> {
+/// The jobs that came and went since a moment.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Span {
+    since: u64,
+    enqueued: u64,
+    ended: u64,
+    cancelled: Count,
+}
+
+pub fn spans() -> Query<SpanRow> {
     query!(trend, spans = text::json(&SPANS_MS), runs = RUNS, cap = CAP).into()
 }
 
-impl Span {
-    pub fn to_json(&self) -> Json {
-        let Self { since, enqueued, ended, cancelled } = *self;
-        json!({ "since": since, "enqueued": enqueued, "ended": ended, "cancelled": response::count(cancelled, CAP) })
+impl From<SpanRow> for Span {
+    fn from(SpanRow { since, enqueued, ended, cancelled }: SpanRow) -> Self {
+        Self { since, enqueued, ended, cancelled: response::count(cancelled, CAP) }
     }
 }

@@ -1,6 +1,7 @@
 //! What can only be read: runs and operations.
 
-use serde_json::json;
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
 
 use super::{
     Answer, Problem, Request, Response,
@@ -8,19 +9,59 @@ use super::{
     response,
 };
 use crate::{
-    Queue, Statement,
+    Error, Queue, Statement,
     store::{
         ledger::{self, Position},
         query,
     },
+    text,
 };
 
 const PAGE: usize = 50;
 
+#[derive(Deserialize, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Run {
+    id: String,
+    source: String,
+    runner: Option<u32>,
+    runner_error: Option<String>,
+    error: Option<String>,
+    #[cfg_attr(test, ts(type = r#""running" | "ended" | "dead""#))]
+    status: String,
+    started_at: u64,
+    ended_at: Option<u64>,
+    /// Its counts so far. Earlier releases stored fewer.
+    #[cfg_attr(test, ts(type = "Partial<Report> | null"))]
+    report: Json,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Runs {
+    runs: Vec<Run>,
+    next_cursor: Option<String>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Operation {
+    id: String,
+    /// Null unless a record proves it.
+    applied: Option<bool>,
+    /// JSON text.
+    result: Option<String>,
+    created_at: Option<i64>,
+}
+
 pub async fn runs(queue: &Queue, request: &Request) -> Answer {
-    let (mut runs, next_cursor) = page(queue, request, |first, rows| query!(list_runs, first, rows), "id").await?;
-    runs.iter_mut().for_each(|run| calls::unquote(run, "report"));
-    Ok(Response::json(200, &json!({ "runs": runs, "next_cursor": next_cursor })))
+    let (rows, next_cursor) = page(queue, request, |first, rows| query!(list_runs, first, rows), "id").await?;
+    let read = |mut row: Row| {
+        calls::unquote(&mut row, "report");
+        text::parse(&text::json(&row)).map_err(|error| Error::Database(format!("a run could not be read: {error}")))
+    };
+    let runs = rows.into_iter().map(read).collect::<Result<_, _>>()?;
+    Ok(Response::json(200, &Runs { runs, next_cursor }))
 }
 
 /// A page of `list`, and the `key` of the row that begins the next.
@@ -45,7 +86,7 @@ pub async fn operation(queue: &Queue, id: &str) -> Answer {
         Some(receipt) => (Some(true), Some(receipt.json), Some(receipt.applied_at)),
         None => (batch_applied(queue, id.trim()).await?, None, None),
     };
-    Ok(Response::json(200, &json!({ "id": id, "applied": applied, "result": result, "created_at": created_at })))
+    Ok(Response::json(200, &Operation { id: id.into(), applied, result, created_at }))
 }
 
 /// The ledger keeps only a run's last batch and the last that it voided. A later batch may yet commit, and one from

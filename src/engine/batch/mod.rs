@@ -86,7 +86,7 @@ pub fn compose(
     let (BatchPlan { load, lease_ms, ends_run, .. }, operation) = (plan, ledger.operation());
     let Lessons { prepayment, database_time, effect_writes, kind_usage } = scheduler.lessons(load, plan.claim);
     let Grant { mode, kinds, starts, .. } = grant;
-    let tally = (!jobs.is_empty()).then(|| Tally::of(&jobs.outbox, load, &setup.kinds, &report, &counts.by_kind));
+    let tally = (!jobs.is_empty()).then(|| Tally::of(&jobs.outbox, load, &setup.kinds, &report, counts, now));
     let ended = tally.as_ref().map(|tally| tally.ended).unwrap_or_default();
     let mut reported = tally.as_ref().map_or(report, |tally| tally.counts);
     if ends_run {
@@ -97,7 +97,10 @@ pub fn compose(
         progress.choose(jobs, load, grant.carries_progress, now);
     }
 
-    let stored = StoredReport { counts: reported, kinds: tally.as_ref().map_or(&counts.by_kind, |tally| &tally.kinds) };
+    let stored = match &tally {
+        Some(tally) => StoredReport::new(reported, &tally.kinds, &tally.minutes),
+        None => StoredReport::new(reported, &counts.by_kind, &counts.by_minute),
+    };
     let mut batch = ledger.begin(lease_ms, ends_run, &stored, mode != Mode::Closing, upkeep.only_polls());
     let held =
         tally.map(|tally| HeldPart::add_to(&mut batch, (jobs, progress), (&plan, tally), &operation, setup, now));

@@ -13,7 +13,7 @@ use crate::{
         steps::{self, CommitAnswer},
         upkeep::EndedLinks,
     },
-    model::{Error, Instant, Kind, KindCounts, OperationId, Report, Return, report},
+    model::{Error, Instant, Kind, KindCounts, MinuteCounts, OperationId, Report, Return, report},
     store::{self, Batch, Rows, release, settle, steps::StepRow},
 };
 
@@ -23,13 +23,14 @@ pub struct Tally {
     /// The totals that it will leave.
     pub counts: Report,
     pub kinds: KindCounts,
+    pub minutes: MinuteCounts,
     pub ended: EndedLinks,
 }
 
 impl Tally {
     #[inline(never)]
-    pub fn of(outbox: &Outbox, load: Load, all_kinds: &[Kind], counts: &Report, by_kind: &KindCounts) -> Self {
-        let (mut added, mut kinds) = (Report::default(), by_kind.clone());
+    pub fn of(outbox: &Outbox, load: Load, all_kinds: &[Kind], total: &Report, counts: &Counts, now: Instant) -> Self {
+        let (mut added, mut kinds, mut minutes) = (Report::default(), counts.by_kind.clone(), counts.by_minute.clone());
         let mut ended_links = outbox.returned(load).iter().filter(|(_, why)| *why == Return::Blocked).count();
         let mut concern_steps = ended_links > 0;
         for item in outbox.items(load) {
@@ -39,10 +40,12 @@ impl Tally {
             let Some(kind) = all_kinds.get(item.held.kind) else { continue };
             // The time of an `on_failure` is not that of an attempt.
             let took_ms = item.held.took_ms.filter(|_| item.held.ending().is_none());
-            kinds.count(&kind.name, item.verdict, took_ms.map(|ms| (ms, item.held.used)));
+            kinds.count(&kind.name, &item.held.job.extras, item.verdict, took_ms.map(|ms| (ms, item.held.used)));
         }
         report::add(&mut added.handed_back, load.returned);
-        Self { added, counts: counts.plus(&added), kinds, ended: EndedLinks { jobs: ended_links, concern_steps } }
+        minutes.count(&added, now);
+        let ended = EndedLinks { jobs: ended_links, concern_steps };
+        Self { added, counts: total.plus(&added), kinds, minutes, ended }
     }
 }
 
@@ -97,6 +100,7 @@ impl HeldPart {
             }
         }
         (counts.total, counts.by_kind) = (counts.total.plus(&self.tally.added), self.tally.kinds.clone());
+        counts.by_minute.clone_from(&self.tally.minutes);
         jobs.outbox.committed(self.load);
         if let Some(lease) = lease {
             let lost = self.heartbeats.committed(jobs, reply, lease)?;

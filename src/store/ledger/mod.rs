@@ -3,7 +3,7 @@ use serde::Deserialize;
 use super::{Query, expect_changes, query};
 use crate::{
     db::Statement,
-    model::{KindCounts, Origin, Report, Source, StoredReport},
+    model::{KindCounts, MinuteCounts, Origin, Report, Source, StoredReport},
     text,
 };
 
@@ -94,7 +94,7 @@ pub struct DatabaseTime {
 pub fn add_totals(totals: &Totals) -> Statement {
     let Totals { last_queue, tick_age_ms, admitted_ahead, runner_error, runner_ms, .. } = *totals;
     let DatabaseTime { busy_ms, first_claim_ms, burst_ms, longest_wait_ms } = totals.database_time;
-    let counts = text::json(&StoredReport { counts: totals.counts, kinds: &KindCounts::default() });
+    let counts = text::json(&StoredReport::new(totals.counts, &KindCounts::default(), &MinuteCounts::default()));
     query!(
         add_totals,
         counts,

@@ -109,13 +109,3 @@ fn count_startable(kinds: &[String], jobs: usize, daily_writes: u64) -> Query<St
     )
     .into()
 }
-
-#[derive(Deserialize)]
-pub struct BusyRunner {
-    pub runner: u32,
-    pub jobs: usize,
-}
-
-pub fn busy_runners() -> Query<BusyRunner> {
-    query!(busy_runners).into()
-}

@@ -21,14 +21,14 @@ export async function launchChromium() {
 
 /**
  * A new Worker and a new tab. Test `t` fails if the page throws, breaks its CSP or asks for anything outside its mount.
- * With `authenticated`, the front adds the token, as a user's own authentication would.
+ * With `authenticated`, the front adds the token, as a user's own authentication would. Other options are `startWorker`'s.
  */
-export async function startDashboard(t, browser, { vars = {}, databases, authenticated = false, context } = {}) {
+export async function startDashboard(t, browser, { vars = {}, databases, authenticated = false, context, ...options } = {}) {
   const page = await (context ? browser.newPage(context) : browser.contexts()[0].newPage());
   // Registered first, so that the page is gone before the Worker is.
   t.after(() => page.close());
   page.setDefaultTimeout(GIVE_UP_MS);
-  const started = await startWorker(t, { databases, vars: { D1Q_ADMIN_TOKEN: TOKEN, ...vars } });
+  const started = await startWorker(t, { ...options, databases, vars: { D1Q_ADMIN_TOKEN: TOKEN, ...vars } });
   const base = await serve(t, started.worker, authenticated ? { authorization: `Bearer ${TOKEN}` } : {});
 
   const problems = [];

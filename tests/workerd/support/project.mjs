@@ -8,7 +8,7 @@ import { ROOT, startWorker } from "./harness.mjs";
 const WRANGLER = join(ROOT, "node_modules/wrangler/bin/wrangler.js");
 export const CLI = join(ROOT, "js/src/cli/main.ts");
 const CONFIG = { name: "test", d1_databases: [{ binding: "DB", database_name: "test", database_id: "DB" }] };
-const OFFLINE = { WRANGLER_SEND_METRICS: "false", WRANGLER_SEND_ERROR_REPORTS: "false", CLOUDFLARE_CF_FETCH_ENABLED: "false" };
+export const OFFLINE = { WRANGLER_SEND_METRICS: "false", WRANGLER_SEND_ERROR_REPORTS: "false", CLOUDFLARE_CF_FETCH_ENABLED: "false" };
 
 /** A temporary folder whose local database both the real `wrangler` and a Worker under test can open. */
 export function createProject(t, files = { "wrangler.json": JSON.stringify(CONFIG) }) {
