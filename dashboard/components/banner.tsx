@@ -46,7 +46,7 @@ function* aboutDeaths({ health, kinds, causes: { recent_deaths } }: Overview): G
   if (health !== "dying" && recent_deaths < (alone.length > 0 ? 1 : DEATHS)) return;
   const named = (alone.length > 0 ? alone : kinds.filter((counts) => counts.crashes > 0)).map(({ kind, lone_crashes }) => (
     <span key={kind}>
-      {lone_crashes > 0 ? `${plural(lone_crashes, "run")} died with only a job of ` : "A run died during a job of "}
+      {lone_crashes > 0 ? `In the last hour, ${plural(lone_crashes, "run")} died with only a job of ` : "A run died during a job of "}
       <a href={href("jobs", { kind })}>{kind}</a>{lone_crashes > 0 ? " at work. " : ". "}
     </span>
   ));

@@ -30,7 +30,7 @@ function running({ kind, at_work, long_running, longest_running_ms }: KindCounts
   return (
     <>
       <a href={href("jobs", { state: "running", kind })}>{number(at_work)}</a>
-      {long_running > 0 && <div class="long small">{number(long_running)} for over a minute</div>}
+      {long_running > 0 && <div class="long small">{number(long_running)} over 1 min</div>}
       <div class="muted small">oldest {duration(longest_running_ms)}</div>
     </>
   );

@@ -87,6 +87,9 @@ test("health reads at most 100 rows when the day's writes are spent and the firs
   for (let ticks = 0; ticks < 81; ticks++) await worker.tick();
   await insert(1, "kind, queue, group_key", "'sleep', 'held', 'group'");
   await insert(1, "kind, serial_key, after_group", "'sleep', 'line', 'group'");
+  // Health looks past paused schedules, both those that are late and those that are new.
+  await db.sql("INSERT INTO d1q_schedules (name, cron, kind, paused) SELECT key, '* * * * *', 'sleep', 1 FROM json_each(?)", JSON.stringify(Array(20).fill(0)));
+  await db.sql("UPDATE d1q_schedules SET next_at = 1e12, planned_at = 1e12, seen = timing || 'NULLNULL' WHERE rowid <= 10");
   for (const names of [["held"], Array.from({ length: 50 }, (_, size) => `${"h".repeat(size)}*`)]) {
     await db.sql("INSERT INTO d1q_queues (name, paused) SELECT value, 1 FROM json_each(?)", JSON.stringify(names));
     const { status, rowsRead } = await send("/health", { vars: { D1Q_DAILY_WRITES: "1" } });

@@ -94,7 +94,7 @@ describe("the overview, in Chromium", { skip }, () => {
     await page.getByRole("link", { name: `#${id} http` }).waitFor();
   });
 
-  test("dead runs are marked as a bound, unknown jobs are plotted, and runners are counted", async (t) => {
+  test("dead runs are marked as a bound, unknown jobs are plotted, and a dead runner is not at work", async (t) => {
     const { page, db, enter } = await startDashboard(t, browser);
     await insertRuns(db, 58, 50, "NULL", { unknown: 1 });
     await db.sql(`INSERT INTO d1q_claims (job_id, claimed_by, claim_token, lease_until) SELECT 1, max(id) || '.1', 1, 9e12 FROM d1q_runs`);
@@ -102,7 +102,8 @@ describe("the overview, in Chromium", { skip }, () => {
     await enter();
     await link(page, "58").waitFor();
     await page.getByText("58 unknown").waitFor();
-    await page.getByText("1, with 1 job").waitFor();
+    await page.getByText("1 left by runs that died").waitFor();
+    assert.equal(await page.locator(".facts div", { hasText: "Runners at work" }).locator("dd").textContent(), "none");
     assert.ok((await page.locator("rect.unknown").count()) > 0);
 
     await insertRuns(db, 292, 1, "at", {});

@@ -57,7 +57,7 @@ describe("the overview's truthfulness, in Chromium", { skip }, () => {
     await db.sql("UPDATE d1q_claims SET claimed_at = claimed_at - 240000");
     await enter();
     await link(page, "Running 12").waitFor();
-    assert.match(await cell(page, "http", "Running").innerText(), /^12\n12 for over a minute\noldest 4 min/);
+    assert.match(await cell(page, "http", "Running").innerText(), /^12\n12 over 1 min\noldest 4 min/);
 
     await worker.restart();
     await until("the runs to be buried", async () => {

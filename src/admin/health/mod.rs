@@ -19,7 +19,7 @@ const DEATHS: usize = 3;
 /// For how long a death is news, however well other runs do.
 pub const RECENT_MS: u64 = 900_000;
 /// A death shows only once its lease has lapsed, so this must reach back past the ticks of the longest lease, an hour.
-const RUNS: u32 = 80;
+const RUNS: u32 = 70;
 
 pub async fn respond(queue: &Queue, request: &Request) -> Answer {
     // Other parameters pass, since monitors add their own.
