@@ -1,6 +1,7 @@
 // Every request that the dashboard makes. URLs are relative, since the mount path is the user's.
-import type { Filter, Job, JobSummary, Limits, Operation, Overview, Page, Queue, Run, Schedule } from "./types.ts";
+import type { Filter, Job, JobSummary, Operation, Overview, Page, Queue, Run, Schedule } from "./types.ts";
 import type { Matching, Queues, Relatives, Step } from "./types.ts";
+import type { Firing, Removal, Schedules, Slice } from "./types.ts";
 
 /** By path, so that two mounts on one origin are not sent each other's token. */
 const TOKEN_KEY = `d1q-token:${location.pathname}`;
@@ -79,6 +80,11 @@ export type Verb = "retry" | "cancel";
 type Cursor = string | null;
 type Seen = Pick<Job, "id" | "version" | "state">;
 
+export type Limits = Pick<Queue, "max_running" | "rate_limit" | "rate_period_ms">;
+type Settings = Partial<Limits & Pick<Queue, "paused">>;
+
+const definition = ({ cron, timezone, kind, queue }: Schedule) => ({ cron, timezone, kind, queue });
+
 export const api = {
   /** Makes no D1 call, so a database that hangs does not keep anyone from the others. */
   async checkAccess() {
@@ -88,8 +94,9 @@ export const api = {
   wake: () => request("POST", "wake"),
 
   jobs: (filter: Filter, cursor: Cursor) => page<JobSummary>("jobs", { ...filter, cursor }),
-  countJobs: (filter: Filter) => request<Matching>("GET", "jobs/count", { query: filter }),
-  job: (id: string) => request<Job>("GET", `jobs/${encodeURIComponent(id)}`),
+  countJobs: (filter: Filter) => request<Matching>("GET", "jobs/count", { query: { ...filter, thorough: true } }),
+  /** An id that is no number, such as `count`, could name another route. */
+  job: (id: string) => (/^-?\d+$/.test(id) ? request<Job>("GET", `jobs/${id}`) : Promise.reject(new ApiError(404, "No job has this id."))),
   changeJob: (verb: Verb, seen: Seen) => request<Job>("POST", `jobs/${seen.id}/${verb}`, { seen }),
   resolveJob: (state: "succeeded" | "failed", seen: Seen) => request<Job>("POST", `jobs/${seen.id}/resolve`, { seen, body: { state } }),
   correctPayload: (payload: string, seen: Job) => request<Job>("PATCH", `jobs/${seen.id}`, { seen, body: { payload, replaces: seen.payload } }),
@@ -103,20 +110,25 @@ export const api = {
   sendEvent: (id: number, type: string, payload: string, key: string) =>
     request("POST", `jobs/${id}/events`, { body: `{"type":${JSON.stringify(type)},"idempotency_key":${JSON.stringify(key)},"payload":${payload}}` }),
   changeSlice: (verb: Verb, filter: Filter, cursor: Cursor) =>
-    request<{ changed: number; next_cursor: Cursor; complete: boolean }>("POST", `jobs/${verb}`, {
+    request<Slice>("POST", `jobs/${verb}`, {
       body: { ...filter, cursor: cursor ?? undefined },
     }),
 
-  queues: (query: { search: string; exact: boolean; cursor: Cursor }) => request<Queues>("GET", "queues", { query }),
-  removeQueue: (name: string) => request("DELETE", `queues/${encodeURIComponent(name)}`),
-  changeQueue: (name: string, body: Partial<Limits & { paused: boolean }>) =>
-    request<Queue>("PATCH", `queues/${encodeURIComponent(name)}`, { body }),
+  queues: (query: { search: string; exact: boolean; cursor: Cursor }) => request<Queues>("GET", "queues", { query: { ...query, thorough: true } }),
+  queue: (name: string) => request<Queue>("GET", `queues/${encodeURIComponent(name)}`),
+  removeQueue: ({ name, paused, max_running, rate_limit, rate_period_ms }: Queue) =>
+    request<Removal>("DELETE", `queues/${encodeURIComponent(name)}`, { body: { seen: { paused, max_running, rate_limit, rate_period_ms } } }),
+  /** It is refused unless the settings in `seen` still hold. */
+  changeQueue: (name: string, change: Settings, seen?: Settings) =>
+    request<Queue>("PATCH", `queues/${encodeURIComponent(name)}`, { body: { ...change, seen } }),
 
-  schedules: (cursor: Cursor) => page<Schedule>("schedules", { cursor }),
-  pauseSchedule: (name: string, paused: boolean) =>
-    request<Schedule>("PATCH", `schedules/${encodeURIComponent(name)}`, { body: { paused } }),
-  runSchedule: (name: string) =>
-    request<{ is_new: boolean; schedule: Schedule }>("POST", `schedules/${encodeURIComponent(name)}/run`),
+  schedules: (cursor: Cursor) => request<Schedules>("GET", "schedules", { query: { cursor } }),
+  schedule: (name: string) => request<Schedule>("GET", `schedules/${encodeURIComponent(name)}`),
+  /** A pause starts nothing, so it is never refused for an edit that was not seen. */
+  pauseSchedule: (schedule: Schedule, paused: boolean) =>
+    request<Schedule>("PATCH", `schedules/${encodeURIComponent(schedule.name)}`, { body: { paused, seen: paused ? undefined : definition(schedule) } }),
+  runSchedule: (schedule: Schedule) =>
+    request<Firing>("POST", `schedules/${encodeURIComponent(schedule.name)}/run`, { body: { seen: definition(schedule) } }),
   runs: (cursor: Cursor) => page<Run>("runs", { cursor }),
   operation: (id: string) => request<Operation>("GET", `operations/${encodeURIComponent(id)}`),
 };

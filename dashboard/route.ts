@@ -12,8 +12,22 @@ export function href(path: string, query: object = {}): string {
   return `#/${path}${search && `?${search}`}`;
 }
 
+/** The event for asking for the route that is shown, of which a browser says nothing. */
+export const REVISIT = "revisit";
+
 export function navigate(path: string, query?: object): void {
-  location.hash = href(path, query);
+  const hash = href(path, query);
+  if (isShown(hash)) dispatchEvent(new Event(REVISIT));
+  else location.hash = hash;
+}
+
+/** Whether `hash` is the present route, however each is spelt. */
+export function isShown(hash: string): boolean {
+  const [wanted, shown] = [hash, location.hash].map(parseRoute).map(({ page, id = "", query }) => {
+    query.sort();
+    return href(`${page}/${id}`, Object.fromEntries(query));
+  });
+  return wanted === shown;
 }
 
 export function useRoute(): Route {

@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import { api, type Verb } from "../api.ts";
-import { count, number, plural, words } from "../format.ts";
+import { count, plural, words } from "../format.ts";
 import { useBulkChange } from "../hooks/use-bulk-change.ts";
 import { useResource } from "../hooks/use-resource.ts";
 import { type Filter, type Matching, PARTS_OF_PENDING } from "../types.ts";
@@ -35,7 +35,7 @@ export function BulkAction({ verb, filter, onChanged }: Props) {
 
 function BulkDialog({ verb, filter, onClose }: { verb: Verb; filter: Filter; onClose: (hasBegun: boolean) => void }) {
   const matching = useResource(() => api.countJobs(filter));
-  const { changed, isExact, isFinished, isComplete, busy, error, proceed, stop } = useBulkChange(verb, filter);
+  const { changed, isExact, isFinished, isComplete, busy, error, proceed, stop } = useBulkChange(verb, filter, matching.value?.cursor);
   const { label, title, past } = wording(verb, filter);
   const hasBegun = changed !== undefined;
   const dismiss = () => (busy ? stop() : onClose(hasBegun));
@@ -60,8 +60,8 @@ function BulkDialog({ verb, filter, onClose }: { verb: Verb; filter: Filter; onC
         ]}
       />
       <p>
-        {!hasBegun && matching.value && <b>{matches(matching.value)} </b>}
-        This covers every match, not only those on the page, but no job that is enqueued after it begins.
+        {matching.value ? <b>{matches(matching.value, hasBegun)} </b> : !matching.error && "Counting… "}
+        This covers every match, not only those on the page, but no job that is enqueued after {matching.error ? "it begins" : "the count"}.
         {[...PARTS_OF_PENDING, "backoff"].some((part) => part === filter.state) && " A job counts as it stands when its turn comes."}
         {verb === "retry" && filter.state === "unknown" && " Each may already have taken effect, and would then do so twice."}
         {verb === "retry" && filter.state === "cancelled" && " One that was unknown or running may already have taken effect, and would then do so twice."}
@@ -81,9 +81,10 @@ function BulkDialog({ verb, filter, onClose }: { verb: Verb; filter: Filter; onC
   );
 }
 
-function matches({ jobs }: Matching): string {
+function matches({ jobs }: Matching, hasBegun: boolean): string {
   if (jobs.more && jobs.count === 0) return "The count stopped before it found a match.";
-  return `${jobs.more ? "At least " : ""}${number(jobs.count)} ${jobs.count === 1 ? "job matches" : "jobs match"}.`;
+  const verb = hasBegun ? "matched at the start" : jobs.count === 1 ? "matches" : "match";
+  return `${jobs.more ? "At least " : ""}${plural(jobs.count, "job")} ${verb}.`;
 }
 
 function Followers({ matching }: { matching: Matching | undefined }) {

@@ -6,8 +6,8 @@ import { useTask } from "./use-task.ts";
 /** Each slice spends D1 writes, so one click does not go through a table of any size. */
 const SLICES_PER_CLICK = 10;
 
-/** Takes a bulk change through its slices, and keeps its total. */
-export function useBulkChange(verb: Verb, filter: Filter) {
+/** Takes a bulk change through its slices, and keeps its total. `first` is the cursor that came with its count. */
+export function useBulkChange(verb: Verb, filter: Filter, first: string | undefined) {
   const [changed, setChanged] = useState<number>();
   const [isExact, setExact] = useState(true);
   const [isFinished, setFinished] = useState(false);
@@ -18,7 +18,7 @@ export function useBulkChange(verb: Verb, filter: Filter) {
   const add = (jobs: number) => setChanged((sum = 0) => sum + jobs);
 
   const takeSlice = () =>
-    api.changeSlice(verb, filter, cursor.current).catch((error: Error) => {
+    api.changeSlice(verb, filter, cursor.current ?? first ?? null).catch((error: Error) => {
       if (error instanceof ApiError && error.leavesDoubt) {
         setExact(false);
         add(0);

@@ -1,5 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import type { Page } from "../types.ts";
+import { useRevisit } from "./use-revisit.ts";
 import { useTask } from "./use-task.ts";
 
 const ENOUGH_ITEMS = 20;
@@ -14,6 +15,8 @@ export function useList<T>(load: (cursor: string | null) => Promise<Page<T>>, fi
   const { busy, error, start } = useTask();
   // Whether the last request was for more rows, so that its error can show by the button that was pressed.
   const [isExtending, setExtending] = useState(false);
+  // How often it has been read from the start.
+  const [loads, setLoads] = useState(0);
 
   const extend = (from: Page<T>) =>
     start(async (isCurrent) => {
@@ -27,11 +30,12 @@ export function useList<T>(load: (cursor: string | null) => Promise<Page<T>>, fi
         if (!next || items.length - from.items.length >= ENOUGH_ITEMS) break;
       }
       setPage({ items, next });
+      if (from.next === null) setLoads((loads) => loads + 1);
     });
   const reload = () => extend({ items: [], next: null });
   const edit = (change: (items: T[]) => T[]) => setPage((page) => page && { ...page, items: change(page.items) });
-  const replace = (old: T, item: T) => edit((items) => items.map((each) => (each === old ? item : each)));
 
   useEffect(() => void (first ?? reload()), []);
-  return { page, busy, error, isExtending, start, reload, edit, replace, more: () => page && extend(page) };
+  useRevisit(reload);
+  return { page, loads, busy, error, isExtending, start, reload, edit, more: () => page && extend(page) };
 }

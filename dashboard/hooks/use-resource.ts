@@ -1,4 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
+import { useRevisit } from "./use-revisit.ts";
 import { useTask } from "./use-task.ts";
 
 /** Loads once, so give the component a `key` that changes with what it loads. A failed reload keeps the last value. */
@@ -11,5 +12,6 @@ export function useResource<T>(load: () => Promise<T>) {
       if (isCurrent()) setValue(loaded);
     });
   useEffect(() => void reload(), []);
+  useRevisit(reload);
   return { value, busy, error, reload };
 }

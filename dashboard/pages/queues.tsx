@@ -7,15 +7,14 @@ import { isOnlyPattern, QueueRate, QueueRunning, QueueStatus } from "../componen
 import { type Column, Table } from "../components/table.tsx";
 import { count } from "../format.ts";
 import { type List, useList } from "../hooks/use-list.ts";
+import { useRowChange } from "../hooks/use-row-change.ts";
 import { useTask } from "../hooks/use-task.ts";
 import { href, navigate } from "../route.ts";
 import type { Queue, Queues } from "../types.ts";
 
 export function QueuesPage({ query }: { query: URLSearchParams }) {
-  // It changes so that the same text is searched for again.
-  const [turn, setTurn] = useState(0);
   const search = query.get("search") ?? "";
-  const show = (wanted: string) => (wanted === search ? setTurn(turn + 1) : navigate("queues", { search: wanted }));
+  const show = (wanted: string) => navigate("queues", { search: wanted });
   const { error, start } = useTask();
   // One may want to pause a queue before it has jobs. It is then searched for, since it may belong on a later page.
   const add = withFields(({ name = "" }) => start(() => api.changeQueue(name, {}).then(() => show(name))));
@@ -28,7 +27,7 @@ export function QueuesPage({ query }: { query: URLSearchParams }) {
         </form>
       </Header>
       <Failure error={error} />
-      <Matches key={`${turn} ${search}`} search={search} onSearch={show} />
+      <Matches key={search} search={search} onSearch={show} />
     </>
   );
 }
@@ -106,18 +105,24 @@ function Backlog({ queue, state }: { queue: Queue; state: "ready" | "scheduled" 
 
 function Actions({ queue, list }: { queue: Queue; list: List<Queue> }) {
   const [dialog, setDialog] = useState<"limits" | "remove">();
-  const { busy, error, start } = useTask();
   const close = () => setDialog(undefined);
-  // The counts on the page may be exact, and those that come with a change are not.
-  const { ready, scheduled, blocked } = queue;
   const show = (saved: Queue) => {
-    list.replace(queue, { ...saved, ready, scheduled, blocked });
+    // The counts on the page go further than those that come with one queue.
+    const update = ({ ready, scheduled, blocked }: Queue) => ({ ...saved, ready, scheduled, blocked });
+    list.edit((items) => items.map((each) => (each.name === queue.name ? update(each) : each)));
+  };
+  const showSaved = (saved: Queue) => {
+    show(saved);
     // A pattern changes the other rows too.
     if (saved.is_pattern) void list.reload();
   };
+  const { busy, error, change } = useRowChange("queue", () => api.queue(queue.name).then(show), list.loads);
   // Its own row cannot lift a pattern's pause, but can outlast it.
   const pause = queue.in_effect.paused_by.length > 0 ? "Pause too" : "Pause";
-  const toggle = () => start(async () => show(await api.changeQueue(queue.name, { paused: !queue.paused })));
+  // A resume lets jobs start, so it depends on the limits that were shown. A pause is safe whatever they are.
+  const { name, paused, max_running, rate_limit, rate_period_ms } = queue;
+  const seen = paused ? { max_running, rate_limit, rate_period_ms } : undefined;
+  const toggle = () => change(() => api.changeQueue(name, { paused: !paused }, seen).then(showSaved));
   return (
     <>
       <div class="actions">
@@ -126,8 +131,8 @@ function Actions({ queue, list }: { queue: Queue; list: List<Queue> }) {
         <Button class={queue.has_row ? "" : "absent"} onClick={() => setDialog("remove")}>Remove…</Button>
       </div>
       <Failure error={error} />
-      {dialog === "limits" && <LimitsDialog queue={queue} onSaved={show} onClose={close} />}
-      {dialog === "remove" && <RemoveDialog queue={queue} onRemoved={list.reload} onClose={close} />}
+      {dialog === "limits" && <LimitsDialog queue={queue} onSaved={showSaved} onReread={show} onClose={close} />}
+      {dialog === "remove" && <RemoveDialog queue={queue} onRemoved={list.reload} onReread={show} onClose={close} />}
     </>
   );
 }

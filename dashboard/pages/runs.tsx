@@ -54,8 +54,8 @@ export function RunsPage({ operation }: { operation: string }) {
 }
 
 function Lookup({ id }: { id: string }) {
-  const { value, error } = useResource(() => api.operation(id));
-  if (!value) return error ? <Failure error={error} /> : <Loading />;
+  const { value, busy, error } = useResource(() => api.operation(id));
+  if (!value || busy || error) return error ? <Failure error={error} /> : <Loading />;
   if (value.applied === null) {
     return <Notice tone="warn"><b>Not known.</b> It may yet land, or its record may have been pruned.</Notice>;
   }

@@ -4,15 +4,18 @@ import { Badge, Button, Failure, Header, Refresh, Time } from "../components/bas
 import { type Column, Table } from "../components/table.tsx";
 import { dateTime, distance, plural } from "../format.ts";
 import { type List, useList } from "../hooks/use-list.ts";
-import { useTask } from "../hooks/use-task.ts";
+import { useRowChange } from "../hooks/use-row-change.ts";
 import { href } from "../route.ts";
-import type { Schedule } from "../types.ts";
+import type { Firing, Schedule } from "../types.ts";
 
 /** Ticks are a minute apart, so a slot is not late until more than that has passed. */
 const OVERDUE_MS = 120_000;
 
 export function SchedulesPage() {
-  const list = useList(api.schedules);
+  const list = useList(async (cursor) => {
+    const { schedules, next_cursor } = await api.schedules(cursor);
+    return { items: schedules, next: next_cursor };
+  });
   const columns: Column<Schedule>[] = [
     ["Schedule", name, "wide"],
     ["Cron", ({ cron, timezone }) => <><code class="clipped" title={cron ?? ""}>{cron}</code><span class="clipped muted small">{timezone}</span></>],
@@ -29,14 +32,14 @@ export function SchedulesPage() {
   );
 }
 
-function name({ name, kind, queue, declared, skip_if_pending, error }: Schedule) {
+function name({ name, kind, queue, declared, skip_if_pending, paused, error }: Schedule) {
   return (
     <>
       <span class="name">{name}</span>
       {declared && <span class="badge plain listed">in code</span>}
       {skip_if_pending && <span class="badge plain listed">skips if pending</span>}
       {kind && <div class="muted small"><a href={href("jobs", { kind, queue })}>{kind}</a> in {queue}</div>}
-      {error && <div class="problem">{error}</div>}
+      {error && (paused ? <div class="muted small">To mend before it is resumed: {error}</div> : <div class="problem">{error}</div>)}
     </>
   );
 }
@@ -48,7 +51,7 @@ function next({ paused, error, next_at, timezone }: Schedule) {
   const isOverdue = next_at < Date.now() - OVERDUE_MS;
   return (
     <>
-      <time dateTime={new Date(next_at).toISOString()} title={dateTime(next_at)}>{dateTime(next_at, timezone.trim())}</time>
+      <time dateTime={new Date(next_at).toISOString()} title={dateTime(next_at)}>{dateTime(next_at, timezone?.trim())}</time>
       <div class={isOverdue ? "problem" : "muted small"}>{isOverdue && "overdue: "}{distance(next_at)}</div>
     </>
   );
@@ -68,19 +71,25 @@ function lastJob({ last_job: job }: Schedule) {
   );
 }
 
+function outcomeOf({ job_id, schedule: { last_job, skip_if_pending } }: Firing): string {
+  if (job_id !== null) return `Job ${job_id} was made.`;
+  if (!last_job) return "No job was made.";
+  return `No job was made: job ${last_job.id} ${skip_if_pending && last_job.state === "pending" ? "was still pending" : "had just been made"}.`;
+}
+
 function Actions({ schedule, list }: { schedule: Schedule; list: List<Schedule> }) {
   const [outcome, setOutcome] = useState<string>();
-  const { busy, error, start } = useTask();
-  const act = (change: () => Promise<Schedule>) => () => {
+  const show = (fresh: Schedule) => list.edit((items) => items.map((each) => (each.name === fresh.name ? fresh : each)));
+  const { busy, error, change } = useRowChange("schedule", () => api.schedule(schedule.name).then(show), list.loads);
+  const act = (send: () => Promise<Schedule>) => () => {
     setOutcome(undefined);
-    return start(async () => list.replace(schedule, await change()));
+    return change(() => send().then(show));
   };
-  const toggle = act(() => api.pauseSchedule(schedule.name, !schedule.paused));
+  const toggle = act(() => api.pauseSchedule(schedule, !schedule.paused));
   const run = act(async () => {
-    const answer = await api.runSchedule(schedule.name);
-    const id = answer.schedule.last_job?.id;
-    setOutcome(answer.is_new ? `Job ${id} was made.` : `No job was made: job ${id} is new or still pending.`);
-    return answer.schedule;
+    const firing = await api.runSchedule(schedule);
+    setOutcome(outcomeOf(firing));
+    return firing.schedule;
   });
   return (
     <>

@@ -27,6 +27,9 @@ pub async fn rows<T: DeserializeOwned>(queue: &Queue, query: Query<T>) -> Result
 pub async fn write(queue: &Queue, batch: &Batch) -> Result<Reply, Problem> {
     schema::send(&*queue.db, batch).await.map_err(|error| {
         let Error::Database(cause) = &error else { return error.into() };
+        if let Some(refusal) = super::seen::refusal(cause) {
+            return refusal;
+        }
         if Fault::of(cause).leaves_outcome_unknown() {
             let message = format!("the change may have been made, or may yet be: look before repeating it ({cause})");
             return Problem::new(504, "unknown_outcome", message);
@@ -36,6 +39,12 @@ pub async fn write(queue: &Queue, batch: &Batch) -> Result<Reply, Problem> {
             None => error.into(),
         }
     })
+}
+
+/// Reads a column that `json_object` made. NULL is read as JSON's null.
+pub fn nested<'de, D: serde::Deserializer<'de>, T: DeserializeOwned>(column: D) -> Result<T, D::Error> {
+    let json: Option<String> = serde::Deserialize::deserialize(column)?;
+    serde_json::from_str(json.as_deref().unwrap_or("null")).map_err(serde::de::Error::custom)
 }
 
 /// Makes a column of JSON text into the value that it spells.

@@ -3,6 +3,7 @@
 //! In a Worker, use [`Admin::new`] and [`Admin::serve`], or with axum `Admin::into_service`.
 
 mod access;
+mod allowance;
 mod calls;
 mod dashboard;
 pub(crate) mod databases;
@@ -16,6 +17,7 @@ mod request;
 mod response;
 mod schedules;
 mod search;
+mod seen;
 #[cfg(test)]
 mod typescript;
 mod wake;
@@ -158,11 +160,13 @@ async fn private_route(queue: &Queue, request: &Request, path: &[&str]) -> Answe
         ("GET", ["api", "jobs", id, "steps", seq]) => jobs::steps::show(queue, id, seq).await,
         ("POST", ["api", "jobs", id, "events"]) => jobs::steps::send_event(queue, request, id).await,
         ("GET", ["api", "queues"]) => queues::list(queue, request).await,
+        ("GET", ["api", "queues", name]) => queues::show(queue, name).await,
         ("PATCH", ["api", "queues", name]) => queues::change(queue, request, name).await,
-        ("DELETE", ["api", "queues", name]) => queues::remove(queue, name).await,
+        ("DELETE", ["api", "queues", name]) => queues::remove(queue, request, name).await,
         ("GET", ["api", "schedules"]) => schedules::list(queue, request).await,
+        ("GET", ["api", "schedules", name]) => schedules::show(queue, name).await,
         ("PATCH", ["api", "schedules", name]) => schedules::change(queue, request, name).await,
-        ("POST", ["api", "schedules", name, "run"]) => schedules::run(queue, name).await,
+        ("POST", ["api", "schedules", name, "run"]) => schedules::run(queue, request, name).await,
         ("GET", ["api", "runs"]) => records::runs(queue, request).await,
         ("GET", ["api", "operations", id]) => records::operation(queue, id).await,
         ("POST", ["api", "wake"]) => wake::respond(queue),

@@ -18,7 +18,19 @@ fn of_the_overview() -> Vec<String> {
 }
 
 fn of_lists() -> Vec<String> {
-    vec![]
+    use super::{jobs::bulk, queues::answers as queues, schedules::answers as schedules};
+    vec![
+        declare::<bulk::Matching>(),
+        declare::<bulk::Slice>(),
+        declare::<queues::InEffect>(),
+        declare::<queues::Described>(),
+        declare::<queues::Queues>(),
+        declare::<queues::Removal>(),
+        declare::<schedules::LastJob>(),
+        declare::<schedules::Schedule>(),
+        declare::<schedules::Schedules>(),
+        declare::<schedules::Firing>(),
+    ]
 }
 
 #[test]

@@ -187,10 +187,15 @@ fn a_count_tells_of_followers_and_a_cancel_keeps_to_its_group_or_line() {
     insert(&world, 6, "kind, group_key", "'a', iif(i <= 4, 'g', 'h')");
     insert(&world, 2, "kind, after_group", "'b', 'g'");
     insert(&world, 700, "kind, serial_key", "'c', 'line'");
-    let counted = |query: &str| get(&world, &format!("/api/jobs/count?state=pending&{query}"));
+    let counted = |query: &str| {
+        let answer = get(&world, &format!("/api/jobs/count?state=pending&{query}"));
+        json!({ "jobs": answer["jobs"], "followers": answer["followers"] })
+    };
     let exactly = |count: u32| json!({ "count": count, "more": false });
     assert_eq!(counted("group_key=g"), json!({ "jobs": exactly(4), "followers": exactly(2) }));
     assert_eq!(counted("serial_key=line"), json!({ "jobs": { "count": 500, "more": true }, "followers": exactly(0) }));
+    assert_eq!(counted("group_key=g&thorough=true"), counted("group_key=g"));
+    assert_eq!(counted("serial_key=line&thorough=true")["jobs"], exactly(700));
     assert_eq!(in_bulk(&world, "cancel", json!({ "state": "pending", "group_key": "g" })), [4]);
     assert_eq!(in_bulk(&world, "cancel", json!({ "state": "pending", "serial_key": "line" })), [200, 200, 200, 100]);
     assert_eq!(count(&world, "pending"), 4);

@@ -30,6 +30,7 @@ fn assert_parts(world: &World, expected: &[(&str, &str)]) {
 
         let count = json!({ "count": ids.len(), "more": false });
         assert_eq!(get(world, &format!("/api/jobs/count?state={part}"))["jobs"], count, "the count of {part}");
+        assert_eq!(get(world, &format!("/api/jobs/count?state={part}&thorough=1"))["jobs"], count, "all of {part}");
         assert_eq!(get(world, "/api/overview")["counts"][part], count, "{part} in the overview");
         assert!(metrics(world).contains(&format!("d1q_jobs{{state=\"{part}\"}} {}\n", ids.len())), "{part} in metrics");
         for path in ["/api/queues", "/api/queues?exact=true"] {

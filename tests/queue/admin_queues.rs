@@ -94,3 +94,24 @@ fn a_padded_name_and_a_whole_number_with_a_point_mean_what_they_seem_to() {
     let rows = world.sql("SELECT name, paused, max_running FROM d1q_queues");
     assert_eq!(rows, [json!({ "name": "mail", "paused": 1, "max_running": 2 })]);
 }
+
+#[test]
+fn a_change_is_refused_unless_the_settings_that_were_seen_still_hold() {
+    let world = World::new();
+    world.sql("INSERT INTO d1q_queues (name, paused, max_running) VALUES ('mail', 1, 9223372036854775807)");
+    let resume = |seen: Json| send(&world, "PATCH /api/queues/Mail", json!({ "paused": false, "seen": seen })).0;
+    assert_eq!([resume(json!({ "max_running": null })), resume(json!({ "rate_limit": 1 }))], [412, 412]);
+    assert_eq!([resume(json!({ "name": "mail" })), resume(json!([])), resume(json!({ "paused": [] }))], [400; 3]);
+    assert_eq!(send(&world, "DELETE /api/queues/mail", json!({ "seen": { "paused": false } })).0, 412);
+    assert_eq!(get(&world, "/api/queues/mail")["paused"], true);
+
+    // The limit is as JavaScript gives it back.
+    assert_eq!(
+        resume(json!({ "paused": true, "max_running": 9_223_372_036_854_776_000_u64, "rate_limit": null })),
+        200
+    );
+    assert_eq!(
+        send(&world, "PATCH /api/queues/new", json!({ "seen": { "paused": false, "rate_limit": null } })).0,
+        200
+    );
+}

@@ -91,3 +91,38 @@ fn a_missing_schedule_a_bad_one_and_a_bad_body_are_refused() {
     pause(&world, true);
     assert!(slots(&world).is_empty());
 }
+
+#[test]
+fn an_error_is_that_of_the_row_as_it_now_is() {
+    let world = World::new();
+    hourly(&world, "a");
+    for (mistake, edit, cause) in [
+        ("cron = '0 25 * * *'", "kind = 'other'", Some("hour field")),
+        ("cron = '0 25 * * *'", "cron = '61 * * * *'", Some("minute field")),
+        ("cron = '0 25 * * *'", "cron = '@daily'", None),
+        ("kind = ''", "kind = 'report'", None),
+        ("next_at = 'soon'", "next_at = 'later'", Some("next_at")),
+        ("next_at = 'soon'", "next_at = NULL", None),
+    ] {
+        world.sql(&format!("UPDATE d1q_schedules SET {mistake}"));
+        world.tick().unwrap();
+        assert!(get(&world, "/api/schedules/a")["error"].is_string(), "{mistake}");
+        world.sql(&format!("UPDATE d1q_schedules SET {edit}"));
+        let error = &get(&world, "/api/schedules")["schedules"][0]["error"];
+        assert!(cause.map_or(error.is_null(), |cause| error.to_string().contains(cause)), "{edit}: {error}");
+    }
+}
+
+#[test]
+fn a_row_of_values_that_are_not_text_is_listed_and_can_be_resumed_as_seen() {
+    let world = World::new();
+    let columns = "name, cron, timezone, kind, queue, skip_if_pending, next_at, paused";
+    world.sql(&format!("INSERT INTO d1q_schedules ({columns}) VALUES ('a', x'ff', 2.5, NULL, 7, 'yes', x'00', 1)"));
+    let seen = json!({ "cron": "X'FF'", "timezone": "2.5", "kind": null, "queue": "7" });
+    let listed = &get(&world, "/api/schedules")["schedules"][0];
+    assert!(seen.as_object().unwrap().iter().all(|(column, value)| listed[column] == *value), "{listed}");
+    assert!(listed["error"].as_str().unwrap().starts_with("cron must be text"));
+
+    let resume = |seen: Json| send(&world, "PATCH /api/schedules/a", json!({ "paused": false, "seen": seen })).0;
+    assert_eq!([resume(json!({ "queue": "8" })), resume(seen)], [412, 200]);
+}

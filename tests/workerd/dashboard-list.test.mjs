@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { after, before, describe, test } from "node:test";
-import { launchChromium, skip, startDashboard } from "./support/browser.mjs";
+import { launchChromium, skip, startDashboard, TOKEN } from "./support/browser.mjs";
 import { until } from "./support/harness.mjs";
 
 const button = (scope, name) => scope.getByRole("button", { name, exact: true });
@@ -180,5 +180,82 @@ describe("the dashboard's lists, in Chromium", { skip }, () => {
     await page.goBack();
     await row.getByText("cancelled").waitFor();
     assert.deepEqual([await rows(page).count(), await isInView(row), lists()], [150, true, listsBefore]);
+  });
+
+  test("the same search, filter, tab or look-up gives a fresh answer", async (t) => {
+    const { page, db, enter, open } = await startDashboard(t, browser);
+    const submit = (label) => page.getByLabel(label, { exact: true }).press("Enter");
+    await enter("jobs?search=order%207");
+    await page.getByText("No job matches.").waitFor();
+    await db.enqueue({ kind: "mail", idempotency_key: "order 7" });
+    await submit("Id or key");
+    await untilRows(page, 1);
+
+    await open("jobs?kind=mail&state=failed");
+    await page.getByText("No job matches.").waitFor();
+    const ways = [() => submit("Kind"), () => submit("Kind"), () => page.getByRole("link", { name: "Failed" }).click()];
+    for (const [before, askAgain] of ways.entries()) {
+      await insertFailed(db, 1);
+      await askAgain();
+      await untilRows(page, before + 1);
+    }
+
+    await open("queues?search=eu");
+    await page.getByText("No queue was found").waitFor();
+    await db.enqueue({ kind: "mail", queue: "mail/eu" });
+    await submit("Search queues");
+    await untilRows(page, 1);
+
+    await open("runs?operation=pay-7");
+    await page.getByText("Not known.").waitFor();
+    await db.sql("INSERT INTO d1q_operations (id, fingerprint, result, created_at) VALUES ('pay-7', '', '7', unixepoch() * 1000)");
+    await submit("Operation id");
+    await page.getByText("Applied", { exact: true }).waitFor();
+  });
+
+  test("a bulk retry of 3,000 gives its size on Free, and leaves a job that came after the count", async (t) => {
+    const { page, db, worker, enter } = await startDashboard(t, browser, { vars: { D1Q_PLAN: "free" } });
+    await insert(db, 7000, "kind, state, finished_at", "iif(i % 7 < 3, 'mail', 'other'), 'failed', unixepoch() * 1000");
+    const { rowsRead } = await worker.request("/api/jobs/count?state=failed&thorough=true", { headers: { authorization: `Bearer ${TOKEN}` } });
+    t.diagnostic(`${rowsRead} rows to count 7,000 jobs`);
+    assert.ok(rowsRead <= 7000 * 5);
+
+    await enter("jobs?state=failed&kind=mail");
+    await button(page, "Retry all…").click();
+    await dialog(page).getByText("3,000 jobs match.", { exact: true }).waitFor();
+    await insertFailed(db, 1);
+    await button(dialog(page), "Retry all").click();
+    await page.getByText(/jobs retried\. There may be more/).waitFor();
+    assert.match(await dialog(page).textContent(), /3,000 jobs matched at the start/);
+    await button(page, "Continue").click();
+    await page.getByText("3,000 jobs retried. That is all of them.").waitFor();
+    assert.deepEqual(await db.states(), { failed: 4001, pending: 3000 });
+  });
+
+  test("no job has an id that is not a number", async (t) => {
+    const { page, enter, open } = await startDashboard(t, browser);
+    await enter("schedules");
+    for (const id of ["count", ".", "7x"]) {
+      await open(`jobs/${id}`);
+      await page.getByRole("heading", { name: `Job ${id}` }).waitFor();
+      await page.getByText("No job has this id.").waitFor();
+      assert.equal(await page.getByText("Loading…").count(), 0);
+    }
+  });
+
+  test("failed jobs are in sight beside 60 unknown ones, which unfold and stay so after Back", async (t) => {
+    const { page, db, enter } = await startDashboard(t, browser);
+    await insert(db, 60, "kind, state, finished_at", "'charge', 'unknown', unixepoch() * 1000");
+    await insertFailed(db, 1);
+    await enter("decisions");
+    await untilRows(page, 4);
+    assert.ok((await page.getByRole("link", { name: "#61 mail" }).boundingBox()).y < page.viewportSize().height);
+
+    await button(page, "Show the other 47+").click();
+    await page.getByRole("link", { name: "#20 charge" }).click();
+    await page.getByRole("heading", { name: "Job 20" }).waitFor();
+    await page.goBack();
+    await button(page, "Load more").click();
+    await untilRows(page, 61);
   });
 });

@@ -138,21 +138,21 @@ describe("the dashboard's queues and schedules, in Chromium", { skip }, () => {
   });
 
   test("a backlog is a bound until it is counted, which costs no more than was stated", async (t) => {
-    const { page, db, worker, requests, enter } = await startDashboard(t, browser);
+    const { page, db, worker, requests, enter } = await startDashboard(t, browser, { vars: { D1Q_PLAN: "free" } });
     const rowsRead = async (path) => (await worker.request(path, { headers: { authorization: `Bearer ${TOKEN}` } })).rowsRead;
     // These are the dearest to count: no tick has admitted them, so each needs a look at its line and its group.
     await insertMany(db, 4000, "kind, queue, serial_key, after_group", "'mail', 'lines', 'key' || i, 'group'");
     const dearest = (await rowsRead("/api/queues?exact=true")) / 4000;
-    await insertMany(db, 5000, "kind, queue", "'mail', 'busy'");
-    await insertMany(db, 1000, "kind, queue, attempts, run_at", "'mail', 'retrying', 1, '2099-01-01'");
+    await insertMany(db, 3000, "kind, queue", "'mail', 'busy'");
+    await insertMany(db, 3000, "kind, queue, attempts, run_at", "'mail', 'retrying', 1, '2099-01-01'");
     await enter("queues");
-    assert.deepEqual([await cell(page, "busy", "Ready").innerText(), await cell(page, "retrying", "Scheduled").innerText()], ["100+", "250+"]);
+    assert.deepEqual([await cell(page, "busy", "Ready").innerText(), await cell(page, "retrying", "Scheduled").innerText()], ["3,000+", "2,000+"]);
 
     await button(page, "Count exactly…").click();
     const stated = Number((await dialog(page).locator("b").innerText()).replace(/\D/g, ""));
     await button(dialog(page), "Count").click();
-    await cell(page, "busy", "Ready").getByText("5,000", { exact: true }).waitFor();
-    assert.deepEqual([await cell(page, "lines", "Ready").innerText(), await cell(page, "retrying", "Scheduled").innerText()], ["4,000", "1,000"]);
+    await cell(page, "busy", "Ready").getByText("3,000", { exact: true }).waitFor();
+    assert.deepEqual([await cell(page, "lines", "Ready").innerText(), await cell(page, "retrying", "Scheduled").innerText()], ["4,000", "3,000"]);
 
     await button(page, "Refresh").click();
     await button(page, "Count exactly…").waitFor();
@@ -160,5 +160,97 @@ describe("the dashboard's queues and schedules, in Chromium", { skip }, () => {
     const [exact, bounded] = [await rowsRead("/api/queues?exact=true"), await rowsRead("/api/queues")];
     t.diagnostic(`${bounded} rows for bounds, and ${exact} for 10,000 jobs, or at most ${dearest} a job`);
     assert.ok(bounded < 5000 && dearest * 10_000 <= stated && exact <= stated);
+  });
+
+  test("a backlog of 20,000 in three queues has its size, for 1% of a day's reads on Free", async (t) => {
+    const { page, db, worker, enter } = await startDashboard(t, browser, { vars: { D1Q_PLAN: "free" } });
+    await insertMany(db, 20_000, "kind, queue", "'mail', iif(i <= 12000, 'first', iif(i <= 19950, 'second', 'third'))");
+    await enter("queues");
+    const ready = await Promise.all(["first", "second", "third"].map((name) => cell(page, name, "Ready").innerText()));
+    assert.deepEqual(ready, ["12,000", "7,950", "50"]);
+    const { rowsRead } = await worker.request("/api/queues?thorough=true", { headers: { authorization: `Bearer ${TOKEN}` } });
+    t.diagnostic(`${rowsRead} rows`);
+    assert.ok(rowsRead <= 50_000);
+  });
+
+  test("a bad schedule's error is no alarm while it is paused, and goes once it is mended", async (t) => {
+    const { page, db, worker, enter } = await startDashboard(t, browser);
+    await db.sql("INSERT INTO d1q_schedules (name, cron, kind, payload) VALUES ('digest', '0 25 * * *', 'sleep', '{}'), ('report', '@daily', 'sleep', '[')");
+    await worker.tick();
+    await enter("schedules");
+    assert.match(await row(page, "digest").locator(".problem").innerText(), /hour field/);
+    await button(row(page, "digest"), "Pause").click();
+    await row(page, "digest").getByText(/To mend before it is resumed: .*hour field/).waitFor();
+    assert.equal(await row(page, "digest").locator(".problem").count(), 0);
+    await button(row(page, "report"), "Run now").click();
+    await page.getByRole("alert").getByText("cannot make a job").waitFor();
+
+    await db.sql("UPDATE d1q_schedules SET cron = '0 23 * * *', payload = '{}'");
+    await button(page, "Refresh").click();
+    await page.getByRole("alert").waitFor({ state: "detached" });
+    assert.doesNotMatch(await page.locator("tbody").innerText(), /hour field|payload|mend/);
+  });
+
+  test("a schedule that was edited since it was loaded is shown anew, and not run", async (t) => {
+    const { page, db, enter } = await startDashboard(t, browser);
+    await db.sql("INSERT INTO d1q_schedules (name, cron, kind) VALUES ('nightly', '@daily', 'report')");
+    await enter("schedules");
+    await row(page, "report").waitFor();
+    await db.sql("UPDATE d1q_schedules SET kind = 'purge'");
+    await button(page, "Run now").click();
+    assert.match(await page.getByRole("alert").innerText(), /Nothing was changed: this schedule was edited/);
+    assert.deepEqual([await row(page, "purge").count(), await db.count("d1q_jobs")], [1, 0]);
+    await button(page, "Run now").click();
+    await page.getByText("Job 1 was made.").waitFor();
+  });
+
+  test("a rate is not set against a period that was not seen, nor an unseen pause removed", async (t) => {
+    const { page, db, enter } = await startDashboard(t, browser);
+    const mail = { name: "mail", paused: 0, max_running: null, rate_limit: 5, rate_period_ms: 1000 };
+    await db.sql("INSERT INTO d1q_queues (name, rate_limit, rate_period_ms) VALUES ('mail', 5, 60000)");
+    await enter("queues");
+    await button(page, "Limits…").click();
+    await db.sql("UPDATE d1q_queues SET rate_period_ms = 1000");
+    await page.getByLabel("Starts in each period").fill("600");
+    await button(page, "Save").click();
+    assert.match(await page.getByRole("alert").innerText(), /Nothing was changed: this queue was edited/);
+    assert.deepEqual([await page.getByLabel("Period, in seconds").inputValue(), await queues(db)], ["1", [mail]]);
+    await button(page, "Back").click();
+
+    await button(page, "Remove…").click();
+    await db.sql("UPDATE d1q_queues SET paused = 1");
+    await button(page, "Remove").click();
+    await page.getByRole("alert").waitFor();
+    assert.match(await dialog(page).textContent(), /Pausedyes.*Nothing was changed/);
+    assert.deepEqual(await queues(db), [{ ...mail, paused: 1 }]);
+    await button(page, "Remove").click();
+    await page.getByText("No queue has pending jobs or limits.").waitFor();
+  });
+
+  test("a pause whose reply was lost shows what the database did", async (t) => {
+    const { page, db, enter } = await startDashboard(t, browser);
+    await db.sql("INSERT INTO d1q_queues (name) VALUES ('mail')");
+    await enter("queues");
+    await page.route("**/api/queues/mail", (route) => route.fetch().then(() => route.abort()), { times: 1 });
+    await button(page, "Pause").click();
+    await page.getByRole("alert").waitFor();
+    assert.equal(await cell(page, "mail", "Status").innerText(), "paused");
+  });
+
+  test("a dialog names its database, and refuses a limit in the form's own words", async (t) => {
+    const names = ["DB", "DB_B"];
+    const { page, databases, enter } = await startDashboard(t, browser, { databases: names, vars: { D1Q_DATABASES: String(names) } });
+    await databases.DB_B.sql("INSERT INTO d1q_queues (name) VALUES ('mail')");
+    await enter("queues");
+    await page.getByLabel("Database").selectOption("DB_B");
+    await button(page, "Limits…").click();
+    assert.match(await dialog(page).innerText(), /In the database DB_B/);
+
+    for (const [label, error] of [["Period, in seconds", "The period can be at most 100 years."], ["Jobs running at once", "“Jobs running at once” is too large."]]) {
+      await page.getByLabel(label).fill("9999999999999");
+      await page.keyboard.press("Enter");
+      await page.getByRole("alert").getByText(error).waitFor();
+    }
+    assert.deepEqual(await queues(databases.DB_B), [{ name: "mail", paused: 0, max_running: null, rate_limit: null, rate_period_ms: null }]);
   });
 });

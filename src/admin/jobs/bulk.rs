@@ -3,15 +3,16 @@
 use std::cmp::Reverse;
 
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use super::Change;
 use crate::{
     Queue,
     admin::{
-        Answer, Problem, Request, Response, calls,
+        Answer, Problem, Request, Response,
+        allowance::Allowance,
+        calls,
         request::Fields,
-        response,
+        response::{self, Count},
         search::{Purpose, Search},
     },
     store::{Batch, Query, edit::Seen, query},
@@ -20,8 +21,30 @@ use crate::{
 
 /// How many jobs one request changes.
 const SLICE: usize = 200;
+/// How many more jobs the last request of a cancel looks at.
+const LAST_WINDOW: usize = 5000;
 const MOST_COUNTED: u64 = 500;
 const FIELDS: [&str; 6] = ["state", "kind", "queue", "serial_key", "group_key", "cursor"];
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Matching {
+    jobs: Count,
+    /// The other pending jobs that follow their groups, which a cancel would let start.
+    followers: Count,
+    /// Begins a change that covers no job enqueued after this count.
+    cursor: String,
+}
+
+/// What one request of a bulk change did.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Slice {
+    changed: usize,
+    next_cursor: Option<String>,
+    /// True if it has ended, and can have missed no job.
+    complete: bool,
+}
 
 /// The newest job and the time when a change began. They keep it from chasing new jobs and new failures for ever.
 #[derive(Clone, Copy, Deserialize, Serialize)]
@@ -47,6 +70,10 @@ impl Cursor {
         };
         cursor.ok_or_else(|| Problem::invalid("cursor must be a next_cursor of the same change"))
     }
+
+    fn encode(&self) -> String {
+        response::cursor(&text::json(self))
+    }
 }
 
 pub async fn count(queue: &Queue, request: &Request) -> Answer {
@@ -54,13 +81,22 @@ pub async fn count(queue: &Queue, request: &Request) -> Answer {
     struct Found {
         followers: u64,
     }
-    let fields = request.parameters().only(&["state", "kind", "queue", "serial_key", "group_key"])?;
-    let page = Search::read(&fields)?.page(queue, None, MOST_COUNTED as usize).await?;
-    let ids: Vec<_> = page.jobs.iter().map(|(id, _)| *id).collect();
+    let fields = request.parameters().only(&["state", "kind", "queue", "serial_key", "group_key", "thorough"])?;
+    let search = Search::read(&fields)?;
+    let is_thorough = fields.switch("thorough")?.unwrap_or_default();
+    let cursor = Cursor::read(queue, &fields).await?;
+    let (jobs, more) = if is_thorough && !matches!(search.state(), None | Some("succeeded")) {
+        let found = search.remaining(queue, cursor.start.last_id, Allowance::of(queue).matches).await?;
+        (found.jobs, !found.is_all)
+    } else {
+        let page = search.page(queue, None, MOST_COUNTED as usize).await?;
+        (page.jobs, page.next.is_some())
+    };
+    let ids: Vec<_> = jobs.iter().map(|(id, _)| *id).collect();
     let followers = query!(count_followers, ids = text::json(&ids), most = MOST_COUNTED.saturating_add(1) as usize);
     let followers = calls::rows(queue, Query::<Found>::from(followers)).await?.pop().map_or(0, |found| found.followers);
-    let jobs = json!({ "count": ids.len(), "more": page.next.is_some() });
-    Ok(Response::json(200, &json!({ "jobs": jobs, "followers": response::count(followers, MOST_COUNTED) })))
+    let (jobs, followers) = (Count { count: ids.len() as u64, more }, response::count(followers, MOST_COUNTED));
+    Ok(Response::json(200, &Matching { jobs, followers, cursor: cursor.encode() }))
 }
 
 pub async fn change(queue: &Queue, request: &Request, change: Change) -> Answer {
@@ -81,7 +117,7 @@ pub async fn change(queue: &Queue, request: &Request, change: Change) -> Answer 
     let mut has_seen_all = true;
     if is_last_look {
         // Runs move jobs to where the search has already been.
-        let remaining = search.remaining(queue, start.last_id).await?;
+        let remaining = search.remaining(queue, start.last_id, LAST_WINDOW).await?;
         has_seen_all = remaining.is_all;
         page.jobs.extend(remaining.jobs);
         page.jobs.sort_unstable_by_key(|job| Reverse(*job));
@@ -94,7 +130,7 @@ pub async fn change(queue: &Queue, request: &Request, change: Change) -> Answer 
 
     // If the last look found more than was changed, the search starts again.
     let is_done = page.next.is_none() && (!is_last_look || changed == page.jobs.len());
-    let next_cursor = (!is_done).then(|| response::cursor(&text::json(&Cursor { start, position: page.next })));
+    let next_cursor = (!is_done).then(|| Cursor { start, position: page.next }.encode());
     let complete = is_done && has_seen_all;
-    Ok(Response::json(200, &json!({ "changed": changed, "next_cursor": next_cursor, "complete": complete })))
+    Ok(Response::json(200, &Slice { changed, next_cursor, complete }))
 }

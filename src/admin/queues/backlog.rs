@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// How many jobs are read from each of the five places where those that are not ready wait.
-const SAMPLE: u64 = 250;
+pub const SAMPLE: u64 = 250;
 /// Keeps an exact count well within the 30 seconds that D1 allows.
 const MOST: u64 = 1_000_000;
 
@@ -70,8 +70,10 @@ pub struct Backlog {
 }
 
 impl Backlog {
-    pub async fn read(queue: &Queue, is_exact: bool) -> Result<Self, Problem> {
-        let (cap, ready_cap) = if is_exact { (MOST, MOST) } else { (SAMPLE, 0) };
+    /// Reads `sample` jobs from each place, or with `None` every pending job.
+    pub async fn read(queue: &Queue, sample: Option<u64>) -> Result<Self, Problem> {
+        let is_exact = sample.is_none();
+        let (cap, ready_cap) = sample.map_or((MOST, MOST), |sample| (sample, 0));
         let mut batch = Batch::default();
         let tallies = batch.read(Query::<Tally>::from(query!(tally_backlog, ready_cap, due_cap = cap, cap)));
         let scale = batch.read(Query::<Scale>::from(query!(backlog_scale)));

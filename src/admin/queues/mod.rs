@@ -1,26 +1,31 @@
 //! Shows queues, and pauses, limits and removes them.
 
+pub mod answers;
 mod backlog;
 
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use serde_json::{Value as Json, json};
 
 use super::{
     Answer, Problem, Request, Response,
+    allowance::Allowance,
     calls::{self, Row},
-    response,
+    response::{self, Count},
+    seen,
 };
 use crate::{
     Queue, QueueChange, set_queue, sorted,
     store::{Batch, Query, query, queues::remove_queue},
+    text,
 };
-use backlog::{Backlog, Part};
+use answers::{Described, Queues, Removal};
+use backlog::{Backlog, Part, SAMPLE};
 
 const PAGE: usize = 20;
 /// How many names a search looks at. An exact count gives as many, since its next page would count everything again.
 const WINDOW: usize = 500;
+const SETTINGS: [&str; 4] = ["paused", "max_running", "rate_limit", "rate_period_ms"];
 const LIMITS: [&str; 3] = ["max_running", "rate_limit", "rate_period_ms"];
 
 #[derive(Deserialize)]
@@ -29,10 +34,13 @@ struct Named {
 }
 
 pub async fn list(queue: &Queue, request: &Request) -> Answer {
-    let parameters = request.parameters().only(&["search", "exact", "cursor"])?;
+    let parameters = request.parameters().only(&["search", "exact", "thorough", "cursor"])?;
     let after = parameters.cursor()?.unwrap_or_default().to_ascii_lowercase();
     let search = parameters.text("search")?.unwrap_or_default().to_lowercase();
-    let backlog = Backlog::read(queue, parameters.switch("exact")?.unwrap_or_default()).await?;
+    let is_exact = parameters.switch("exact")?.unwrap_or_default();
+    let allowance = parameters.switch("thorough")?.unwrap_or_default().then(|| Allowance::of(queue));
+    let sample = allowance.as_ref().map_or(SAMPLE, |allowance| allowance.sample);
+    let backlog = Backlog::read(queue, (!is_exact).then_some(sample)).await?;
     let page = if backlog.is_exact { WINDOW } else { PAGE };
     let window = if search.is_empty() { page } else { WINDOW };
 
@@ -53,37 +61,76 @@ pub async fn list(queue: &Queue, request: &Request) -> Answer {
 
     let cap = if backlog.is_exact { None } else { Some(cap(&names)) };
     let mut queues = calls::rows(queue, describe(&names, cap)).await?;
-    queues.iter_mut().for_each(|row| present(row, &backlog, cap));
+    queues.iter_mut().for_each(|described| add_counts(described, &backlog, cap));
+    if let (Some(cap), Some(allowance)) = (cap, allowance) {
+        count_further(queue, &mut queues, &backlog, cap, allowance.ready).await?;
+    }
     let (complete, jobs_at_most) = (backlog.is_complete(), backlog.jobs_at_most);
-    let answer =
-        json!({ "queues": queues, "next_cursor": next_cursor, "complete": complete, "jobs_at_most": jobs_at_most });
-    Ok(Response::json(200, &answer))
+    Ok(Response::json(200, &Queues { queues, next_cursor, complete, jobs_at_most }))
+}
+
+/// Counts again the queues that had more ready jobs than `cap`, which share an allowance of `jobs` equally.
+async fn count_further(
+    queue: &Queue,
+    queues: &mut [Described],
+    backlog: &Backlog,
+    cap: u64,
+    jobs: u64,
+) -> Result<(), Problem> {
+    let long: Vec<_> = queues.iter().filter(|each| each.found > cap).map(|each| each.name.as_str()).collect();
+    let Some(share) = jobs.checked_div(long.len() as u64) else { return Ok(()) };
+    for mut again in calls::rows(queue, describe(&long, Some(share))).await? {
+        add_counts(&mut again, backlog, Some(share));
+        if let Some(first) = queues.iter_mut().find(|first| first.name.eq_ignore_ascii_case(&again.name)) {
+            *first = again;
+        }
+    }
+    Ok(())
+}
+
+pub async fn show(queue: &Queue, name: &str) -> Answer {
+    answer_after(queue, None, name.trim()).await
 }
 
 pub async fn change(queue: &Queue, request: &Request, name: &str) -> Answer {
-    let fields = request.fields()?.only(&[&["paused"], &LIMITS[..]].concat())?;
+    let fields = request.fields()?.only(&[&SETTINGS[..], &["seen"]].concat())?;
     let mut changes = Row::new();
     changes.insert("paused".into(), fields.switch("paused")?.into());
     for limit in LIMITS.into_iter().filter(|limit| fields.has(limit)) {
         changes.insert(limit.into(), fields.number(limit, 1..=3_155_760_000_000)?.into());
     }
-    let name = name.trim();
-    // It is read first, so that no error can follow a change that was made.
-    let backlog = Backlog::read(queue, false).await?;
-    let cap = Some(cap(&[name]));
-    let mut batch = Batch::default();
+    let mut batch = guarded(request, name)?;
     batch.push(set_queue(name, QueueChange(changes)));
-    let described = batch.read(describe(&[name], cap));
-    let mut row = described.only(&calls::write(queue, &batch).await?)?;
-    present(&mut row, &backlog, cap);
-    Ok(Response::json(200, &row))
+    answer_after(queue, Some(batch), name.trim()).await
 }
 
-pub async fn remove(queue: &Queue, name: &str) -> Answer {
-    let mut batch = Batch::default();
-    let removed = batch.read(Query::<Row>::from(remove_queue(name)));
+/// The queue as it is once `change`, if there is one, has been made.
+async fn answer_after(queue: &Queue, change: Option<Batch>, name: &str) -> Answer {
+    // It is read first, so that no error can follow a change that was made.
+    let backlog = Backlog::read(queue, Some(SAMPLE)).await?;
+    let (cap, is_change) = (Some(cap(&[name])), change.is_some());
+    let mut batch = change.unwrap_or_default();
+    let described = batch.read(describe(&[name], cap));
+    let reply = if is_change { calls::write(queue, &batch).await? } else { calls::read(queue, &batch).await? };
+    let mut described = described.only(&reply)?;
+    add_counts(&mut described, &backlog, cap);
+    Ok(Response::json(200, &described))
+}
+
+pub async fn remove(queue: &Queue, request: &Request, name: &str) -> Answer {
+    let mut batch = guarded(request, name)?;
+    let removed = batch.read(Query::<Named>::from(remove_queue(name)));
     let removed = removed.optional(&calls::write(queue, &batch).await?)?.is_some();
-    Ok(Response::json(200, &json!({ "removed": removed })))
+    Ok(Response::json(200, &Removal { removed }))
+}
+
+/// A batch that fails unless the queue is as the sender saw it.
+fn guarded(request: &Request, name: &str) -> Result<Batch, Problem> {
+    let mut batch = Batch::default();
+    if let Some(seen) = seen::read(request, &SETTINGS)? {
+        batch.push(query!(require_seen_queue, name = name.trim(), seen, label = seen::LABEL));
+    }
+    Ok(batch)
 }
 
 /// How far each queue's ready jobs are counted, so that a page counts about 2,000 at most.
@@ -92,19 +139,18 @@ fn cap(names: &[&str]) -> u64 {
 }
 
 /// With no `cap`, ready jobs are not counted.
-fn describe(names: &[&str], cap: Option<u64>) -> Query<Row> {
-    query!(describe_queues, names = json!(names).to_string(), cap = cap.map_or(0, |cap| cap.saturating_add(1))).into()
+fn describe(names: &[&str], cap: Option<u64>) -> Query<Described> {
+    query!(describe_queues, names = text::json(&names), cap = cap.map_or(0, |cap| cap.saturating_add(1))).into()
 }
 
-fn present(row: &mut Row, backlog: &Backlog, cap: Option<u64>) {
-    calls::to_boolean(row, "paused");
-    calls::to_boolean(row, "has_row");
-    calls::to_boolean(row, "is_pattern");
-    calls::unquote(row, "in_effect");
-    let name = row.get("name").and_then(Json::as_str).unwrap_or_default().to_owned();
-    for (column, part) in [("ready", Part::Ready), ("scheduled", Part::Scheduled), ("blocked", Part::Blocked)] {
-        let (found, cap) = (row.get(column).and_then(Json::as_u64).unwrap_or_default(), cap.unwrap_or_default());
-        let count = found.min(cap).saturating_add(backlog.count(&name, part));
-        row.insert(column.into(), json!({ "count": count, "more": found > cap || backlog.may_have_more(part) }));
-    }
+fn add_counts(queue: &mut Described, backlog: &Backlog, cap: Option<u64>) {
+    let count = |part, found| {
+        let Count { count, more } = response::count(found, cap.unwrap_or_default());
+        Count {
+            count: count.saturating_add(backlog.count(&queue.name, part)),
+            more: more || backlog.may_have_more(part),
+        }
+    };
+    (queue.ready, queue.scheduled, queue.blocked) =
+        (count(Part::Ready, queue.found), count(Part::Scheduled, 0), count(Part::Blocked, 0));
 }

@@ -1,18 +1,18 @@
 //! Shows schedules, and pauses and runs them.
 
-use serde::Deserialize;
-use serde_json::json;
+pub mod answers;
 
-use super::{
-    Answer, Problem, Request, Response,
-    calls::{self, Row},
-    records,
-};
+use serde::Deserialize;
+
+use super::{Answer, Problem, Request, Response, calls, response, seen};
 use crate::{
-    Queue, Statement,
+    Queue,
     model::Calendar,
     store::{Batch, Query, query, schedule},
 };
+use answers::{Firing, Schedule, Schedules};
+
+const PAGE: usize = 50;
 
 #[derive(Deserialize)]
 struct Found {
@@ -23,62 +23,76 @@ struct Found {
     defect: Option<String>,
 }
 
+#[derive(Deserialize)]
+struct Made {
+    id: i64,
+}
+
 pub async fn list(queue: &Queue, request: &Request) -> Answer {
-    let (mut schedules, next_cursor) = records::page(queue, request, describe, "name").await?;
-    schedules.iter_mut().for_each(present);
-    Ok(Response::json(200, &json!({ "schedules": schedules, "next_cursor": next_cursor })))
+    let first = request.parameters().only(&["cursor"])?.cursor()?;
+    let mut schedules = calls::rows(queue, describe(first.as_deref(), PAGE + 1)).await?;
+    let next_cursor = schedules.get(PAGE).map(|next| response::cursor(&next.name));
+    schedules.truncate(PAGE);
+    schedules.iter_mut().for_each(Schedule::recheck);
+    Ok(Response::json(200, &Schedules { schedules, next_cursor }))
+}
+
+pub async fn show(queue: &Queue, name: &str) -> Answer {
+    Ok(Response::json(200, &named(calls::rows(queue, describe_one(name)).await?.pop(), name)?))
 }
 
 pub async fn change(queue: &Queue, request: &Request, name: &str) -> Answer {
-    let paused = request.fields()?.only(&["paused"])?.switch("paused")?;
+    let paused = request.fields()?.only(&["paused", "seen"])?.switch("paused")?;
     let paused = paused.ok_or_else(|| Problem::invalid("paused must be true or false"))?;
     let found = calls::rows(queue, find(name)).await?.pop().ok_or_else(no_schedule)?;
     let next_at = Calendar::new(&found.cron, &found.timezone, found.now).and_then(|calendar| calendar.next()).ok();
 
-    let mut batch = Batch::default();
+    let mut batch = guarded(request, name)?;
     batch.push(schedule::set_paused(name, paused, &found.timing, next_at));
     let described = batch.read(describe_one(name));
     let row = described.optional(&calls::write(queue, &batch).await?)?;
     Ok(Response::json(200, &named(row, name)?))
 }
 
-pub async fn run(queue: &Queue, name: &str) -> Answer {
-    let mut batch = Batch::default();
-    let made = batch.read(Query::<Row>::from(schedule::fire_now(name, &queue.defaults())));
+pub async fn run(queue: &Queue, request: &Request, name: &str) -> Answer {
+    let mut batch = guarded(request, name)?;
+    let made = batch.read(Query::<Made>::from(schedule::fire_now(name, &queue.defaults())));
     let (found, described) = (batch.read(find(name)), batch.read(describe_one(name)));
     let reply = calls::write(queue, &batch).await?;
     if let Some(defect) = found.optional(&reply)?.ok_or_else(no_schedule)?.defect {
         return Err(Problem::new(409, "wrong_state", format!("the schedule cannot make a job: {defect}")));
     }
-    let is_new = made.optional(&reply)?.is_some();
-    let answer = json!({ "is_new": is_new, "schedule": named(described.optional(&reply)?, name)? });
-    Ok(Response { wakes: is_new && !queue.settings.paused, ..Response::json(202, &answer) })
+    let job_id = made.optional(&reply)?.map(|made| made.id);
+    let answer = Firing { is_new: job_id.is_some(), job_id, schedule: named(described.optional(&reply)?, name)? };
+    Ok(Response { wakes: answer.is_new && !queue.settings.paused, ..Response::json(202, &answer) })
+}
+
+/// A batch that fails unless the schedule is as the sender saw it.
+fn guarded(request: &Request, name: &str) -> Result<Batch, Problem> {
+    let mut batch = Batch::default();
+    if let Some(seen) = seen::read(request, &["cron", "timezone", "kind", "queue"])? {
+        batch.push(query!(require_seen_schedule, name, seen, label = seen::LABEL));
+    }
+    Ok(batch)
 }
 
 /// Gives the schedule after `name` if there is none by that name, so its row goes through [`named`].
-fn describe_one(name: &str) -> Query<Row> {
-    describe(Some(name.into()), 1).into()
+fn describe_one(name: &str) -> Query<Schedule> {
+    describe(Some(name), 1)
 }
 
-fn named(row: Option<Row>, name: &str) -> Result<Row, Problem> {
-    let mut row = row.filter(|row| row.get("name").is_some_and(|found| found == name)).ok_or_else(no_schedule)?;
-    present(&mut row);
-    Ok(row)
+fn named(row: Option<Schedule>, name: &str) -> Result<Schedule, Problem> {
+    let mut schedule = row.filter(|schedule| schedule.name == name).ok_or_else(no_schedule)?;
+    schedule.recheck();
+    Ok(schedule)
 }
 
 fn find(name: &str) -> Query<Found> {
     query!(find_schedule, name).into()
 }
 
-fn describe(first: Option<String>, rows: usize) -> Statement {
-    query!(list_schedules, first, rows)
-}
-
-fn present(row: &mut Row) {
-    for column in ["skip_if_pending", "declared", "paused"] {
-        calls::to_boolean(row, column);
-    }
-    calls::unquote(row, "last_job");
+fn describe(first: Option<&str>, rows: usize) -> Query<Schedule> {
+    query!(list_schedules, first, rows).into()
 }
 
 fn no_schedule() -> Problem {

@@ -14,8 +14,6 @@ use key::{Column, Key};
 
 /// How many jobs one request looks at.
 const WINDOW: usize = 600;
-/// How many more the last request of a bulk cancel looks at.
-const LAST_WINDOW: usize = 5000;
 
 const STATES: &[(&str, &str)] = &[
     ("pending", "pending"),
@@ -143,14 +141,15 @@ impl Search {
         Ok(page)
     }
 
-    /// The matches whose ids go up to `last_id`, as they are at one moment.
-    pub async fn remaining(&self, queue: &Queue, last_id: i64) -> Result<Remaining, Problem> {
+    /// The matches whose ids go up to `last_id`, as they are at one moment, among the first `most` jobs of their state.
+    /// It needs a state that has an index, which `succeeded` has not.
+    pub async fn remaining(&self, queue: &Queue, last_id: i64, most: usize) -> Result<Remaining, Problem> {
         #[derive(Deserialize)]
         struct Look {
             looked_at: usize,
             matches: String,
         }
-        let window = LAST_WINDOW + 1;
+        let window = most.saturating_add(1);
         let (kind, name, state, line) = (self.kind.as_ref(), self.queue.as_ref(), self.state, self.line());
         let statement = match self.sources().first() {
             Some((Source::InGroup | Source::InLine, _)) => {

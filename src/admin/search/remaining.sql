@@ -14,7 +14,7 @@ WITH RECURSIVE kinds (kind) AS (
   -- D1 allows five terms in a compound.
   SELECT * FROM (
     SELECT id, version, {wanted_pending} FROM d1q_jobs AS job INDEXED BY d1q_jobs_waiting
-    WHERE :state NOT IN ('failed', 'unknown') AND stage = 'waiting'
+    WHERE :state NOT IN ('failed', 'unknown', 'cancelled') AND stage = 'waiting'
       AND due_at > iif(:state IN ('scheduled', 'backoff'), {now}, -9007199254740992)
       AND due_at <= iif(:state IN ('ready', 'blocked'), {now}, {last_moment})
     UNION ALL
