@@ -13,6 +13,10 @@ function when(job: JobSummary) {
   return job.due_at === null ? "when woken" : <>due <Time at={job.due_at} /></>;
 }
 
+function reason({ waiting_reason = "", limited_by }: JobSummary) {
+  return limited_by === undefined ? words(waiting_reason) : <a href={href("queues", { search: limited_by })}>{words(waiting_reason)}</a>;
+}
+
 /** What tells a job from others of its kind. */
 function Keys({ job }: { job: JobSummary }) {
   const { idempotency_key, debounce_key, serial_key, group_key } = job;
@@ -51,7 +55,7 @@ export const JOB_COLUMNS: Column<JobSummary>[] = [
     (job) => (
       <>
         <Badge status={job.state} />
-        {job.waiting_reason && <span class="muted small listed" title={job.waiting_detail}>{words(job.waiting_reason)}</span>}
+        {job.waiting_reason && <span class="muted small listed" title={job.waiting_detail}>{reason(job)}</span>}
       </>
     ),
   ],
