@@ -1,7 +1,6 @@
-//! The routes' calls to the database, and the rows that they pass on.
+//! The routes' calls to the database.
 
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value as Json};
 
 use super::Problem;
 use crate::{
@@ -9,8 +8,6 @@ use crate::{
     db::{Fault, Reply},
     store::{Batch, Query, schema},
 };
-
-pub type Row = Map<String, Json>;
 
 pub async fn read(queue: &Queue, batch: &Batch) -> Result<Reply, Error> {
     schema::send(&*queue.db, batch).await
@@ -39,24 +36,4 @@ pub async fn write(queue: &Queue, batch: &Batch) -> Result<Reply, Problem> {
             None => error.into(),
         }
     })
-}
-
-/// Reads a column that `json_object` made. NULL is read as JSON's null.
-pub fn nested<'de, D: serde::Deserializer<'de>, T: DeserializeOwned>(column: D) -> Result<T, D::Error> {
-    let json: Option<String> = serde::Deserialize::deserialize(column)?;
-    serde_json::from_str(json.as_deref().unwrap_or("null")).map_err(serde::de::Error::custom)
-}
-
-/// Makes a column of JSON text into the value that it spells.
-pub fn unquote(row: &mut Row, column: &str) {
-    if let Some(value) = row.get_mut(column) {
-        *value = value.as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default();
-    }
-}
-
-/// SQLite has no booleans.
-pub fn to_boolean(row: &mut Row, column: &str) {
-    if let Some(value) = row.get_mut(column) {
-        *value = (*value == 1 || *value == "1").into();
-    }
 }

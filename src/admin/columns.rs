@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Deserializer, Serialize, de::DeserializeOwned};
 
+pub type Row = serde_json::Map<String, serde_json::Value>;
+
 /// An integer of any size. D1 rounds the largest beyond what an `i64` holds.
 #[derive(Deserialize, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(type = "number"))]

@@ -1,6 +1,6 @@
 //! The `seen` of a change to a queue or a schedule. Those have no versions, so it gives the values that must still hold.
 
-use super::{Problem, Request, calls::Row};
+use super::{Problem, Request, columns::Row};
 use crate::{store::raised, text};
 
 /// What a guard raises, before the name of a field that has changed.

@@ -112,6 +112,9 @@ describe("the dashboard's queues and schedules, in Chromium", { skip }, () => {
     ]);
     assert.equal(await button(named("<b>&t:7"), "Resume").count(), 0);
 
+    await open("jobs");
+    await page.getByRole("link", { name: "Queue paused" }).first().click();
+    await button(page, "Resume").waitFor();
     await open("jobs/1");
     await page.getByText(`That comes from the pattern "${pattern}".`).waitFor();
     await page.getByRole("link", { name: `Open ${pattern}` }).click();

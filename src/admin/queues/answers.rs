@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Number;
 
 use crate::{
-    admin::{calls::nested, response::Count},
+    admin::{columns::nested, response::Count},
     store::flag,
 };
 
@@ -41,7 +41,7 @@ pub struct Described {
 }
 
 /// What all the rows that match a queue make of it, with the names of those rows.
-#[derive(Deserialize, Serialize)]
+#[derive(Default, Deserialize, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct InEffect {
     paused_by: Vec<String>,

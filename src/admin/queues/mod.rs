@@ -10,7 +10,8 @@ use serde::Deserialize;
 use super::{
     Answer, Problem, Request, Response,
     allowance::Allowance,
-    calls::{self, Row},
+    calls,
+    columns::Row,
     response::{self, Count},
     seen,
 };

@@ -3,18 +3,13 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::{
-    Answer, Problem, Request, Response,
-    calls::{self, Row},
-    response,
-};
+use super::{Answer, Problem, Request, Response, calls, columns::nested, response};
 use crate::{
-    Error, Queue, Statement,
+    Queue,
     store::{
         ledger::{self, Position},
         query,
     },
-    text,
 };
 
 const PAGE: usize = 50;
@@ -32,6 +27,7 @@ pub struct Run {
     started_at: u64,
     ended_at: Option<u64>,
     /// Its counts so far. Earlier releases stored fewer.
+    #[serde(deserialize_with = "nested")]
     #[cfg_attr(test, ts(type = "Partial<Report> | null"))]
     report: Json,
 }
@@ -55,27 +51,11 @@ pub struct Operation {
 }
 
 pub async fn runs(queue: &Queue, request: &Request) -> Answer {
-    let (rows, next_cursor) = page(queue, request, |first, rows| query!(list_runs, first, rows), "id").await?;
-    let read = |mut row: Row| {
-        calls::unquote(&mut row, "report");
-        text::parse(&text::json(&row)).map_err(|error| Error::Database(format!("a run could not be read: {error}")))
-    };
-    let runs = rows.into_iter().map(read).collect::<Result<_, _>>()?;
+    let first = request.parameters().only(&["cursor"])?.cursor()?;
+    let mut runs: Vec<Run> = calls::rows(queue, query!(list_runs, first, rows = PAGE + 1).into()).await?;
+    let next_cursor = runs.get(PAGE).map(|run| response::cursor(&run.id));
+    runs.truncate(PAGE);
     Ok(Response::json(200, &Runs { runs, next_cursor }))
-}
-
-/// A page of `list`, and the `key` of the row that begins the next.
-pub async fn page(
-    queue: &Queue,
-    request: &Request,
-    list: fn(Option<String>, usize) -> Statement,
-    key: &str,
-) -> Result<(Vec<Row>, Option<String>), Problem> {
-    let from = request.parameters().only(&["cursor"])?.cursor()?;
-    let mut rows: Vec<Row> = calls::rows(queue, list(from, PAGE + 1).into()).await?;
-    let next_cursor = rows.get(PAGE).and_then(|row| row.get(key)?.as_str()).map(response::cursor);
-    rows.truncate(PAGE);
-    Ok((rows, next_cursor))
 }
 
 pub async fn operation(queue: &Queue, id: &str) -> Answer {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Number;
 
-use crate::{JobState, admin::calls::nested, model::Calendar, store::flag};
+use crate::{JobState, admin::columns::nested, model::Calendar, store::flag};
 
 #[derive(Deserialize, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
