@@ -33,7 +33,7 @@ const resolve = (state: "succeeded" | "failed", warning: string): Action => ({
 });
 
 const MARK_SUCCEEDED = resolve("succeeded", "Do this if you have seen that it took effect. It will not run again.");
-const SKIP_STEPS = resolve("succeeded", "None of its steps is in doubt, and those that are left will never run. Retry goes on with them.");
+const SKIP_STEPS = resolve("succeeded", "Any steps that are left will then never run. Retry goes on with them.");
 const MARK_FAILED = resolve("failed", "Do this if you have seen that it did not take effect. You can still retry it afterwards.");
 
 export const settle = (seq: number, name: string): Action => ({

@@ -23,5 +23,7 @@ CREATE INDEX d1q_steps_undos ON d1q_steps (undo_state, job_id) WHERE undo_state 
 
 -- For each wait that could not use the event, its name and the reason, as a JSON object.
 ALTER TABLE d1q_events ADD COLUMN passed_over TEXT;
+-- The only wait that may take the event, if it was sent to one.
+ALTER TABLE d1q_events ADD COLUMN for_wait TEXT;
 
 UPDATE d1q_schema SET version = 14;

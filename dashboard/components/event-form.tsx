@@ -10,6 +10,8 @@ import { isStale } from "./job-actions.tsx";
 interface Props {
   jobId: number;
   type: string;
+  /** The step that waits, with its branch. */
+  name: string;
   /** The tag of the step that waits. No other wait is answered. */
   wait: string;
   /** It gets nothing if the wait had ended. */
@@ -17,7 +19,7 @@ interface Props {
 }
 
 /** Sends one event. Its key makes it safe to press again after a lost reply. */
-export function EventForm({ jobId, type, wait, onAnswer }: Props) {
+export function EventForm({ jobId, type, name, wait, onAnswer }: Props) {
   const [key] = useState(() => `dashboard:${crypto.getRandomValues(new Uint32Array(4)).join("-")}`);
   const [isAsking, setAsking] = useState(false);
   const { busy, error, start } = useTask();
@@ -30,7 +32,7 @@ export function EventForm({ jobId, type, wait, onAnswer }: Props) {
   const submit = withFields(({ payload }) => busy || (payload ? send(payload) : setAsking(true)));
   return (
     <form class="card stack" aria-label={`Event ${type}`} onSubmit={submit}>
-      <h2>It waits for the event <code>{type}</code></h2>
+      <h2>{name} waits for the event <code>{type}</code></h2>
       <label>
         The event's payload, as JSON
         <textarea name="payload" rows={2} spellcheck={false} autocapitalize="off" />

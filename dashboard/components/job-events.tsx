@@ -2,16 +2,18 @@ import { useState } from "preact/hooks";
 import { api } from "../api.ts";
 import { useOnChange } from "../hooks/use-on-change.ts";
 import { useResource } from "../hooks/use-resource.ts";
-import type { Job, JobEvent, SentEvent, Step } from "../types.ts";
+import type { CurrentStep, Job, JobEvent, SentEvent, Step } from "../types.ts";
 import { Badge, Failure, Notice, Time } from "./basics.tsx";
 import { EventForm } from "./event-form.tsx";
+import { branchOf } from "./job-steps.tsx";
 
 /** A form for each event that the job waits for. Its own `step` may be beyond the steps that have been loaded. */
 export function AwaitedEvents({ job, steps, reload }: { job: Job; steps: Step[]; reload: () => unknown }) {
   // By the tag of the wait.
   const [answers, setAnswers] = useState<Record<string, { type: string; sent?: SentEvent }>>({});
   const waits = job.state !== "pending" ? [] : [job.step, ...steps.filter((step) => step.is_current)];
-  const types = new Map(waits.flatMap((step) => (step?.state === "waiting" && step.event_type ? [[step.tag, step.event_type]] : [])));
+  const nameOf = (step: CurrentStep | Step) => [...("branch" in step ? branchOf(step) : []), step.name].join(" › ");
+  const open = new Map(waits.flatMap((step) => (step?.state === "waiting" && step.event_type ? [[step.tag, { type: step.event_type, name: nameOf(step) }]] : [])));
   const onAnswer = (wait: string, type: string, sent?: SentEvent) => {
     setAnswers((answers) => ({ ...answers, [wait]: { type, sent } }));
     reload();
@@ -19,7 +21,7 @@ export function AwaitedEvents({ job, steps, reload }: { job: Job; steps: Step[];
   return (
     <>
       {Object.entries(answers).map(([wait, answer]) => <Answer key={wait} {...answer} />)}
-      {[...types].map(([wait, type]) => !answers[wait] && <EventForm key={wait} jobId={job.id} type={type} wait={wait} onAnswer={(sent) => onAnswer(wait, type, sent)} />)}
+      {[...open].map(([wait, step]) => !answers[wait] && <EventForm key={wait} jobId={job.id} wait={wait} {...step} onAnswer={(sent) => onAnswer(wait, step.type, sent)} />)}
     </>
   );
 }

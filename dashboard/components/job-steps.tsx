@@ -65,7 +65,7 @@ export function Timeline({ job, list, button }: { job: Job; list: List<Step>; bu
 const isOpen = (job: Job, step: Step) => job.state === "pending" && step.is_current && ["waiting", "started"].includes(step.status);
 
 /** The names of the races and maps that a step is in, each followed by the key of its branch. */
-function branchOf(step: Step): string[] {
+export function branchOf(step: Step): string[] {
   const parts = step.branch?.match(/"[^"\\]*(?:\\.[^"\\]*)*"/g) ?? [];
   return parts.map((part) => JSON.parse(part));
 }

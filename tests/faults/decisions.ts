@@ -20,8 +20,18 @@ export default [
     caughtBy: [EACH_STEP],
   },
   {
-    name: "A repeated request settles the next step",
+    name: "A settled step leaves its job's version as it was",
     edits: [{ file: "src/store/edit/note_settled.sql", find: "version + 1", replace: "version" }],
     caughtBy: [EACH_STEP],
+  },
+  {
+    name: "Another wait takes an operator's event",
+    edits: [{ file: "src/store/fragments/next_event.sql", find: "for_wait IS NULL OR", replace: "true OR" }],
+    caughtBy: [queueTest("admin_decisions::an_event_goes_only_to_the_wait_that_it_was_sent_to")],
+  },
+  {
+    name: "A settled step starts a failed one again",
+    edits: [{ file: "src/store/edit/keep_failures.sql", find: "changes() = 1", replace: "false" }],
+    caughtBy: [queueTest("admin_decisions::to_settle_a_step_does_not_start_one_that_failed_beside_it_again")],
   },
 ] satisfies Fault[];

@@ -1,7 +1,7 @@
 //! What an operator can do about a job's steps and events, and what is refused because it is out of date.
 
 use d1q::{Failure, NewJob, StepAttempt};
-use futures::future::try_join;
+use futures::future::{join, try_join};
 use serde_json::{Value as Json, json};
 
 use crate::{
@@ -62,6 +62,7 @@ fn a_job_goes_on_only_once_each_of_its_steps_in_doubt_is_settled() {
     let seen = format!("\"{}\"", world.job(1)["version"]);
     let settle = |body| send_with(world, "POST /api/jobs/1/resolve", &[("if-match", &seen)], body);
 
+    assert_eq!(settle(json!({ "state": "succeeded", "value": 2 })).0, 409);
     let (_, job) = settle(json!({ "state": "succeeded", "step": steps(world, &["seq"])[1][0], "value": 2 }));
     assert_eq!(job["state"], "unknown");
     assert_eq!(settle(json!({ "state": "succeeded", "value": 2 })).0, 412);
@@ -77,7 +78,7 @@ fn a_decision_that_fits_no_step_changes_nothing() {
     let (world, _) = &in_doubt(1);
     let before = world.job(1);
     for (verb, body, status, cause) in [
-        ("resolve", json!({ "state": "succeeded", "step": 99 }), 409, "no step in doubt"),
+        ("resolve", json!({ "state": "succeeded", "step": 99 }), 409, "seq of a step in doubt"),
         ("resolve", json!({ "state": "failed", "value": 1 }), 409, "only for a step in doubt"),
         ("resolve", json!({ "state": "succeeded", "value": "x".repeat(1_000_000) }), 400, "at most 1,000,000 bytes"),
         ("retry", json!({ "from": "ship" }), 400, "a step that the job has begun"),
@@ -176,4 +177,57 @@ fn a_failed_parent_shows_how_each_child_ended_and_each_names_it() {
             json!({ "id": 1, "kind": "flow", "state": "failed" })
         );
     }
+}
+
+#[test]
+fn an_event_goes_only_to_the_wait_that_it_was_sent_to() {
+    let (world, _) = &flow(async |job, _| {
+        let wait = |name| job.step(name).event_type("ok").wait_for_event::<Json>();
+        result(try_join(wait("alice"), wait("bob")).await?)
+    });
+    start(world);
+    world.tick().unwrap();
+    let tags = steps(world, &["name", "tag"]);
+    assert_eq!([&tags[0][0], &tags[1][0]], ["alice", "bob"]);
+
+    assert_eq!(approve(world, &tags[1][1], "b", json!("yes")).1["is_new"], true);
+    world.tick().unwrap();
+    assert_eq!(steps(world, &["name", "status"]), json!([["alice", "waiting"], ["bob", "succeeded"]]));
+
+    world.sql("INSERT INTO d1q_events (job_key, type, idempotency_key) VALUES ('another', 'ok', 'used')");
+    assert_eq!(approve(world, &tags[0][1], "used", json!("no")), (202, json!({ "is_new": false })));
+    approve(world, &tags[0][1], "a", json!("no"));
+    finish(world);
+    assert_eq!(ending(world, 1), r#"succeeded: ["no","yes"]"#);
+}
+
+#[test]
+fn to_settle_a_step_does_not_start_one_that_failed_beside_it_again() {
+    let (world, trace) = &flow(async |job, trace| {
+        let charge = job.step("charge").max_attempts(1).timeout(SECOND).run(async |_| {
+            job.sleep(HOUR).await;
+            Ok(0)
+        });
+        let email = job
+            .step("email")
+            .max_attempts(1)
+            .run(async |_| Err::<(), _>(Failure::retry(trace.add("email").to_string())));
+        let (charged, emailed) = join(charge, email).await;
+        result((charged?, emailed.is_ok()))
+    });
+    start(world);
+    finish(world);
+
+    request(world, "POST /api/jobs/1/resolve", json!({ "state": "succeeded", "value": 7 }));
+
+    finish(world);
+    assert_eq!((ending(world, 1), trace.count("email")), ("succeeded: [7,false]".into(), 1));
+}
+
+#[test]
+fn a_job_whose_step_in_doubt_has_no_row_is_not_marked_succeeded() {
+    let (world, _) = &in_doubt(3);
+    world.sql("DELETE FROM d1q_steps");
+    assert_eq!(request(world, "POST /api/jobs/1/resolve", json!({ "state": "succeeded" })).0, 409);
+    assert_eq!(world.job(1)["state"], "unknown");
 }

@@ -21,6 +21,10 @@ use crate::{
 /// The largest value, and room for the other fields.
 pub const VALUE_BODY_BYTES: usize = limits::STEP_VALUE_BYTES + 10_000;
 
+/// Release 0.2.0 stored no row for a repeatable step that ended unknown, and nor does a run that is just ending.
+const UNRECORDED_STEP: &str = "the step in doubt has no row to settle, and the job's later steps have not run: \
+    retry the job, which runs that step again under the same key";
+
 /// What can be done to one job or to many.
 #[derive(Clone, Copy)]
 pub enum Change {
@@ -83,16 +87,13 @@ pub async fn resolve(queue: &Queue, request: &Request, id: &str) -> Answer {
     if value.is_some_and(|value| value.len() > limits::STEP_VALUE_BYTES) {
         return Err(Problem::invalid("value must be at most 1,000,000 bytes"));
     }
-    change_as_seen(queue, request, id, &|job, seen| match (seen.state, named.or(job.details.cause_seq)) {
-        ("unknown", Some(seq)) if ending == "succeeded" => {
-            let (query, then) = edit::settle_step(seen, job.summary.id, seq, value);
-            Ok(Write {
-                query,
-                then,
-                refusal: "the job has no step in doubt with this seq",
-                wakes: !queue.settings.paused,
-            })
+    change_as_seen(queue, request, id, &|job, seen| match (seen.state, ending) {
+        ("unknown", "succeeded") if job.details.cause_seq.is_some() => {
+            let (query, then) = edit::settle_step(seen, job.summary.id, named, value);
+            let refusal = "step must be the seq of a step in doubt, unless the job has only one";
+            Ok(Write { query, then, refusal, wakes: !queue.settings.paused })
         }
+        ("unknown", "succeeded") if job.summary.blames_a_step() => Err(wrong_state(UNRECORDED_STEP.into())),
         ("unknown", _) if named.is_none() && value.is_none() => Ok(edit::resolve(seen, ending).into()),
         ("unknown", _) => Err(wrong_state("step and value are only for a step in doubt that has succeeded".into())),
         (state, _) => Err(wrong_state(format!("only an unknown job can be resolved, not a {state} one"))),

@@ -29,7 +29,7 @@ pub struct JobEvent {
     #[serde(deserialize_with = "nested")]
     #[cfg_attr(test, ts(type = "Record<string, unknown> | null"))]
     passed_over: Json,
-    /// Whether it has the type and the payload of the one that was being sent.
+    /// Whether the one that was being sent is a repeat of it.
     #[serde(default, deserialize_with = "flag", skip_serializing)]
     #[cfg_attr(test, ts(skip))]
     is_same: bool,
@@ -73,12 +73,14 @@ pub async fn send(queue: &Queue, request: &Request, id: &str) -> Answer {
     let (key, wait, mut batch) = (key.as_deref(), wait.as_deref(), Batch::default());
     let standing = batch.read::<JobEvent>(query!(standing_event, id, event_type, payload, key, wait).into());
     let added = batch.read(Query::<IgnoredAny>::from(query!(add_event, id, event_type, payload, key, wait)));
-    let job = batch.read(find(id));
+    let (job, open) = (batch.read(find(id)), batch.read::<IgnoredAny>(query!(find_wait, id, event_type, wait).into()));
     let reply = calls::write(queue, &batch).await?;
     let (is_new, standing) = (added.optional(&reply)?.is_some(), standing.optional(&reply)?);
     match job.optional(&reply)?.ok_or_else(no_job)?.state {
         _ if is_new || standing.is_some() => {}
-        _ if wait.is_some() => return Err(Problem::new(412, "changed", "the job has changed: that wait has ended")),
+        _ if wait.is_some() && open.optional(&reply)?.is_none() => {
+            return Err(Problem::new(412, "changed", "the job has changed: that wait has ended"));
+        }
         JobState::Succeeded => return Err(wrong_state("a succeeded job takes no events".into())),
         JobState::Cancelled => return Err(wrong_state("a cancelled job takes no events".into())),
         _ => {}

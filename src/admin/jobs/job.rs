@@ -142,6 +142,10 @@ impl JobSummary {
         }
     }
 
+    pub fn blames_a_step(&self) -> bool {
+        self.error.as_ref().is_some_and(|error| error.starts_with("step \""))
+    }
+
     /// Works out why it waits, if it is pending.
     fn explained(mut self, queue: &Queue) -> Self {
         self.wait = self

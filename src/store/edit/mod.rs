@@ -57,11 +57,11 @@ pub fn revive(Seen { jobs, state }: Seen, step: Option<&str>) -> Query<IgnoredAn
 pub fn settle_step(
     Seen { jobs, state }: Seen,
     id: i64,
-    seq: u32,
+    seq: Option<u32>,
     value: Option<&str>,
 ) -> (Query<IgnoredAny>, Vec<Statement>) {
     let settle = query!(settle_step, jobs = text::json(&jobs), state, seq, value);
-    (settle.into(), vec![query!(note_settled, id), query!(resume_settled, id)])
+    (settle.into(), vec![query!(note_settled, id), query!(resume_settled, id), query!(keep_failures, id)])
 }
 
 /// Replaces the payloads of jobs, unless they are running.

@@ -1,2 +1,2 @@
--- Follows settle_step.sql. The version moves, so that a repeat of the request cannot settle the job's next step.
+-- Follows settle_step.sql. The version moves, so that whoever saw the job before must look again.
 UPDATE d1q_jobs SET version = min(version + 1, 9007199254740991) WHERE id = :id AND changes() = 1
