@@ -142,7 +142,9 @@ impl TestRun {
         }
     }
 
-    fn commit(&mut self, commit: StepCommit, pass: &mut Pass) -> Result<Vec<StoredStep>, Failure> {
+    fn commit(&mut self, mut commit: StepCommit, pass: &mut Pass) -> Result<Vec<StoredStep>, Failure> {
+        // The row of a step in doubt is only for an operator.
+        commit.batch.writes.retain(|write| write.state != StepState::Reopened);
         let writes = &commit.batch.writes;
         pass.has_reread &= writes.is_empty();
         pass.has_ended_step |=

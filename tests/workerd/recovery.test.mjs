@@ -159,13 +159,13 @@ test("a Rust Worker answers after a panic, and answers 500 to an error", { timeo
   assert.equal((await app.fetch("/error")(invocation())).status, 500);
 });
 
-test("the npm package enqueues on a new instance after a call is terminated or traps", async () => {
+test("the npm package makes a statement on a new instance after a call is terminated or traps", async () => {
   const { env } = invocation();
   const trap = () => {
     throw new WebAssembly.RuntimeError("unreachable");
   };
   const faults = [
-    () => terminate(() => queue.database({ ...env, get D1Q_PLAN() { return spin(); } })),
+    () => terminate(() => queue.lookUp({ ...env, get D1Q_PLAN() { return spin(); } }, "id")),
     // Nothing catches what the console throws, so it leaves the wasm as a trap does.
     async () => {
       console.error.mock.mockImplementationOnce(trap);
@@ -178,7 +178,7 @@ test("the npm package enqueues on a new instance after a call is terminated or t
     const before = memories.length;
     await fault();
 
-    assert.equal(queue.enqueue(env, "idle", {}), env.DB.prepare());
+    assert.equal(queue.setSchedule(env, "daily", { kind: "idle", cron: "@daily" }), env.DB.prepare());
     assert.equal(memories.length - before, 1);
     assert.ok((await batchesOf(npm.calls.tick)) > 0);
   }

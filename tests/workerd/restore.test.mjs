@@ -130,7 +130,7 @@ for (const moment of ["before its first step", "during the step"]) {
       const saved = await db.batch(sqlBlocks("docs/restore.md", "Steps and events")[0]);
       assert.deepEqual(saved.map(({ results }) => results.map(Object.values)), [
         [["order-1", "charge", 0, "succeeded", '"receipt-1"']],
-        [["order-1", "review", '{"stars":5}', null, 1800005700000]],
+        [["order-1", "review", '{"stars":5}', null, 1800005700000, null]],
       ]);
 
       await restore();
