@@ -7,10 +7,13 @@ SELECT printf('%012x%016x', at, random()), 3, 'cron', at, at + 120000, at + 40 *
   json_object('claimed', jobs, 'succeeded', jobs - retried - failed, 'retried', retried, 'failed', failed,
     'rows_read', 30 * jobs, 'rows_written', 7 * jobs, 'unknown', i = 30, 'kinds', json_object(
       'http', json_object('succeeded', jobs - retried - failed - 20, 'retried', retried, 'failed', 0, 'unknown', 0,
-        'timed', jobs - failed - 20, 'total_ms', 240 * (jobs - failed - 20), 'max_ms', 900 + 20 * i),
+        'timed', jobs - failed - 20, 'total_ms', 240 * (jobs - failed - 20), 'max_ms', 900 + 20 * i,
+        'fetches', jobs - failed - 20, 'max_fetches', 1, 'calls', 0, 'max_calls', 0),
       'sleep', json_object('succeeded', 5, 'retried', 0, 'failed', failed, 'unknown', i = 30,
-        'timed', 5 + failed, 'total_ms', 1000 + 30000 * failed, 'max_ms', iif(failed, 30000, 200)),
-      'sql', json_object('succeeded', 15, 'retried', 0, 'failed', 0, 'unknown', 0, 'timed', 15, 'total_ms', 30, 'max_ms', 6)))
+        'timed', 5 + failed, 'total_ms', 1000 + 30000 * failed, 'max_ms', iif(failed, 30000, 200),
+        'fetches', 0, 'max_fetches', 0, 'calls', 0, 'max_calls', 0),
+      'sql', json_object('succeeded', 15, 'retried', 0, 'failed', 0, 'unknown', 0, 'timed', 15, 'total_ms', 30, 'max_ms', 6,
+        'fetches', 0, 'max_fetches', 0, 'calls', 0, 'max_calls', 0)))
 FROM (
   SELECT i, (unixepoch() - 60 * i) * 1000 AS at, 70 - abs(i - 22) + i * i * 7 % 19 AS jobs,
     iif(i BETWEEN 14 AND 21, 30 - i, i % 4) AS retried, iif(i BETWEEN 13 AND 16, 3, 0) AS failed
