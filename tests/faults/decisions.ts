@@ -6,7 +6,7 @@ const EACH_STEP = queueTest("admin_decisions::a_job_goes_on_only_once_each_of_it
 export default [
   {
     name: "An operator's event goes to any wait",
-    edits: [{ file: "src/admin/jobs/add_event.sql", find: ":wait IS NULL OR", replace: "true OR" }],
+    edits: [{ file: "src/admin/jobs/add_event.sql", find: ":wait IS NULL OR", replace: ":wait IS NULL OR true OR" }],
     caughtBy: [ONE_WAIT],
   },
   {
