@@ -137,6 +137,10 @@ pub use store::{
 };
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/start-rust.md")]
+struct StartPage;
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/rust.md")]
 struct RustGuide;
 

@@ -47,7 +47,7 @@ test("the tarball holds what runs and its manual, and no sources", () => {
   const NEEDED = /^(js\/dist\/.*\.(js|d\.ts|wasm)|build\/index(\.js|_bg\.wasm)|migrations\/.*\.sql|(docs\/)?[\w-]+\.md|LICENSE|package\.json)$/;
 
   assert.deepEqual(files.filter((name) => !NEEDED.test(name)), []);
-  assert.ok(files.includes("docs/typescript.md"));
+  assert.ok(files.includes("docs/start-typescript.md"));
 });
 
 test("the shop type-checks and bundles for a deploy, with no Rust", async () => {

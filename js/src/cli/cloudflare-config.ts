@@ -31,7 +31,7 @@ export function stepsByHand(path: string, runners = false): string {
     ...(runners ? forRunners : []),
     `Copy the files of ${relativePath(join(PACKAGE_ROOT, "migrations"))} that your migrations folder lacks, and apply them with your own.`,
     "If an earlier init made copies, each has the number of its original at the end of its name.",
-    `Then export the queue's scheduled handler${runners ? ` and ${RUNNER_CLASS}` : ""}: see node_modules/d1q/docs/typescript.md`,
+    `Then export the queue's scheduled handler${runners ? ` and ${RUNNER_CLASS}` : ""}: see node_modules/d1q/docs/start-typescript.md`,
   ].join("\n");
 }
 

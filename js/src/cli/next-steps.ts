@@ -13,7 +13,7 @@ export function nextSteps(config: ConfigFile, binding: string, selection: Select
   const migrate = (where: string) => `npx wrangler d1 migrations apply ${shellWord(binding)} ${where}${flags}`;
   const { dev, deploy } = usesVite(config) ? viteCommands(selection.env) : wranglerCommands(flags);
   return [
-    `Define a queue on env.${binding}, and export its scheduled handler:\nsee node_modules/d1q/docs/typescript.md`,
+    `Define a queue on env.${binding}, and export its scheduled handler:\nsee node_modules/d1q/docs/start-typescript.md`,
     ...(selection.runners ? [exportStep(config)] : []),
     ["Run it locally, and tick from another terminal:", migrate("--local"), ...dev].join("\n"),
     ['Deploy. On Workers Paid, first set the variable D1Q_PLAN to "paid":', migrate("--remote"), ...deploy].join("\n"),
