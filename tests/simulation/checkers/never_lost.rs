@@ -11,6 +11,9 @@ use crate::{
     workloads::{handler::UNHANDLED, is_claimable, is_runnable},
 };
 
+/// The CPU time that a run allows itself. It cannot tell a slow reply from computing, so one may use this up.
+const CPU_MS: u64 = 20_000;
+
 pub fn enqueues_add_their_jobs(event: &Event, record: &Record) -> Verdict {
     let Event::Enqueued { count, before } = event else { return Ok(()) };
     let added = record.state.jobs.keys().filter(|id| !before.jobs.contains_key(id)).count();
@@ -47,7 +50,8 @@ pub fn a_run_with_time_to_spare_leaves_no_due_job() -> impl FnMut(&Event, &Recor
             }
             Event::Returned { run: id, result: Ok(_) } if record.has_had_the_means(id) => {
                 let run = &record.runs[&id];
-                let had_room = run.plan == Plan::Paid && !run.is_wake && record.now < run.began_at + run.run_ms;
+                let time_ms = if run.trouble.was_delayed { run.run_ms.min(CPU_MS) } else { run.run_ms };
+                let had_room = run.plan == Plan::Paid && !run.is_wake && record.now < run.began_at + time_ms;
                 let is_unedited =
                     |job: &&i64| !record.was_edited_during(**job, id) && !record.may_await_the_survey(**job);
                 let left = awaiting.get(&id).into_iter().flatten().find(is_unedited);
